@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# Paths and functions that every script shares.
+
+PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+CACHE=$(realpath -m "${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}")
+KUBERNETES_VERSION=1.34
+KUBERNETES_HOME=$CACHE/kubernetes-$KUBERNETES_VERSION
+export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+
+usage_error() {
+  usage >&2
+  exit 2
+}
+
+# Sets AS_ROOT to the words that run a command as root, with the same cache.
+need_root() {
+  AS_ROOT=(env "PORTICO_CACHE=$CACHE")
+  ((EUID != 0)) || return 0
+  has sudo || die "this step needs root, and sudo is not installed"
+  AS_ROOT=(sudo "${AS_ROOT[@]}")
+}
+
+as_root() {
+  need_root
+  "${AS_ROOT[@]}" "$@"
+}
+
+# Sets AS_CALLER to the words that lead from root back to this user, directory and environment.
+# The environment travels in a private file, because sudo filters variables and logs arguments.
+remember_caller() {
+  need_root
+  ((EUID == 0)) || sudo true # a refusal must not leave the file behind
+  local environment
+  environment=$(mktemp)
+  env -0 >"$environment"
+  # shellcheck disable=SC2034 # for the scripts that source this one
+  AS_CALLER=(setpriv --reuid "$EUID" --regid "$(id -g)" --groups "$(id -G | tr ' ' ,)"
+    "$PROJECT/hack/lib/resume-caller" "$environment" "$PWD")
+}
+
+# quietly COMMAND...: shows the output only if COMMAND fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) && return
+  tail -n 40 <<<"$output" >&2
+  return 1
+}
+
+# await SECONDS COMMAND...: repeats COMMAND until it succeeds.
+await() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@" &>/dev/null; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.25
+  done
+}
