@@ -1,0 +1,75 @@
+package dev.portico.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.ValidationRule;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+@ApiType
+@ValidationRule(
+    value = "!has(self.httpPort) || !has(self.httpsPort) || self.httpPort != self.httpsPort",
+    message = "httpPort and httpsPort must differ")
+@ValidationRule(
+    value = "self.type == 'LoadBalancer' || !has(self.loadBalancerClass)",
+    message = "loadBalancerClass needs type LoadBalancer")
+@ValidationRule(
+    value = "self.type != 'HostPort' || !has(self.externalTrafficPolicy)",
+    message = "externalTrafficPolicy needs type LoadBalancer or NodePort")
+public record Exposure(
+    @Default("LoadBalancer")
+        @JsonPropertyDescription(
+            "A Service of type LoadBalancer or NodePort, or ports on the pods' nodes.")
+        Type type,
+    @Min(1)
+        @Max(65535)
+        @JsonPropertyDescription(
+            "The port that HTTP clients use. The default is 80; for NodePort, one that the cluster"
+                + " picks.")
+        @Nullable Integer httpPort,
+    @Min(1)
+        @Max(65535)
+        @JsonPropertyDescription(
+            "The port that HTTPS clients use. The default is 443; for NodePort, one that the"
+                + " cluster picks.")
+        @Nullable Integer httpsPort,
+    @JsonPropertyDescription("Annotations for the Service.") Map<String, String> serviceAnnotations,
+    @JsonPropertyDescription(
+            "The Service's loadBalancerClass. Kubernetes refuses to change it later.")
+        @Nullable String loadBalancerClass,
+    @JsonPropertyDescription(
+            "Local, the default, keeps the client's address, which source ranges need. Cluster lets"
+                + " every node accept traffic.")
+        @Nullable TrafficPolicy externalTrafficPolicy) {
+
+  static final Exposure DEFAULT =
+      new Exposure(Type.LOAD_BALANCER, null, null, Map.of(), null, null);
+
+  public Exposure {
+    type = requireNonNullElse(type, Type.LOAD_BALANCER);
+    serviceAnnotations = Absent.orEmpty(serviceAnnotations);
+  }
+
+  /** The way in. */
+  public enum Type {
+    @JsonProperty("LoadBalancer")
+    LOAD_BALANCER,
+    @JsonProperty("NodePort")
+    NODE_PORT,
+    @JsonProperty("HostPort")
+    HOST_PORT
+  }
+
+  /** A Service's externalTrafficPolicy. */
+  public enum TrafficPolicy {
+    @JsonProperty("Local")
+    LOCAL,
+    @JsonProperty("Cluster")
+    CLUSTER
+  }
+}

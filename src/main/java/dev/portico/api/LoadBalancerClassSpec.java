@@ -1,0 +1,126 @@
+package dev.portico.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Default;
+import io.fabric8.generator.annotation.Pattern;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.IntOrString;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@ApiType
+@JsonClassDescription("The provider, and the rules for the tenants that use it.")
+@ValidationRule(value = "has(self.haproxy)", message = "name a provider; the least is haproxy: {}")
+public record LoadBalancerClassSpec(
+    @JsonPropertyDescription("Serve with HAProxy pods in the operator's namespace.")
+        @Nullable HaproxySettings haproxy,
+    @JsonPropertyDescription(
+            "Class: one load balancer for all Ingresses, the default for haproxy. PerIngress: one"
+                + " for each Ingress or group.")
+        @Nullable Sharing sharing,
+    @JsonPropertyDescription("The namespaces whose Ingresses may use the class. Empty allows all.")
+        List<String> allowedNamespaces,
+    @Default("false") @JsonPropertyDescription("Lets several namespaces serve paths of one host.")
+        boolean shareHosts,
+    @JsonPropertyDescription(
+            "Domains that only some namespaces may serve. The longest match decides.")
+        List<DomainPin> domains,
+    @JsonPropertyDescription(
+            "The namespaces that may serve rules without a host. Empty allows all.")
+        List<String> catchAllNamespaces,
+    @JsonPropertyDescription(
+            "Groups that span namespaces. Any other group is private to its namespace.")
+        List<GroupPin> groups,
+    @JsonPropertyDescription(
+            "How ImplementationSpecific paths match. Prefix is the default for haproxy; Literal"
+                + " matches exactly, as GKE does.")
+        @Nullable PathStyle implementationSpecificPaths,
+    @JsonPropertyDescription(
+            "Gets the requests that nothing else matches. Without it they get 404.")
+        @Nullable ServicePortReference defaultBackend,
+    @Default("false")
+        @JsonPropertyDescription(
+            "Allows ExternalName Services as backends, which lets tenants aim the load balancer at"
+                + " any host that it can reach.")
+        boolean allowExternalName,
+    @JsonPropertyDescription(
+            "Keys of access-control annotations that Portico cannot enforce, whose routes are"
+                + " served all the same.")
+        List<String> waivedProtections) {
+
+  public LoadBalancerClassSpec {
+    allowedNamespaces = Absent.orEmpty(allowedNamespaces);
+    domains = Absent.orEmpty(domains);
+    catchAllNamespaces = Absent.orEmpty(catchAllNamespaces);
+    groups = Absent.orEmpty(groups);
+    waivedProtections = Absent.orEmpty(waivedProtections);
+  }
+
+  /** How many Ingresses a load balancer serves. */
+  public enum Sharing {
+    @JsonProperty("Class")
+    CLASS,
+    @JsonProperty("PerIngress")
+    PER_INGRESS
+  }
+
+  /** The meaning of an ImplementationSpecific path. */
+  public enum PathStyle {
+    @JsonProperty("Prefix")
+    PREFIX,
+    @JsonProperty("Literal")
+    LITERAL
+  }
+
+  @ApiType
+  public record DomainPin(
+      @Required
+          @Size(max = 253)
+          @Pattern("^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+          @JsonPropertyDescription("A domain. It includes all of its subdomains.")
+          String domain,
+      @JsonPropertyDescription("The namespaces that may serve it. Empty allows none.")
+          List<String> namespaces) {
+    public DomainPin {
+      namespaces = Absent.orEmpty(namespaces);
+    }
+  }
+
+  @ApiType
+  public record GroupPin(
+      @Required
+          @Pattern("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$")
+          @JsonPropertyDescription("The value of the annotation portico.dev/group.")
+          String name,
+      @JsonPropertyDescription("The namespaces that may join. Empty allows none.")
+          List<String> namespaces) {
+    public GroupPin {
+      namespaces = Absent.orEmpty(namespaces);
+    }
+  }
+
+  @ApiType
+  public record ServicePortReference(
+      @Required @JsonPropertyDescription("The Service's namespace.") String namespace,
+      @Required @JsonPropertyDescription("The Service's name.") String name,
+      @Required @JsonPropertyDescription("The name or number of one of its ports.")
+          IntOrString port) {
+    public ObjectKey service() {
+      return new ObjectKey(namespace, name);
+    }
+  }
+
+  public Sharing sharingOrDefault() {
+    return requireNonNullElse(sharing, Sharing.CLASS);
+  }
+
+  public PathStyle pathStyleOrDefault() {
+    return requireNonNullElse(implementationSpecificPaths, PathStyle.PREFIX);
+  }
+}

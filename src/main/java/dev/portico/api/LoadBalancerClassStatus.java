@@ -1,0 +1,15 @@
+package dev.portico.api;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import java.util.List;
+
+@ApiType
+@JsonClassDescription("What the operator found.")
+public record LoadBalancerClassStatus(
+    @JsonPropertyDescription("Ready says whether the class can be used as written.")
+        List<StatusCondition> conditions) {
+  public LoadBalancerClassStatus {
+    conditions = Absent.orEmpty(conditions);
+  }
+}

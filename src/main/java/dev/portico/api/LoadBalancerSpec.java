@@ -1,0 +1,34 @@
+package dev.portico.api;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.ValidationRule;
+import org.jspecify.annotations.Nullable;
+
+@ApiType
+@JsonClassDescription(
+    "The front end's settings. Routes name their load balancer, not the other way round.")
+@ValidationRule(value = "has(self.haproxy)", message = "a provider is required")
+public record LoadBalancerSpec(
+    @Required @JsonPropertyDescription("The LoadBalancerClass that the settings came from.")
+        String loadBalancerClass,
+    @JsonPropertyDescription(
+            "The group that shares it, as namespace/name unless the class lists it.")
+        @Nullable String group,
+    @JsonPropertyDescription("The one RouteTable that it serves, as namespace/name.")
+        @Nullable String dedicatedTo,
+    @JsonPropertyDescription("Whether several namespaces may serve paths of one host.")
+        boolean shareHosts,
+    @JsonPropertyDescription("Whether ExternalName backends are served.") boolean allowExternalName,
+    @JsonPropertyDescription("Gets the requests that nothing else matches.")
+        @Nullable DefaultBackend defaultBackend,
+    @JsonPropertyDescription("The settings of the haproxy provider.")
+        @Nullable HaproxySettings haproxy) {
+
+  @ApiType
+  public record DefaultBackend(
+      @Required @JsonPropertyDescription("The Service's namespace.") String namespace,
+      @JsonPropertyDescription("Absent while the Service or its port is; requests then get 503.")
+          @Nullable Backend backend) {}
+}

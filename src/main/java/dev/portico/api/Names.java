@@ -1,0 +1,67 @@
+package dev.portico.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** Every name that Portico stores in a cluster. Changing one needs a migration. */
+public final class Names {
+  public static final String GROUP = "portico.dev";
+  public static final String VERSION = "v1alpha1";
+  public static final String CATEGORY = "portico";
+  public static final String INGRESS_CONTROLLER = "portico.dev/ingress";
+  public static final String FINALIZER = "portico.dev/cleanup";
+  public static final String FIELD_MANAGER = "portico";
+  public static final String DEFAULT_NAMESPACE = "portico-system";
+
+  /** The LoadBalancerClass of an IngressClass that has no parameters. */
+  public static final String DEFAULT_CLASS = "default";
+
+  public static final String MANAGED_BY_LABEL = "app.kubernetes.io/managed-by";
+  public static final String MANAGED_BY = "portico";
+  public static final String LOAD_BALANCER_LABEL = "portico.dev/load-balancer";
+
+  /** Marks the operator's copy of a key pair. */
+  public static final String KEY_PAIR_LABEL = "portico.dev/key-pair";
+
+  /** On the copy of a key pair: the Secret that it came from, as namespace/name. */
+  public static final String SOURCE_ANNOTATION = "portico.dev/source";
+
+  /** Leaves room for a provider's prefix within the 63 characters of a Service name. */
+  private static final int READABLE_LENGTH = 36;
+
+  private Names() {}
+
+  /** The Secret in the operator's namespace that holds the last good copy of a key pair. */
+  public static String keyPairCopy(ObjectKey secret) {
+    return "tls-" + digest(secret.toString(), 32);
+  }
+
+  public static String dedicatedLoadBalancer(String loadBalancerClass, ObjectKey member) {
+    return readableAndUnique("dedicated", loadBalancerClass, member.namespace(), member.name());
+  }
+
+  /** A group that the class does not list has a namespace; one that it lists has none. */
+  public static String groupLoadBalancer(String loadBalancerClass, ObjectKey group) {
+    return readableAndUnique("group", loadBalancerClass, group.namespace(), group.name());
+  }
+
+  /** The first hexadecimal digits of the text's SHA-256. */
+  public static String digest(String text, int digits) {
+    try {
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      return HexFormat.of().formatHex(hash).substring(0, digits);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JDK has SHA-256", e);
+    }
+  }
+
+  // Tenants choose these parts, so the digest is long enough that none can aim at another's name.
+  private static String readableAndUnique(String kind, String... parts) {
+    String readable = String.join("-", parts).replaceAll("[^a-z0-9]+", "-");
+    String trimmed = readable.substring(0, Math.min(readable.length(), READABLE_LENGTH));
+    return trimmed.replaceAll("-$", "") + "-" + digest(kind + "/" + String.join("/", parts), 16);
+  }
+}

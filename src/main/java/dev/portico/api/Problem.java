@@ -1,0 +1,40 @@
+package dev.portico.api;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import java.util.List;
+
+/** Bad input, or a fault that a person must mend. Made by {@link Reason#at}. */
+@ApiType
+public record Problem(
+    @Required @JsonPropertyDescription("The kind of problem, for programs.") String reason,
+    @Required @JsonPropertyDescription("The type of the condition that it turns false.")
+        String condition,
+    @Required @JsonPropertyDescription("An Error turns Ready false; a Warning does not.")
+        Severity severity,
+    @Required @JsonPropertyDescription("The object, the field, the fault and the remedy.")
+        String message) {
+
+  /** Whether something that was asked for is not being served. */
+  public enum Severity {
+    @JsonProperty("Error")
+    ERROR,
+    @JsonProperty("Warning")
+    WARNING
+  }
+
+  public static List<Problem> errors(List<Problem> problems) {
+    return problems.stream().filter(problem -> problem.severity() == Severity.ERROR).toList();
+  }
+
+  public static List<Problem> about(Reason.Topic topic, List<Problem> problems) {
+    return problems.stream()
+        .filter(problem -> problem.condition().equals(topic.conditionType()))
+        .toList();
+  }
+
+  public boolean has(Reason other) {
+    return reason.equals(other.code());
+  }
+}

@@ -1,0 +1,69 @@
+package dev.portico.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
+import io.fabric8.generator.annotation.ValidationRule;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Categories;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.ShortNames;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** What one Ingress asks for, resolved. It has the Ingress's namespace and name. */
+@Group(Names.GROUP)
+@Version(Names.VERSION)
+@ShortNames("rt")
+@Categories(Names.CATEGORY)
+@JsonClassDescription(
+    "The resolved routes of one Ingress, and its conditions. Only the operator writes it.")
+@ValidationRule(value = "has(self.spec)", message = "spec is required")
+@AdditionalPrinterColumn(name = "LoadBalancer", jsonPath = ".spec.placement.loadBalancer")
+@AdditionalPrinterColumn(
+    name = "Ready",
+    jsonPath = ".status.conditions[?(@.type==\"Ready\")].status")
+@AdditionalPrinterColumn(
+    name = "Reason",
+    jsonPath = ".status.conditions[?(@.type==\"Ready\")].reason")
+@AdditionalPrinterColumn(
+    name = "Message",
+    jsonPath = ".status.conditions[?(@.type==\"Ready\")].message",
+    priority = 1)
+@AdditionalPrinterColumn(
+    name = "Age",
+    jsonPath = ".metadata.creationTimestamp",
+    type = AdditionalPrinterColumn.Type.DATE)
+public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableStatus>
+    implements Namespaced {
+
+  public RouteTableStatus statusOrEmpty() {
+    return requireNonNullElse(getStatus(), RouteTableStatus.EMPTY);
+  }
+
+  /** The load balancer that the table is meant for, and any that it is still leaving. */
+  public Set<String> loadBalancers() {
+    Set<String> names = new TreeSet<>();
+    Optional.ofNullable(getSpec().placement())
+        .ifPresent(placement -> names.add(placement.loadBalancer()));
+    statusOrEmpty().claims().forEach(claim -> names.add(claim.loadBalancer()));
+    return names;
+  }
+
+  /** Whether the operator waits for the data plane to confirm that it serves this table. */
+  public boolean awaitsDataPlane() {
+    return !statusOrEmpty().claims().isEmpty() && !programmed();
+  }
+
+  /** Whether the data plane has confirmed this generation. */
+  public boolean programmed() {
+    long generation = requireNonNullElse(getMetadata().getGeneration(), 0L);
+    return StatusCondition.find(statusOrEmpty().conditions(), RouteTableStatus.PROGRAMMED)
+        .filter(condition -> condition.holds() && condition.observedGeneration() == generation)
+        .isPresent();
+  }
+}

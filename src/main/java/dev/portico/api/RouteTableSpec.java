@@ -1,0 +1,129 @@
+package dev.portico.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+@ApiType
+@JsonClassDescription(
+    "Hosts, paths, backends and certificate references. Backends and Secrets are in the table's"
+        + " namespace.")
+public record RouteTableSpec(
+    @Required @JsonPropertyDescription("The object that the table was made from.") Source source,
+    @JsonPropertyDescription(
+            "The load balancer that the table is meant for. Absent if the class refuses it.")
+        @Nullable Placement placement,
+    @JsonPropertyDescription("Sorted by host, then by precedence.") List<Rule> routes,
+    @JsonPropertyDescription("The key pairs to present.") List<Tls> certificates,
+    @JsonPropertyDescription("Settings for all of the routes.") Options options) {
+
+  public RouteTableSpec {
+    routes = Absent.orEmpty(routes);
+    certificates = Absent.orEmpty(certificates);
+    options = requireNonNullElse(options, Options.NONE);
+  }
+
+  @ApiType
+  public record Source(
+      @Required @JsonPropertyDescription("Its kind. It has the table's namespace and name.")
+          String kind,
+      @Required
+          @JsonPropertyDescription("When it was made, in RFC 3339 form. The older one wins a tie.")
+          String created,
+      @JsonPropertyDescription("The class that it named. Absent if it relied on the default class.")
+          @Nullable String className) {}
+
+  @ApiType
+  public record Placement(
+      @Required @JsonPropertyDescription("The LoadBalancer's name.") String loadBalancer,
+      @Required @JsonPropertyDescription("The LoadBalancerClass that it belongs to.")
+          String loadBalancerClass,
+      @JsonPropertyDescription(
+              "The group that shares it, as namespace/name unless the class lists it.")
+          @Nullable String group,
+      @JsonPropertyDescription("The one table that it serves, as namespace/name.")
+          @Nullable String dedicatedTo) {
+    public static Placement shared(String loadBalancerClass) {
+      return new Placement(loadBalancerClass, loadBalancerClass, null, null);
+    }
+  }
+
+  @ApiType
+  public record Rule(
+      @Required
+          @JsonPropertyDescription(
+              "A name, a wildcard for one label such as *.example.com, or * for any host.")
+          String host,
+      @Required
+          @JsonPropertyDescription(
+              "Exact: this path. Prefix: this path and all below it. Below: all below it. Fallback:"
+                  + " whatever else the host gets.")
+          Match match,
+      @Required @JsonPropertyDescription("Percent-encoded, in normal form.") String path,
+      @JsonPropertyDescription("Where requests go. Without one they get 503.")
+          @Nullable Backend backend,
+      @JsonPropertyDescription("The reason of the problem that leaves the route without a backend.")
+          @Nullable String unavailable) {}
+
+  /** In order of precedence among paths of equal length. */
+  public enum Match {
+    @JsonProperty("Exact")
+    EXACT,
+    @JsonProperty("Below")
+    BELOW,
+    @JsonProperty("Prefix")
+    PREFIX,
+    @JsonProperty("Fallback")
+    FALLBACK
+  }
+
+  @ApiType
+  public record Tls(
+      @Required @JsonPropertyDescription("The Secret, of which the operator keeps a copy.")
+          String secretName,
+      @JsonPropertyDescription("The hosts to present it for, whatever names it lists.")
+          List<String> hosts,
+      @JsonPropertyDescription(
+              "True while there is no usable key pair. These hosts are then not redirected to"
+                  + " HTTPS.")
+          boolean missing) {
+    public Tls {
+      hosts = Absent.orEmpty(hosts);
+    }
+  }
+
+  @ApiType
+  public record Options(
+      @JsonPropertyDescription("What happens to requests without TLS.") PlainHttp plainHttp,
+      @JsonPropertyDescription("The CIDRs that clients must come from. Empty allows all.")
+          List<String> sourceRanges,
+      @Min(1) @JsonPropertyDescription("How long a backend may stay silent, in milliseconds.")
+          @Nullable Integer responseTimeoutMillis,
+      @Min(1) @JsonPropertyDescription("How long a WebSocket may stay idle, in milliseconds.")
+          @Nullable Integer tunnelTimeoutMillis,
+      @JsonPropertyDescription("Replaces the matched part of the path.")
+          @Nullable String rewritePrefix) {
+    public static final Options NONE = new Options(PlainHttp.SERVE, List.of(), null, null, null);
+
+    public Options {
+      plainHttp = requireNonNullElse(plainHttp, PlainHttp.SERVE);
+      sourceRanges = Absent.orEmpty(sourceRanges);
+    }
+  }
+
+  /** What a request without TLS gets. */
+  public enum PlainHttp {
+    @JsonProperty("Serve")
+    SERVE,
+    @JsonProperty("Redirect")
+    REDIRECT,
+    @JsonProperty("Refuse")
+    REFUSE
+  }
+}
