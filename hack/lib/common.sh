@@ -24,9 +24,9 @@ usage_error() {
   exit 2
 }
 
-# Sets AS_ROOT to the words that run a command as root, with the same cache.
+# Sets AS_ROOT to the words that run a command as root, with the same cache and sandbox.
 need_root() {
-  AS_ROOT=(env "PORTICO_CACHE=$CACHE")
+  AS_ROOT=(env "PORTICO_CACHE=$CACHE" "PORTICO_SANDBOX=${PORTICO_SANDBOX:-}")
   ((EUID != 0)) || return 0
   has sudo || die "this step needs root, and sudo is not installed"
   AS_ROOT=(sudo "${AS_ROOT[@]}")
@@ -44,10 +44,19 @@ remember_caller() {
   ((EUID == 0)) || sudo true # a refusal must not leave the file behind
   local environment
   environment=$(mktemp)
-  env -0 >"$environment"
+  # No proxy can be reached from a private network.
+  (unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY && env -0) >"$environment"
   # shellcheck disable=SC2034 # for the scripts that source this one
   AS_CALLER=(setpriv --reuid "$EUID" --regid "$(id -g)" --groups "$(id -G | tr ' ' ,)"
     "$PROJECT/hack/lib/resume-caller" "$environment" "$PWD")
+}
+
+# For a new PID and mount namespace: a JVM names a file after its PID, which is no longer unique.
+separate_jvm_counters() {
+  local directory
+  for directory in /tmp/hsperfdata_*/; do
+    [[ ! -d $directory ]] || mount -t tmpfs -o "$(stat -c mode=%a,uid=%u,gid=%g "$directory")" tmpfs "$directory"
+  done
 }
 
 # quietly COMMAND...: shows the output only if COMMAND fails.

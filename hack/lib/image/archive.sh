@@ -10,11 +10,11 @@ update_archive() {
   mkdir -p "$(dirname "$archive")"
   {
     flock 9
-    [[ ! -s $archive || $(<"$archive.input") != "$fingerprint" ]] || return 0
+    [[ ! -s $archive || ! -e $archive.input || $(<"$archive.input") != "$fingerprint" ]] || return 0
     say "Building the image $name"
     : >"$archive.new" # created here, so that it does not belong to root
     as_root "$PROJECT/hack/lib/image/build" "$name" "$archive.new" "$@"
     mv "$archive.new" "$archive"
     echo "$fingerprint" >"$archive.input"
-  } 9>>"$archive.input"
+  } 9>"$archive.lock"
 }
