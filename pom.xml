@@ -22,6 +22,7 @@
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
     <quarkus.version>3.33.2</quarkus.version>
     <surefire.version>3.5.4</surefire.version>
+    <argLine/>
   </properties>
 
   <dependencyManagement>
@@ -143,7 +144,7 @@
         <version>${surefire.version}</version>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>@{argLine} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
       </plugin>
       <plugin>

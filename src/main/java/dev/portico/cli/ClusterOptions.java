@@ -1,0 +1,46 @@
+package dev.portico.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.portico.api.Names;
+import dev.portico.kube.client.ApiConnection;
+import io.fabric8.kubernetes.client.Config;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The options of every daemon. The cluster comes from KUBECONFIG, or from the pod. */
+final class ClusterOptions {
+  @Option(
+      names = "--namespace",
+      paramLabel = "NAME",
+      defaultValue = "${env:POD_NAMESPACE:-" + Names.DEFAULT_NAMESPACE + "}",
+      description =
+          "Portico's own namespace. Default: $POD_NAMESPACE, or " + Names.DEFAULT_NAMESPACE + ".")
+  String namespace = Names.DEFAULT_NAMESPACE;
+
+  private int requestsPerSecond = 200;
+
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec command;
+
+  @Option(
+      names = "--api-rate",
+      paramLabel = "N",
+      description = "The most requests a second to the API server. Default: 200.")
+  void setRequestsPerSecond(int value) {
+    if (value < 1) {
+      throw new ParameterException(
+          requireNonNull(command).commandLine(), "--api-rate must be 1 or more, not " + value);
+    }
+    requestsPerSecond = value;
+  }
+
+  /** See {@link ApiConnection} for the probe. */
+  ApiConnection connect(String probePath, MeterRegistry metrics) {
+    return new ApiConnection(Config.autoConfigure(null), probePath, requestsPerSecond, metrics);
+  }
+}

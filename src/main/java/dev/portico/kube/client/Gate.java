@@ -1,0 +1,85 @@
+package dev.portico.kube.client;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Decides when a request may start. All of a process's requests pass the same one. */
+final class Gate {
+  private final long nanosPerRequest;
+  private final long burstNanos;
+  private final MeterRegistry metrics;
+
+  private final Map<String, Long> notBefore = new HashMap<>();
+  private boolean closed;
+
+  /** When the rate limit will have paid for the requests admitted so far. */
+  private long paidAt = System.nanoTime();
+
+  /** Allows a burst of two seconds' worth of requests. */
+  Gate(int requestsPerSecond, MeterRegistry metrics) {
+    this.nanosPerRequest = TimeUnit.SECONDS.toNanos(1) / requestsPerSecond;
+    this.burstNanos = TimeUnit.SECONDS.toNanos(2) - nanosPerRequest;
+    this.metrics = metrics;
+  }
+
+  /** Waits for every hold. One that begins during the wait counts too. */
+  synchronized void pass(String resource) throws InterruptedException {
+    while (true) {
+      long now = System.nanoTime();
+      long hinted = heldNanos(resource, now);
+      long limited = paidAt - burstNanos - now;
+      if (closed) {
+        waitFor("outage", TimeUnit.SECONDS.toNanos(1));
+      } else if (hinted > 0) {
+        waitFor("hint", hinted);
+      } else if (limited > 0) {
+        waitFor("rate_limit", limited);
+      } else {
+        paidAt = (paidAt - now > 0 ? paidAt : now) + nanosPerRequest;
+        return;
+      }
+    }
+  }
+
+  synchronized void hold(String resource, Duration duration) {
+    long now = System.nanoTime();
+    notBefore.put(resource, now + Math.max(duration.toNanos(), heldNanos(resource, now)));
+  }
+
+  synchronized Duration heldFor(String resource) {
+    return Duration.ofNanos(heldNanos(resource, System.nanoTime()));
+  }
+
+  /** Holds everything back. Returns false if that is already so. */
+  synchronized boolean close() {
+    boolean wasOpen = !closed;
+    closed = true;
+    return wasOpen;
+  }
+
+  synchronized void open() {
+    closed = false;
+    notifyAll();
+  }
+
+  synchronized void awaitOpen() throws InterruptedException {
+    while (closed) {
+      waitFor("outage", TimeUnit.SECONDS.toNanos(1));
+    }
+  }
+
+  private long heldNanos(String resource, long now) {
+    return Math.max(0, notBefore.getOrDefault(resource, now) - now);
+  }
+
+  private void waitFor(String cause, long nanos) throws InterruptedException {
+    long start = System.nanoTime();
+    TimeUnit.NANOSECONDS.timedWait(this, nanos);
+    metrics
+        .counter("portico.api.held.seconds", "cause", cause)
+        .increment((System.nanoTime() - start) / 1e9);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.portico.kube.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.client.http.AsyncBody;
+import io.fabric8.kubernetes.client.http.HttpClient;
+import io.fabric8.kubernetes.client.http.HttpRequest;
+import io.fabric8.kubernetes.client.http.HttpResponse;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Single trips to the server, classified. */
+record Transport(HttpClient http, ObjectMapper json) {
+
+  Attempt<HttpResponse<byte[]>> send(HttpRequest request) throws InterruptedException {
+    CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(request, byte[].class);
+    try {
+      // The client's own timeout ends with the headers, and a body can stall too.
+      HttpResponse<byte[]> response =
+          pending.get(2 * ApiConnection.REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+      return response.isSuccessful()
+          ? new Attempt.Answered<>(response)
+          : new Attempt.Failed<>(
+              classify(request, response, response.body()), Optional.of(response));
+    } catch (ExecutionException | TimeoutException e) {
+      return new Attempt.Failed<>(Classifier.exception(e), Optional.empty());
+    } finally {
+      pending.cancel(true);
+    }
+  }
+
+  Attempt<LineStream> open(HttpRequest request) throws InterruptedException {
+    LineStream lines = new LineStream();
+    CompletableFuture<HttpResponse<AsyncBody>> pending =
+        http.consumeBytes(request, (buffers, body) -> lines.receive(buffers));
+    try {
+      HttpResponse<AsyncBody> response =
+          pending.get(ApiConnection.REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+      lines.start(response.body());
+      if (response.isSuccessful()) {
+        return new Attempt.Answered<>(lines);
+      }
+      try (lines) {
+        return new Attempt.Failed<>(
+            classify(request, response, lines.rest(ApiConnection.REQUEST_TIMEOUT)),
+            Optional.empty());
+      }
+    } catch (ExecutionException | TimeoutException e) {
+      return new Attempt.Failed<>(Classifier.exception(e), Optional.empty());
+    } finally {
+      pending.cancel(true);
+    }
+  }
+
+  private ApiFailure classify(HttpRequest request, HttpResponse<?> response, byte[] body) {
+    String verb = ApiRequest.of(request.method(), request.uri()).verb();
+    return Classifier.response(verb, response.code(), status(body), response.header("Retry-After"));
+  }
+
+  private @Nullable Status status(byte[] body) {
+    try {
+      JsonNode tree = json.readTree(body);
+      return tree.path("kind").asText().equals("Status")
+          ? json.treeToValue(tree, Status.class)
+          : null;
+    } catch (IOException plainText) {
+      return null;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+package dev.portico.kube.watch;
+
+import dev.portico.api.ObjectKey;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** An object's addition, update or deletion. At least one side is present. */
+public record Change<T extends HasMetadata>(ObjectKey key, Optional<T> before, Optional<T> after) {
+
+  /** Both sides, since what an object stopped referring to is affected too. */
+  public Stream<T> versions() {
+    return Stream.concat(before.stream(), after.stream());
+  }
+
+  /** Whether the object came, went, or differs in this aspect. */
+  public boolean alters(Function<T, ?> aspect) {
+    return before.isEmpty()
+        || after.isEmpty()
+        || !Objects.equals(aspect.apply(before.get()), aspect.apply(after.get()));
+  }
+}
