@@ -8,6 +8,7 @@ RUN mkdir -p /usr/share/man/man1 \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       ca-certificates haproxy openjdk-17-jre-headless openssl tini \
  && java -Xshare:dump >/dev/null \
+ && groupadd --gid 65532 portico && useradd --uid 65532 --gid portico --no-log-init --home-dir /nonexistent portico \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 
 COPY --chmod=755 hack/images/portico /usr/local/bin/portico
