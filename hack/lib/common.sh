@@ -47,7 +47,7 @@ remember_caller() {
   # No proxy can be reached from a private network.
   (unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY && env -0) >"$environment"
   # shellcheck disable=SC2034 # for the scripts that source this one
-  AS_CALLER=(setpriv --reuid "$EUID" --regid "$(id -g)" --groups "$(id -G | tr ' ' ,)"
+  AS_CALLER=(setpriv --pdeathsig TERM --reuid "$EUID" --regid "$(id -g)" --groups "$(id -G | tr ' ' ,)"
     "$PROJECT/hack/lib/resume-caller" "$environment" "$PWD")
 }
 
