@@ -1,0 +1,116 @@
+package dev.portico.testing;
+
+import dev.portico.api.Backend.Protocol;
+import io.vertx.core.Vertx;
+import io.vertx.core.VertxOptions;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.net.PemKeyCertOptions;
+import java.util.Locale;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A server that answers with its name and the request that it got. It echoes WebSockets too. */
+public final class EchoBackend implements AutoCloseable {
+  /** A request with this header gets no answer until {@link #release}. */
+  public static final String HOLD_HEADER = "x-hold";
+
+  static final String NAME_HEADER = "x-backend";
+
+  private static final int MAX_HEAD = 64 * 1024;
+  private static final Vertx VERTX =
+      Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setUseDaemonThread(true));
+
+  private final String name;
+  private final String address;
+  private final HttpServer server;
+  private final Queue<Runnable> held = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger connections = new AtomicInteger();
+
+  private EchoBackend(String name, String address, int port, Protocol protocol) {
+    this.name = name;
+    this.address = address;
+    HttpServerOptions options =
+        new HttpServerOptions().setMaxHeaderSize(MAX_HEAD).setMaxInitialLineLength(MAX_HEAD);
+    if (protocol == Protocol.HTTPS || protocol == Protocol.H2) {
+      TestCertificates.Issued pair = TestCertificates.ec("backend.test");
+      options
+          .setSsl(true)
+          .setUseAlpn(true)
+          .setKeyCertOptions(
+              new PemKeyCertOptions()
+                  .setCertValue(Buffer.buffer(pair.certificatePem()))
+                  .setKeyValue(Buffer.buffer(pair.keyPem())));
+    }
+    server =
+        VERTX
+            .createHttpServer(options)
+            .connectionHandler(connection -> connections.incrementAndGet())
+            .exceptionHandler(hungUp -> {})
+            .requestHandler(this::handle)
+            .webSocketHandler(
+                socket ->
+                    socket.textMessageHandler(text -> socket.writeTextMessage(name + ": " + text)));
+    server.listen(port, address).toCompletionStage().toCompletableFuture().join();
+  }
+
+  /** On a free port. It speaks HTTP/1.1, and HTTP/2 with prior knowledge. */
+  public static EchoBackend start(String name, String address) {
+    return start(name, address, Processes.freePort(), Protocol.HTTP);
+  }
+
+  public static EchoBackend start(String name, String address, int port, Protocol protocol) {
+    return new EchoBackend(name, address, port, protocol);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public String address() {
+    return address;
+  }
+
+  public int port() {
+    return server.actualPort();
+  }
+
+  /** How many it has accepted so far. */
+  public int connections() {
+    return connections.get();
+  }
+
+  public int heldRequests() {
+    return held.size();
+  }
+
+  public void release() {
+    for (Runnable answer = held.poll(); answer != null; answer = held.poll()) {
+      answer.run();
+    }
+  }
+
+  @Override
+  public void close() {
+    server.close().toCompletionStage().toCompletableFuture().join();
+  }
+
+  private void handle(HttpServerRequest request) {
+    StringBuilder body = new StringBuilder();
+    body.append(":method: ").append(request.method()).append('\n');
+    body.append(":target: ").append(request.uri()).append('\n');
+    body.append(":version: ").append(request.version()).append('\n');
+    request
+        .headers()
+        .forEach((key, value) -> body.append(key.toLowerCase(Locale.ROOT) + ": " + value + "\n"));
+    Runnable answer = () -> request.response().putHeader(NAME_HEADER, name).end(body.toString());
+    if (request.headers().contains(HOLD_HEADER)) {
+      held.add(answer);
+    } else {
+      answer.run();
+    }
+  }
+}
