@@ -105,6 +105,16 @@
       <artifactId>bcpkix-jdk18on</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -135,6 +145,8 @@
         <configuration>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+            <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -145,6 +157,9 @@
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <argLine>@{argLine} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <systemPropertyVariables>
+            <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
       <plugin>

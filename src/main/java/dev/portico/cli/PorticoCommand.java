@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = PorticoCommand.BuildVersion.class,
-    subcommands = {})
+    subcommands = {HaproxyCommand.class})
 final class PorticoCommand {
 
   static final class BuildVersion implements CommandLine.IVersionProvider {

@@ -1,0 +1,111 @@
+package dev.portico.dataplane.haproxy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.haproxy.plan.Endpoint;
+import dev.portico.routing.Cidr;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.net.Inet4Address;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a Service's endpoints from its slices. Readiness is the only health check there is. */
+final class EndpointSlices {
+  private static final String SERVICE_LABEL = "kubernetes.io/service-name";
+
+  private record Candidate(Endpoint endpoint, Object identity, boolean ready) {}
+
+  private EndpointSlices() {}
+
+  static List<ObjectKey> serviceOf(EndpointSlice slice) {
+    return Stream.ofNullable(slice.getMetadata().getLabels().get(SERVICE_LABEL))
+        .map(ObjectKey.of(slice)::sibling)
+        .toList();
+  }
+
+  /** Keeps what {@link #usable} reads, since every slice of the cluster is cached. */
+  static void prune(EndpointSlice slice) {
+    ObjectMeta metadata = slice.getMetadata();
+    metadata.setManagedFields(List.of());
+    metadata.setOwnerReferences(List.of());
+    metadata.setAnnotations(Map.of());
+    String service = metadata.getLabels().get(SERVICE_LABEL);
+    metadata.setLabels(service == null ? Map.of() : Map.of(SERVICE_LABEL, service));
+    for (var endpoint : orEmpty(slice.getEndpoints())) {
+      endpoint.setHints(null);
+      endpoint.setNodeName(null);
+      endpoint.setZone(null);
+      endpoint.setDeprecatedTopology(Map.of());
+      ObjectReference pod = endpoint.getTargetRef();
+      if (pod != null) {
+        pod.setUid(null);
+        pod.setResourceVersion(null);
+      }
+    }
+  }
+
+  /**
+   * The ready endpoints, or failing those, the terminating ones that still serve. A pod with an
+   * address in each family counts once.
+   */
+  static Set<Endpoint> usable(List<EndpointSlice> slices, String portName, boolean preferIpv4) {
+    List<Candidate> candidates =
+        slices.stream().flatMap(slice -> candidates(slice, portName)).toList();
+    boolean anyReady = candidates.stream().anyMatch(Candidate::ready);
+    List<Candidate> chosen = candidates.stream().filter(each -> each.ready() == anyReady).toList();
+    Predicate<Candidate> preferred =
+        each -> (each.endpoint().address() instanceof Inet4Address) == preferIpv4;
+    Set<Object> covered =
+        chosen.stream().filter(preferred).map(Candidate::identity).collect(Collectors.toSet());
+    return chosen.stream()
+        .filter(preferred.or(each -> !covered.contains(each.identity())))
+        .map(Candidate::endpoint)
+        .collect(Collectors.toSet());
+  }
+
+  private static Stream<Candidate> candidates(EndpointSlice slice, String portName) {
+    Optional<Integer> port =
+        orEmpty(slice.getPorts()).stream()
+            .filter(each -> requireNonNullElse(each.getName(), "").equals(portName))
+            .filter(each -> requireNonNullElse(each.getProtocol(), "TCP").equals("TCP"))
+            .flatMap(each -> Stream.ofNullable(each.getPort()))
+            .findFirst();
+    if (port.isEmpty()) {
+      return Stream.empty();
+    }
+    List<Candidate> candidates = new ArrayList<>();
+    for (var entry : orEmpty(slice.getEndpoints())) {
+      EndpointConditions state =
+          requireNonNullElse(entry.getConditions(), new EndpointConditions());
+      boolean ready = requireNonNullElse(state.getReady(), true);
+      boolean serving = requireNonNullElse(state.getServing(), ready);
+      boolean terminating = requireNonNullElse(state.getTerminating(), false);
+      ObjectReference pod = entry.getTargetRef();
+      if (terminating ? serving : ready) {
+        // Further addresses of an endpoint have no defined meaning.
+        orEmpty(entry.getAddresses()).stream()
+            .findFirst()
+            .flatMap(Cidr::address)
+            .flatMap(address -> Endpoint.ifAllowed(address, port.get()))
+            .map(endpoint -> new Candidate(endpoint, pod == null ? endpoint : pod, !terminating))
+            .ifPresent(candidates::add);
+      }
+    }
+    return candidates.stream();
+  }
+
+  private static <T> List<T> orEmpty(@Nullable List<T> list) {
+    return list == null ? List.of() : list;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.portico.dataplane.haproxy;
+
+import dev.portico.api.HaproxyReport;
+import dev.portico.kube.client.ApiException;
+import dev.portico.kube.client.Threads;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jboss.logging.Logger;
+
+/**
+ * Publishes the newest report on a thread of its own, so that a slow API server delays no route.
+ */
+final class Reporter implements AutoCloseable {
+  static final Duration REPEAT = Duration.ofSeconds(10);
+
+  private static final Logger LOG = Logger.getLogger(Reporter.class);
+  private static final Duration SPACING = Duration.ofMillis(100);
+
+  private final Consumer<HaproxyReport> publish;
+  private final BooleanSupplier awaited;
+  private final Duration repeat;
+  private final Semaphore news = new Semaphore(0);
+  private final Thread thread = Threads.named("haproxy-reporter").newThread(this::run);
+  private volatile Optional<HaproxyReport> newest = Optional.empty();
+  private Optional<HaproxyReport> published = Optional.empty();
+  private boolean failing;
+
+  /** While a report is awaited or names a fault it is repeated, in case the ConfigMap was lost. */
+  Reporter(Consumer<HaproxyReport> publish, BooleanSupplier awaited, Duration repeat) {
+    this.publish = publish;
+    this.awaited = awaited;
+    this.repeat = repeat;
+  }
+
+  /** Each pod is the manager of its own key, so none overwrites another's. */
+  static Consumer<HaproxyReport> toConfigMap(KubernetesClient client, DataPlane.Identity pod) {
+    PatchContext apply =
+        new PatchContext.Builder()
+            .withPatchType(PatchType.SERVER_SIDE_APPLY)
+            .withFieldManager(pod.podName())
+            .withForce(true)
+            .build();
+    return report -> {
+      ConfigMap entry =
+          new ConfigMapBuilder()
+              .withNewMetadata()
+              .withNamespace(pod.namespace())
+              .withName(HaproxyReport.CONFIG_MAP)
+              .endMetadata()
+              .addToData(pod.podName(), client.getKubernetesSerialization().asJson(report))
+              .build();
+      client.resource(entry).patch(apply);
+    };
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  /** Never blocks. */
+  void offer(HaproxyReport report) {
+    if (!newest.equals(Optional.of(report))) {
+      newest = Optional.of(report);
+      news.release();
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        boolean timedOut = !news.tryAcquire(repeat.toMillis(), TimeUnit.MILLISECONDS);
+        news.drainPermits();
+        Optional<HaproxyReport> report = newest;
+        if (report.isPresent()
+            && (!report.equals(published) || (timedOut && bearsRepeating(report.get())))) {
+          send(report.get());
+          Threads.sleep(failing ? repeat : SPACING);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean bearsRepeating(HaproxyReport report) {
+    return awaited.getAsBoolean()
+        || report.error() != null
+        || !report.pendingKeyPairs().isEmpty()
+        || !report.refusedKeyPairs().isEmpty();
+  }
+
+  private void send(HaproxyReport report) {
+    try {
+      publish.accept(report);
+      published = Optional.of(report);
+      failing = false;
+    } catch (KubernetesClientException | ApiException e) {
+      if (!failing && !thread.isInterrupted()) {
+        LOG.errorf(
+            "Cannot write to ConfigMap %s, so new Ingresses get no address: %s",
+            HaproxyReport.CONFIG_MAP, e.getMessage());
+      }
+      failing = true;
+      published = Optional.empty();
+      news.release();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package dev.portico.dataplane.haproxy;
+
+import dev.portico.api.HaproxyReport;
+import dev.portico.dataplane.haproxy.engine.Engine;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+/** The one thread that drives the engine: takes a batch, applies it, reports, and tidies up. */
+final class Supervisor {
+  private static final Duration TICK = Duration.ofMillis(100);
+
+  private final Inbox inbox;
+  private final Engine engine;
+  private final ExternalNames externalNames;
+  private final LastSettings lastSettings;
+  private final Consumer<HaproxyReport> reports;
+  private volatile boolean stopped;
+  private OptionalLong applied = OptionalLong.empty();
+  private long served;
+
+  Supervisor(
+      Inbox inbox,
+      Engine engine,
+      ExternalNames externalNames,
+      LastSettings lastSettings,
+      Consumer<HaproxyReport> reports) {
+    this.inbox = inbox;
+    this.engine = engine;
+    this.externalNames = externalNames;
+    this.lastSettings = lastSettings;
+    this.reports = reports;
+  }
+
+  /** Returns after {@link #stop}, and throws if HAProxy cannot be kept running. */
+  void run() throws IOException, InterruptedException {
+    engine.start();
+    while (!stopped) {
+      Optional<Inbox.Batch> batch = inbox.take(TICK);
+      if (batch.isPresent()) {
+        engine.apply(batch.get().changes());
+        applied = OptionalLong.of(batch.get().revision());
+        // Before the upkeep, which may be a reload that this batch does not depend on.
+        if (engine.isCurrent()) {
+          report();
+        }
+        batch.get().changes().loadBalancer().ifPresent(lastSettings::save);
+      }
+      engine.maintain();
+      report();
+      externalNames.retain(engine.externalNames());
+    }
+  }
+
+  void stop() {
+    stopped = true;
+  }
+
+  private void report() {
+    if (applied.isPresent()) {
+      if (engine.isCurrent() && externalNames.isSettled()) {
+        served = applied.getAsLong();
+      }
+      reports.accept(engine.report(served));
+    }
+  }
+}

@@ -1,0 +1,26 @@
+package dev.portico.dataplane.haproxy.engine;
+
+import java.util.Locale;
+
+/** Why a new process is needed. Also the values of a metric's label. */
+public enum ReloadReason {
+  START("the first complete state has arrived"),
+  SETTINGS("the front end's settings changed"),
+  BACKENDS("the pool of backends has to grow"),
+  FAILED_UPDATE("a live update failed"),
+  DIED("it died");
+
+  private final String explanation;
+
+  ReloadReason(String explanation) {
+    this.explanation = explanation;
+  }
+
+  String explanation() {
+    return explanation;
+  }
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

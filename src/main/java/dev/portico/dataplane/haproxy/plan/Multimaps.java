@@ -1,0 +1,30 @@
+package dev.portico.dataplane.haproxy.plan;
+
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Maps of sets that keep no empty set. */
+final class Multimaps {
+  private Multimaps() {}
+
+  static <K, V> Set<V> get(Map<K, Set<V>> map, K key) {
+    return map.getOrDefault(key, Set.of());
+  }
+
+  static <K, V> void add(Map<K, Set<V>> map, K key, V value) {
+    map.computeIfAbsent(key, unused -> new HashSet<>(2)).add(value);
+  }
+
+  /** Returns whether the value was there. */
+  static <K, V> boolean remove(Map<K, Set<V>> map, K key, V value) {
+    Set<V> values = map.get(key);
+    if (values == null || !values.remove(value)) {
+      return false;
+    }
+    if (values.isEmpty()) {
+      map.remove(key);
+    }
+    return true;
+  }
+}

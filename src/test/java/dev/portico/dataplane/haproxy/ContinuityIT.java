@@ -1,0 +1,205 @@
+package dev.portico.dataplane.haproxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+
+import dev.portico.api.Backend.Protocol;
+import dev.portico.dataplane.haproxy.engine.ReloadReason;
+import dev.portico.testing.EchoBackend;
+import dev.portico.testing.HttpCall;
+import dev.portico.testing.HttpLink;
+import dev.portico.testing.TestCertificates;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ContinuityIT {
+  private static final Table SHOP =
+      Table.named("shop/web").prefix("shop.test", "/", "web").tls("pair", "shop.test");
+
+  private Proxy proxy;
+  private EchoBackend web;
+
+  @BeforeEach
+  void start(@TempDir Path directory) {
+    proxy = Proxy.serving(directory, new Settings().withoutAccessLog());
+    web = proxy.service("shop/web");
+    proxy.secret("shop/pair", TestCertificates.ec("shop.test")).put(SHOP);
+  }
+
+  @AfterEach
+  void stop() {
+    proxy.close();
+  }
+
+  @Test
+  void churnLosesNoRequestAndNeedsNoReload() {
+    proxy.service("other/wrong");
+    proxy.put(Table.named("other/wide").prefix("*.test", "/", "wrong"));
+    Table admin =
+        Table.named("shop/admin").prefix("shop.test", "/admin", "web").onlyFrom("203.0.113.0/24");
+    proxy.put(admin);
+    try (Load plain = new Load(proxy.http("shop.test", "/a/b"));
+        Load secure = new Load(proxy.https("shop.test", "/"));
+        Load outsider = new Load(proxy.http("shop.test", "/admin/users"))) {
+      EchoBackend pod = web;
+      for (int round = 0; round < 50; round++) {
+        EchoBackend successor = proxy.pod("web", "192.0.2." + (2 + round % 7), Protocol.HTTP);
+        proxy.endpoints("shop/web", successor).endpoints("shop/s" + round, pod);
+        pod = successor;
+        proxy.secret("shop/pair", TestCertificates.ec("shop.test"));
+        proxy.put(
+            Table.named("shop/extra")
+                .prefix("shop.test", round % 2 == 0 ? "/a" : "/a/b", "s" + round),
+            Table.named("shop/admin")
+                .prefix("shop.test", round % 2 == 0 ? "/admin/users" : "/admin", "s" + round)
+                .onlyFrom("203.0.113." + round));
+        plain.awaitProgress();
+      }
+
+      assertThat(plain.outcomes()).containsOnly("web");
+      assertThat(secure.outcomes()).containsOnly("web");
+      assertThat(outsider.outcomes()).containsOnly("403");
+    }
+    assertThat(proxy.reloads()).isZero();
+    await()
+        .untilAsserted(() -> assertThat(proxy.ask("show map ranges.map").strip()).hasLineCount(1));
+    await()
+        .atMost(Duration.ofSeconds(40))
+        .untilAsserted(() -> assertThat(proxy.ask("show stat -1 4 -1")).doesNotContain("MAINT"));
+  }
+
+  @Test
+  void reloadsLoseNoRequest() {
+    var held =
+        CompletableFuture.supplyAsync(
+            () -> proxy.http("shop.test", "/").header(EchoBackend.HOLD_HEADER, "1").send());
+    await().until(() -> web.heldRequests() == 1);
+    try (Load plain = new Load(proxy.http("shop.test", "/"));
+        Load secure = new Load(proxy.https("shop.test", "/"))) {
+      for (int round = 0; round < 10; round++) {
+        proxy.reconfigure(new Settings().withoutAccessLog().trusting("198.51.100." + round));
+        secure.awaitProgress();
+      }
+
+      assertThat(plain.outcomes()).containsOnly("web");
+      assertThat(secure.outcomes()).containsOnly("web");
+    }
+    web.release();
+    assertThat(held.join().outcome()).isEqualTo("web");
+    await().until(() -> proxy.processes().size() == 1);
+  }
+
+  @Test
+  void anIdleConnectionDoesNotKeepAnOldProcessAlive() {
+    HttpCall call = proxy.http("shop.test", "/");
+    try (HttpLink idle = call.connect()) {
+      idle.send(call);
+
+      proxy.reconfigure(new Settings());
+
+      await().until(() -> proxy.processes().size() == 1);
+    }
+  }
+
+  @Test
+  void aRejectedConfigurationReplacesNothingAndHoldsUpNoRoute() throws IOException {
+    Files.writeString(proxy.sabotage, "global\n  no-such-keyword\n");
+    proxy.sync(new Settings().onlyTls13());
+    await().untilAsserted(() -> assertThat(proxy.report().error()).contains("no-such-keyword"));
+
+    proxy.put(Table.named("shop/new").prefix("new.test", "/", "web"));
+    assertThat(proxy.get("new.test", "/")).isEqualTo("web");
+    await().untilAsserted(() -> assertThat(saved("routes.map")).contains("new.test/"));
+    assertThat(saved("haproxy.cfg")).contains("TLSv1.2");
+
+    Files.delete(proxy.sabotage);
+    await().until(() -> proxy.report().error() == null);
+    assertThat(saved("haproxy.cfg")).contains("TLSv1.3");
+  }
+
+  @Test
+  void aFailedLiveUpdateIsMendedByAReloadAndReportedOnlyThen() throws IOException {
+    Files.writeString(proxy.sabotage, "global\n  no-such-keyword\n");
+    proxy.ask("del map routes.map shop.test/");
+    long revision =
+        proxy.submit(Table.named("shop/web").prefix("shop.test", "/", "web").rewrite("/v2"));
+    await().until(() -> proxy.report().error() != null);
+    assertThat(proxy.report().revision()).isLessThan(revision);
+
+    Files.delete(proxy.sabotage);
+
+    await().until(() -> proxy.report().revision() == revision);
+    assertThat(proxy.http("shop.test", "/a").send().receivedTarget()).isEqualTo("/v2/a");
+    assertThat(proxy.reloads(ReloadReason.FAILED_UPDATE)).isEqualTo(1);
+  }
+
+  @Test
+  void aRestartServesTheLastGoodFilesAndThenTakesOverWithoutLoss() throws IOException {
+    X509Certificate certificate = proxy.certificateFor("shop.test");
+    await().untilAsserted(() -> assertThat(saved("certificates.list")).contains("shop.test"));
+    proxy.stop();
+
+    proxy.start();
+
+    await().until(proxy::isReady);
+    assertThat(proxy.certificateFor("shop.test")).isEqualTo(certificate);
+    try (Load load = new Load(proxy.https("shop.test", "/"))) {
+      load.awaitProgress();
+      proxy.sync(new Settings(), SHOP);
+      assertThat(load.outcomes()).containsOnly("web");
+    }
+    try (Stream<Path> keys = Files.list(proxy.state.resolve("keys"))) {
+      assertThat(keys.map(key -> assertDoesNotThrow(() -> Files.getPosixFilePermissions(key))))
+          .containsOnly(PosixFilePermissions.fromString("rw-------"));
+    }
+  }
+
+  @Test
+  void withDamagedFilesNoPortOpensBeforeTheCachesHaveSynced() throws IOException {
+    proxy.stop();
+    Files.writeString(proxy.state.resolve("current/haproxy.cfg"), "damaged\n");
+
+    proxy.start();
+
+    await().ignoreExceptions().until(() -> proxy.ask("show info").contains("Pid"));
+    assertThat(proxy.isReady()).isFalse();
+    assertThatThrownBy(() -> proxy.get("shop.test", "/"))
+        .hasCauseInstanceOf(ConnectException.class);
+    proxy.sync(new Settings(), SHOP);
+    assertThat(proxy.isReady()).isTrue();
+    assertThat(proxy.get("shop.test", "/")).isEqualTo("web");
+  }
+
+  @Test
+  void restartsHaproxyWhenItDiesAndGivesUpIfItCannot() throws IOException {
+    proxy.processes().forEach(ProcessHandle::destroyForcibly);
+    await().until(() -> proxy.reloads(ReloadReason.DIED) == 1);
+    assertThat(proxy.get("shop.test", "/")).isEqualTo("web");
+
+    Files.writeString(proxy.sabotage, "global\n  no-such-keyword\n");
+    proxy.processes().forEach(ProcessHandle::destroyForcibly);
+    await().until(proxy::hasGivenUp);
+    assertThat(proxy.isReady()).isFalse();
+  }
+
+  private String saved(String file) {
+    try {
+      return Files.readString(proxy.state.resolve("current").resolve(file));
+    } catch (IOException beingReplaced) {
+      return "";
+    }
+  }
+}
