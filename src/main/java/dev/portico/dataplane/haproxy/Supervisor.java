@@ -48,7 +48,10 @@ final class Supervisor {
         }
         batch.get().changes().loadBalancer().ifPresent(lastSettings::save);
       }
-      engine.maintain();
+      // A reload would swap the last good files' addresses for names that have none yet.
+      if (engine.isCurrent() || externalNames.isSettled()) {
+        engine.maintain();
+      }
       report();
       externalNames.retain(engine.externalNames());
     }

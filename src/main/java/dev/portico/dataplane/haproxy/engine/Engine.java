@@ -8,6 +8,7 @@ import dev.portico.dataplane.haproxy.plan.Command;
 import dev.portico.dataplane.haproxy.plan.ConfigFile;
 import dev.portico.dataplane.haproxy.plan.FrontEnd;
 import dev.portico.dataplane.haproxy.plan.KeyRing;
+import dev.portico.dataplane.haproxy.plan.Layout;
 import dev.portico.dataplane.haproxy.plan.Machine;
 import dev.portico.dataplane.haproxy.plan.PemBundle;
 import dev.portico.dataplane.haproxy.plan.Plan;
@@ -70,8 +71,8 @@ public final class Engine implements AutoCloseable {
     haproxy = new Haproxy(setup.launcher(), directory.scratch());
     List<PemBundle> lastGood = directory.keyPairs();
     keyRing = new KeyRing(sources, this::tryOut, lastGood);
-    plan = new Plan(sources, keyRing, SelfSigned.among(lastGood));
-    running = new ConfigFile(setup.machine(), FrontEnd.DEFAULT, 0, false);
+    plan = new Plan(sources, keyRing, SelfSigned.among(lastGood), setup.machine().minBackends());
+    running = new ConfigFile(setup.machine(), FrontEnd.DEFAULT, Layout.EMPTY, false);
   }
 
   /** Serves the last good files if there are any. Otherwise no port opens until the first batch. */
@@ -95,7 +96,7 @@ public final class Engine implements AutoCloseable {
   public void apply(Changes changes) {
     hasState = true;
     Plan.Steps steps = plan.update(changes);
-    if (plan.backends().slotsNeeded() > running.poolSize()) {
+    if (!plan.backends().fit()) {
       fallBehind(ReloadReason.BACKENDS);
     }
     if (behind.isEmpty() && !steps.isEmpty()) {
@@ -119,6 +120,10 @@ public final class Engine implements AutoCloseable {
     if (death.isPresent()) {
       LOG.errorf("HAProxy died: %s", death.get());
       behind = Optional.of(ReloadReason.DIED);
+      // The pause after a rejection assumes that something still serves.
+      if (rejection.isPresent()) {
+        nextReload = System.nanoTime();
+      }
     }
     Optional<ReloadReason> reason = hasState ? reloadReason() : Optional.empty();
     if (reason.isEmpty()) {
@@ -178,7 +183,9 @@ public final class Engine implements AutoCloseable {
     if (!plan.frontEnd().equals(running.frontEnd())) {
       return Optional.of(ReloadReason.SETTINGS);
     }
-    return poolSize() > running.poolSize() ? Optional.of(ReloadReason.BACKENDS) : Optional.empty();
+    return plan.backends().wantedLayout().equals(running.layout())
+        ? Optional.empty()
+        : Optional.of(ReloadReason.BACKENDS);
   }
 
   private void reload(ReloadReason reason) throws IOException {
@@ -205,7 +212,8 @@ public final class Engine implements AutoCloseable {
 
   /** Returns what went wrong, if anything did. */
   private Optional<String> startWith(FrontEnd frontEnd, ReloadReason reason) {
-    ConfigFile config = new ConfigFile(setup.machine(), frontEnd, poolSize(), true);
+    ConfigFile config =
+        new ConfigFile(setup.machine(), frontEnd, plan.backends().wantedLayout(), true);
     saver.awaitIdle();
     try {
       directory.save(
@@ -225,15 +233,10 @@ public final class Engine implements AutoCloseable {
     running = config;
     behind = Optional.empty();
     listening = true;
-    plan.reloaded();
+    plan.backends().reloaded(config.layout());
     meters.reloaded(reason);
     // Tries the key pairs on which the old process gave no verdict.
     apply(Changes.NONE);
-  }
-
-  private int poolSize() {
-    return plan.backends()
-        .poolSizeFrom(Math.max(running.poolSize(), setup.machine().minBackends()));
   }
 
   private void sweep() {

@@ -6,6 +6,7 @@ import dev.portico.dataplane.haproxy.plan.CrtList;
 import dev.portico.dataplane.haproxy.plan.PemBundle;
 import dev.portico.dataplane.haproxy.plan.Plan;
 import dev.portico.dataplane.haproxy.plan.Server;
+import dev.portico.dataplane.haproxy.plan.Slot;
 import dev.portico.dataplane.haproxy.plan.Verdict;
 import dev.portico.dataplane.haproxy.process.RuntimeApi;
 import java.io.IOException;
@@ -63,7 +64,7 @@ final class LiveUpdates {
   /** Deletes the servers and frees the backends that have drained, as far as time allows. */
   void collect(Backends backends) throws IOException {
     long deadline = System.nanoTime() + SWEEP_BUDGET.toNanos();
-    for (int slot : shuffled(backends.emptiedSlots())) {
+    for (Slot slot : shuffled(backends.emptiedSlots())) {
       if (System.nanoTime() - deadline < 0 && hasNoRequest(slot)) {
         backends.drained(slot);
       }
@@ -71,8 +72,8 @@ final class LiveUpdates {
     for (Server server : shuffled(backends.drainingServers())) {
       if (System.nanoTime() - deadline < 0
           && hasNoConnection(server)
-          && server.delete().succeeded(api.ask(server.delete()))) {
-        backends.deleted(server);
+          && (backends.stays(server) || server.delete().succeeded(api.ask(server.delete())))) {
+        backends.drained(server);
       }
     }
   }
@@ -108,13 +109,13 @@ final class LiveUpdates {
 
   /** "del server" checks too, but 2.6 overlooks a connection that belongs to one client. */
   private boolean hasNoConnection(Server server) throws IOException {
-    String table = api.ask(Command.of("show servers conn", Server.backendName(server.slot())));
+    String table = api.ask(Command.of("show servers conn", server.slot().name()));
     return isZero(table, " ", server.path(), "used_cur")
         && isZero(table, " ", server.path(), "idle_cur");
   }
 
-  private boolean hasNoRequest(int slot) throws IOException {
-    String backend = Server.backendName(slot);
+  private boolean hasNoRequest(Slot slot) throws IOException {
+    String backend = slot.name();
     return isZero(api.ask(Command.of("show stat", backend, "2", "-1")), ",", backend, "scur");
   }
 

@@ -5,83 +5,83 @@ import static java.util.Objects.requireNonNull;
 import dev.portico.api.Backend.Protocol;
 import dev.portico.api.ObjectKey;
 import dev.portico.routing.Target;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Lends numbered backends to targets, because HAProxy can add a server live but not a backend. One
- * comes back only when its servers are deleted and its last request has ended, so a request never
- * meets the next borrower's pods.
+ * Lends numbered backends to targets, because HAProxy cannot add a backend live. One comes back
+ * only when its servers have drained and its last request has ended, so a request never meets the
+ * next borrower's pods.
  */
 public final class Backends {
   static final String NOT_FOUND = "not-found";
   static final String UNAVAILABLE = "unavailable";
 
-  private record Loan(int slot, Set<Server> servers) {}
-
   private final Sources sources;
+  private final Slots slots;
   private final Users<Target> users = new Users<>();
   private final Map<Target, Loan> loans = new HashMap<>();
   private final Map<ObjectKey, Set<Target>> byService = new HashMap<>();
   private final Map<String, Set<Target>> byExternalName = new HashMap<>();
-  private final Map<Integer, Set<Server>> draining = new HashMap<>();
-  private final Set<Integer> returning = new HashSet<>();
-  private final Deque<Integer> free = new ArrayDeque<>();
-  private int slotsTouched;
+  private final Map<Slot, Loan> draining = new HashMap<>();
+  private final Set<Slot> returning = new HashSet<>();
 
-  Backends(Sources sources) {
+  Backends(Sources sources, int minBackends) {
     this.sources = sources;
+    this.slots = new Slots(minBackends);
   }
 
-  /** The number of backends that a process must have to take this plan's commands. */
-  public int slotsNeeded() {
-    return slotsTouched;
+  /** Whether the running process has every backend that the plan's commands name. */
+  public boolean fit() {
+    return slots.fit();
   }
 
-  /** Doubles the pool until a quarter of it is spare. */
-  public int poolSizeFrom(int size) {
-    int grown = size;
-    while (grown < slotsTouched || (slotsTouched - free.size()) * 4L > grown * 3L) {
-      grown *= 2;
-    }
-    return grown;
+  /** Differs from the running process's when it is time to grow. */
+  public Layout wantedLayout() {
+    return slots.wanted();
   }
 
   public Set<String> externalNames() {
-    return Set.copyOf(byExternalName.keySet());
+    return Collections.unmodifiableSet(byExternalName.keySet());
   }
 
-  /** Servers that take no new requests, and can be deleted once they have no connection. */
+  /** Servers that take no new requests, and can go once they have no connection. */
   public List<Server> drainingServers() {
-    return draining.values().stream().flatMap(Set::stream).toList();
+    return draining.values().stream().flatMap(loan -> loan.draining().stream()).toList();
   }
 
-  public void deleted(Server server) {
-    Multimaps.remove(draining, server.slot(), server);
+  /** Whether the server is left vacant rather than deleted. */
+  public boolean stays(Server server) {
+    return server.seat() < slots.seats(server.slot());
+  }
+
+  public void drained(Server server) {
+    Loan loan = requireNonNull(draining.get(server.slot()));
+    loan.vacate(server);
+    noteDraining(loan);
   }
 
   /** Backends without a route or a server, which can be lent again once they have no request. */
-  public List<Integer> emptiedSlots() {
+  public List<Slot> emptiedSlots() {
     return returning.stream().filter(slot -> !draining.containsKey(slot)).toList();
   }
 
-  public void drained(int slot) {
+  public void drained(Slot slot) {
     returning.remove(slot);
-    free.addLast(slot);
+    slots.giveBack(slot);
   }
 
   /** What was draining stays behind in the old process. */
-  void reloaded() {
-    draining.clear();
+  public void reloaded(Layout layout) {
+    slots.reloaded(layout);
+    drainingServers().forEach(this::drained);
     emptiedSlots().forEach(this::drained);
   }
 
@@ -89,11 +89,12 @@ public final class Backends {
     if (target instanceof Target.Unavailable || !users.add(target)) {
       return List.of();
     }
-    loans.put(target, new Loan(free.isEmpty() ? slotsTouched++ : free.remove(), new HashSet<>(2)));
     if (target instanceof Target.Endpoints endpoints) {
       Multimaps.add(byService, endpoints.service(), target);
+      lend(target, endpoints.protocol());
     } else if (target instanceof Target.External external) {
       Multimaps.add(byExternalName, external.dnsName(), target);
+      lend(target, external.protocol());
     }
     return refresh(target);
   }
@@ -109,7 +110,7 @@ public final class Backends {
       return NOT_FOUND;
     }
     Loan loan = loans.get(target.get());
-    return loan == null ? UNAVAILABLE : Server.backendName(loan.slot());
+    return loan == null ? UNAVAILABLE : loan.slot().name();
   }
 
   List<Command> refresh(Set<ObjectKey> services, Set<String> externalNames) {
@@ -125,7 +126,7 @@ public final class Backends {
     List<Command> commands = new ArrayList<>();
     for (Target target : users.sweep()) {
       Loan loan = requireNonNull(loans.remove(target));
-      commands.addAll(replaceServers(loan, Set.of()));
+      commands.addAll(serve(loan, Set.of()));
       returning.add(loan.slot());
       if (target instanceof Target.Endpoints endpoints) {
         Multimaps.remove(byService, endpoints.service(), target);
@@ -138,43 +139,34 @@ public final class Backends {
 
   List<Server> servers() {
     List<Server> servers = new ArrayList<>();
-    loans.values().forEach(loan -> servers.addAll(loan.servers()));
+    loans.values().forEach(loan -> servers.addAll(loan.serving()));
     return servers;
   }
 
-  private List<Command> refresh(Target target) {
-    Loan loan = requireNonNull(loans.get(target));
-    if (target instanceof Target.Endpoints service) {
-      return replaceServers(loan, servers(loan, sources.endpoints(service), service.protocol()));
-    }
-    Target.External external = (Target.External) target;
-    return replaceServers(loan, servers(loan, sources.endpoints(external), external.protocol()));
+  private void lend(Target target, Protocol protocol) {
+    loans.put(target, new Loan(slots.take(Pool.of(protocol)), protocol));
   }
 
-  /** Adds before it disables, so that the backend is never empty in between. */
-  private List<Command> replaceServers(Loan loan, Set<Server> wanted) {
-    List<Command> commands = new ArrayList<>();
-    for (Server server : wanted) {
-      if (loan.servers().add(server)) {
-        if (!Multimaps.remove(draining, loan.slot(), server)) {
-          commands.add(server.add());
-        }
-        commands.add(server.enable());
-      }
-    }
-    for (Server server : List.copyOf(loan.servers())) {
-      if (!wanted.contains(server)) {
-        loan.servers().remove(server);
-        Multimaps.add(draining, loan.slot(), server);
-        commands.add(server.disable());
-      }
-    }
+  private List<Command> refresh(Target target) {
+    return serve(
+        requireNonNull(loans.get(target)),
+        target instanceof Target.Endpoints service
+            ? sources.endpoints(service)
+            : sources.endpoints((Target.External) target));
+  }
+
+  private List<Command> serve(Loan loan, Set<Endpoint> endpoints) {
+    List<Command> commands = loan.serve(endpoints, slots.seats(loan.slot()));
+    slots.needSeats(loan.slot(), loan.seatsNeeded());
+    noteDraining(loan);
     return commands;
   }
 
-  private static Set<Server> servers(Loan loan, Set<Endpoint> endpoints, Protocol protocol) {
-    return endpoints.stream()
-        .map(endpoint -> new Server(loan.slot(), endpoint, protocol))
-        .collect(Collectors.toSet());
+  private void noteDraining(Loan loan) {
+    if (loan.draining().isEmpty()) {
+      draining.remove(loan.slot());
+    } else {
+      draining.put(loan.slot(), loan);
+    }
   }
 }

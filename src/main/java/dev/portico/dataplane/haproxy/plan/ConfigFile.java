@@ -5,15 +5,15 @@ import dev.portico.routing.Policy;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
  * Renders haproxy.cfg. All that tenants contribute to it are the addresses and ports of endpoints.
  *
- * @param poolSize the number of backends, lent or spare
  * @param listening false for a process that only tries key pairs, before there is anything to serve
  */
-public record ConfigFile(Machine machine, FrontEnd frontEnd, int poolSize, boolean listening) {
+public record ConfigFile(Machine machine, FrontEnd frontEnd, Layout layout, boolean listening) {
   public static final String NAME = "haproxy.cfg";
 
   /**
@@ -29,16 +29,24 @@ public record ConfigFile(Machine machine, FrontEnd frontEnd, int poolSize, boole
     text.append(global());
     text.append("frontend main\n").append((binds() + RequestRules.render(frontEnd)).indent(2));
     text.append(backendDefaults());
-    Map<Integer, List<Server>> bySlot =
-        servers.stream().collect(Collectors.groupingBy(Server::slot));
-    for (int slot = 0; slot < poolSize; slot++) {
-      text.append("backend ").append(Server.backendName(slot)).append('\n');
-      bySlot.getOrDefault(slot, List.of()).stream()
-          .map(Server::configLine)
-          .sorted()
-          .forEach(line -> text.append("  ").append(line).append('\n'));
+    Map<Slot, List<Server>> bySlot = servers.stream().collect(Collectors.groupingBy(Server::slot));
+    for (Pool pool : Pool.values()) {
+      for (int index = 0; index < layout.size(pool); index++) {
+        Slot slot = new Slot(pool, index);
+        appendBackend(text, slot, bySlot.getOrDefault(slot, List.of()));
+      }
     }
     return text.toString();
+  }
+
+  private void appendBackend(StringBuilder text, Slot slot, List<Server> servers) {
+    Map<Integer, String> lines = new TreeMap<>();
+    servers.forEach(server -> lines.put(server.seat(), server.configLine()));
+    for (int seat = 0; seat < layout.seats(slot); seat++) {
+      lines.putIfAbsent(seat, Server.vacantLine(slot.pool(), seat));
+    }
+    text.append("backend ").append(slot.name()).append('\n');
+    lines.values().forEach(line -> text.append("  ").append(line).append('\n'));
   }
 
   private String global() {

@@ -3,11 +3,10 @@ package dev.portico.dataplane.haproxy.plan;
 import dev.portico.routing.Cidr;
 import java.net.Inet6Address;
 import java.net.InetAddress;
-import java.util.HexFormat;
 import java.util.Optional;
 
 /** An address and port that requests are sent to. */
-public record Endpoint(InetAddress address, int port) {
+public record Endpoint(InetAddress address, int port) implements Comparable<Endpoint> {
 
   /** Empty for what would reach the proxy's own pod, or the metadata service of its node. */
   public static Optional<Endpoint> ifAllowed(InetAddress address, int port) {
@@ -21,14 +20,18 @@ public record Endpoint(InetAddress address, int port) {
         : Optional.of(new Endpoint(address, port));
   }
 
-  String serverName() {
-    return "s" + HexFormat.of().formatHex(address.getAddress()) + "-" + port;
+  /** By way of Cidr, which drops an IPv6 scope. */
+  String host() {
+    return new Cidr(address, address.getAddress().length * 8).network().getHostAddress();
+  }
+
+  @Override
+  public int compareTo(Endpoint other) {
+    return toString().compareTo(other.toString());
   }
 
   @Override
   public String toString() {
-    // Through Cidr, which drops an IPv6 scope.
-    String host = new Cidr(address, address.getAddress().length * 8).network().getHostAddress();
-    return (address instanceof Inet6Address ? "[" + host + "]" : host) + ":" + port;
+    return (address instanceof Inet6Address ? "[" + host() + "]" : host()) + ":" + port;
   }
 }

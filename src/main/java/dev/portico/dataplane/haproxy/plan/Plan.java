@@ -42,8 +42,8 @@ public final class Plan {
   private Optional<ObjectKey> defaultCertificate = Optional.empty();
   private FrontEnd frontEnd = FrontEnd.DEFAULT;
 
-  public Plan(Sources sources, KeyRing ring, PemBundle selfSigned) {
-    backends = new Backends(sources);
+  public Plan(Sources sources, KeyRing ring, PemBundle selfSigned, int minBackends) {
+    backends = new Backends(sources, minBackends);
     crtList = new CrtList(selfSigned);
     certificates = new Certificates(ring, crtList, selfSigned);
   }
@@ -83,11 +83,6 @@ public final class Plan {
   /** Gives up the backends and source ranges that no route has used since the last sweep. */
   public List<Command> sweep() {
     return Stream.concat(backends.sweep().stream(), ranges.sweep().stream()).toList();
-  }
-
-  /** To be called when a new process has started from a snapshot. */
-  public void reloaded() {
-    backends.reloaded();
   }
 
   public Backends backends() {

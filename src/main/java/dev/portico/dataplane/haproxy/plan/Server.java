@@ -2,20 +2,16 @@ package dev.portico.dataplane.haproxy.plan;
 
 import dev.portico.api.Backend.Protocol;
 
-/** An endpoint in one of the pooled backends. It carries the protocol, so any backend suits. */
-public record Server(int slot, Endpoint endpoint, Protocol protocol) {
+/** An endpoint in its place within a backend. */
+public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol) {
   /** A server that is added live would otherwise keep no idle connections. */
   private static final String POOLING = "pool-max-conn -1 pool-purge-delay 5s";
 
   private static final String TLS = " ssl verify none sni req.fhdr(host),field(1,:) alpn ";
 
-  public static String backendName(int slot) {
-    return "b" + slot;
-  }
-
   /** As the runtime API names it. */
   public String path() {
-    return backendName(slot) + "/" + endpoint.serverName();
+    return slot.name() + "/s" + seat;
   }
 
   public Command delete() {
@@ -23,8 +19,21 @@ public record Server(int slot, Endpoint endpoint, Protocol protocol) {
   }
 
   Command add() {
-    return Command.of("add server", (path() + " " + arguments()).split(" ", -1))
+    return Command.of(
+            "add server", (path() + " " + endpoint + " " + options(protocol)).split(" ", -1))
         .expecting("New server registered");
+  }
+
+  /** The reply says either what changed or that nothing needed to. */
+  Command occupy() {
+    return Command.of(
+            "set server",
+            path(),
+            "addr",
+            endpoint.host(),
+            "port",
+            Integer.toString(endpoint.port()))
+        .expecting("change");
   }
 
   Command enable() {
@@ -37,17 +46,19 @@ public record Server(int slot, Endpoint endpoint, Protocol protocol) {
   }
 
   String configLine() {
-    return "server " + endpoint.serverName() + " " + arguments();
+    return "server s" + seat + " " + endpoint + " " + options(protocol);
   }
 
-  private String arguments() {
-    String transport =
-        switch (protocol) {
-          case HTTP -> "";
-          case H2C -> " proto h2";
-          case HTTPS -> TLS + "http/1.1";
-          case H2 -> TLS + "h2,http/1.1";
-        };
-    return endpoint + " " + POOLING + transport;
+  static String vacantLine(Pool pool, int seat) {
+    return "server s" + seat + " 0.0.0.0:1 disabled " + options(pool.protocol);
+  }
+
+  private static String options(Protocol protocol) {
+    return switch (protocol) {
+      case HTTP -> POOLING;
+      case H2C -> POOLING + " proto h2";
+      case HTTPS -> POOLING + TLS + "http/1.1";
+      case H2 -> POOLING + TLS + "h2,http/1.1";
+    };
   }
 }

@@ -1,0 +1,69 @@
+package dev.portico.dataplane.haproxy.plan;
+
+import dev.portico.api.Backend.Protocol;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A backend while one target has it. A seat is taken until its server has drained. */
+final class Loan {
+  private final Slot slot;
+  private final Protocol protocol;
+  private final Map<Endpoint, Server> serving = new HashMap<>(2);
+  private final Map<Endpoint, Server> draining = new HashMap<>(2);
+  private final BitSet taken = new BitSet();
+
+  Loan(Slot slot, Protocol protocol) {
+    this.slot = slot;
+    this.protocol = protocol;
+  }
+
+  Slot slot() {
+    return slot;
+  }
+
+  Collection<Server> serving() {
+    return serving.values();
+  }
+
+  Collection<Server> draining() {
+    return draining.values();
+  }
+
+  int seatsNeeded() {
+    return taken.length();
+  }
+
+  /** Enables before it disables, so that the backend is never empty in between. */
+  List<Command> serve(Set<Endpoint> wanted, int seats) {
+    List<Command> commands = new ArrayList<>();
+    for (Endpoint endpoint :
+        wanted.stream().filter(each -> !serving.containsKey(each)).sorted().toList()) {
+      Server server = draining.remove(endpoint);
+      if (server == null) {
+        server = new Server(slot, taken.nextClearBit(0), endpoint, protocol);
+        taken.set(server.seat());
+        commands.add(server.seat() < seats ? server.occupy() : server.add());
+      }
+      serving.put(endpoint, server);
+      commands.add(server.enable());
+    }
+    for (Server server : List.copyOf(serving.values())) {
+      if (!wanted.contains(server.endpoint())) {
+        serving.remove(server.endpoint());
+        draining.put(server.endpoint(), server);
+        commands.add(server.disable());
+      }
+    }
+    return commands;
+  }
+
+  void vacate(Server server) {
+    draining.remove(server.endpoint());
+    taken.clear(server.seat());
+  }
+}
