@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import org.eclipse.microprofile.health.Readiness;
 import org.jboss.logging.Logger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -65,7 +66,7 @@ final class HaproxyCommand implements Callable<Integer> {
   private final MeterRegistry metrics;
 
   @Inject
-  HaproxyCommand(Daemon daemon, MeterRegistry metrics) {
+  HaproxyCommand(@Readiness Daemon daemon, MeterRegistry metrics) {
     this.daemon = daemon;
     this.metrics = metrics;
   }
