@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Builds an object's next conditions, keeping the transition times of those that did not flip. */
@@ -35,9 +36,9 @@ public final class Conditions {
   }
 
   /** True without problems. Otherwise false, with the first one's reason. */
-  public void add(String type, List<Problem> problems, String messageWhenTrue) {
+  public void add(String type, List<Problem> problems) {
     if (problems.isEmpty()) {
-      add(type, true, type, messageWhenTrue);
+      add(type, true, type, "");
       return;
     }
     String message =
@@ -51,6 +52,22 @@ public final class Conditions {
         false,
         problems.get(0).reason(),
         more > 0 ? message + "\nAnd " + more + " more." : message);
+  }
+
+  /** False while there are problems or, failing those, something to wait for. */
+  public void add(String type, List<Problem> problems, Optional<Waiting> waiting) {
+    if (problems.isEmpty() && waiting.isPresent()) {
+      add(type, false, waiting.get().reason(), waiting.get().message());
+    } else {
+      add(type, problems);
+    }
+  }
+
+  /** One condition for each topic, from the problems that concern it. */
+  public void addTopics(List<Problem> problems, Reason.Topic... topics) {
+    for (Reason.Topic topic : topics) {
+      add(topic.conditionType(), Problem.about(topic, problems));
+    }
   }
 
   public List<StatusCondition> build() {

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 @ApiType
 @ValidationRule(
-    value = "!has(self.httpPort) || !has(self.httpsPort) || self.httpPort != self.httpsPort",
+    value =
+        "(has(self.httpPort) ? self.httpPort : 80) != (has(self.httpsPort) ? self.httpsPort : 443)",
     message = "httpPort and httpsPort must differ")
 @ValidationRule(
     value = "self.type == 'LoadBalancer' || !has(self.loadBalancerClass)",

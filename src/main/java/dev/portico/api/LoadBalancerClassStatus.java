@@ -7,7 +7,8 @@ import java.util.List;
 @ApiType
 @JsonClassDescription("What the operator found.")
 public record LoadBalancerClassStatus(
-    @JsonPropertyDescription("Ready says whether the class can be used as written.")
+    @JsonPropertyDescription(
+            "Accepted, BackendsResolved, CertificatesValid, SettingsApplied and Ready.")
         List<StatusCondition> conditions) {
   public LoadBalancerClassStatus {
     conditions = Absent.orEmpty(conditions);

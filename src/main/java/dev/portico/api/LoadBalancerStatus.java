@@ -21,8 +21,7 @@ public record LoadBalancerStatus(
     @JsonPropertyDescription(
             "Secrets, as namespace/name, whose key pair the data plane refused, with its reason.")
         Map<String, String> refusedKeyPairs,
-    @JsonPropertyDescription(
-            "Available, Accepted, PodsHealthy, CertificatesValid, Frozen and Ready.")
+    @JsonPropertyDescription("Accepted, PodsHealthy, Available, Frozen and Ready.")
         List<StatusCondition> conditions) {
   public static final String AVAILABLE = "Available";
   public static final String FROZEN = "Frozen";

@@ -29,6 +29,9 @@ public final class Names {
   /** On the copy of a key pair: the Secret that it came from, as namespace/name. */
   public static final String SOURCE_ANNOTATION = "portico.dev/source";
 
+  /** On an Ingress: the class that it was taken on under, which tells an edit from an accident. */
+  public static final String ADOPTED_ANNOTATION = "portico.dev/adopted-class";
+
   /** Leaves room for a provider's prefix within the 63 characters of a Service name. */
   private static final int READABLE_LENGTH = 36;
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Bad input, or a fault that a person must mend. Made by {@link Reason#at}. */
 @ApiType
@@ -32,6 +33,23 @@ public record Problem(
     return problems.stream()
         .filter(problem -> problem.condition().equals(topic.conditionType()))
         .toList();
+  }
+
+  /** Whether this is about a request of the operator's, and so ends with the next that succeeds. */
+  public boolean concernsRequest() {
+    return has(Reason.REQUEST_FORBIDDEN)
+        || has(Reason.REQUEST_INVALID)
+        || has(Reason.REQUEST_FAILING);
+  }
+
+  /** Whether this leaves what is being served as it is, and makes changes wait. */
+  public boolean freezes() {
+    return Stream.of(
+            Reason.CLASS_MISSING,
+            Reason.CLASS_NOT_DEFAULT,
+            Reason.INVALID_CLASS,
+            Reason.OTHER_CONTROLLER)
+        .anyMatch(this::has);
   }
 
   public boolean has(Reason other) {

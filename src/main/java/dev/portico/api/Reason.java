@@ -14,6 +14,7 @@ public enum Reason {
   INVALID_HOST("InvalidHost", Topic.ACCEPTED, true),
   INVALID_PATH("InvalidPath", Topic.ACCEPTED, true),
   LIMIT_EXCEEDED("LimitExceeded", Topic.ACCEPTED, true),
+  INVALID_SETTING("InvalidSetting", Topic.ACCEPTED, true),
   NO_ROUTES("NoRoutes", Topic.ACCEPTED, false),
   REQUEST_FORBIDDEN("RequestForbidden", Topic.ACCEPTED, true),
   REQUEST_INVALID("RequestInvalid", Topic.ACCEPTED, true),
@@ -27,6 +28,7 @@ public enum Reason {
   SECRET_NOT_FOUND("SecretNotFound", Topic.CERTIFICATES, false),
   INVALID_CERTIFICATE("InvalidCertificate", Topic.CERTIFICATES, false),
   CERTIFICATE_EXPIRED("CertificateExpired", Topic.CERTIFICATES, false),
+  CERTIFICATE_NAME_MISMATCH("CertificateNameMismatch", Topic.CERTIFICATES, false),
   CERTIFICATE_NOT_USED("CertificateNotUsed", Topic.CERTIFICATES, false),
   NO_USABLE_PROTOCOL("NoUsableProtocol", Topic.CERTIFICATES, true),
 

@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -52,6 +53,25 @@ public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableS
         .ifPresent(placement -> names.add(placement.loadBalancer()));
     statusOrEmpty().claims().forEach(claim -> names.add(claim.loadBalancer()));
     return names;
+  }
+
+  public boolean isMeantFor(String loadBalancer) {
+    RouteTableSpec.Placement placement = getSpec().placement();
+    return placement != null && placement.loadBalancer().equals(loadBalancer);
+  }
+
+  /** The Secrets whose copies the table uses. */
+  public List<ObjectKey> keyPairSecrets() {
+    return getSpec().certificates().stream()
+        .filter(tls -> !tls.missing())
+        .map(tls -> ObjectKey.of(this).sibling(tls.secretName()))
+        .distinct()
+        .toList();
+  }
+
+  /** The problem with its class that keeps the table as it was, if there is one. */
+  public Optional<Problem> frozenBy() {
+    return statusOrEmpty().problems().stream().filter(Problem::freezes).findFirst();
   }
 
   /** Whether the operator waits for the data plane to confirm that it serves this table. */

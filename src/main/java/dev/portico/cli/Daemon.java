@@ -3,6 +3,7 @@ package dev.portico.cli;
 import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import jakarta.enterprise.inject.Default;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.BooleanSupplier;
 import org.eclipse.microprofile.health.HealthCheck;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * answers as long as the process does, whatever the state of the API server.
  */
 @Readiness
+@Default
 @Singleton
 public final class Daemon implements HealthCheck {
   /** Runs until its thread is interrupted, and cleans up before it returns or throws. */

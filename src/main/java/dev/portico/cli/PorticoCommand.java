@@ -1,5 +1,8 @@
 package dev.portico.cli;
 
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import dev.portico.api.RouteTable;
+
 import org.eclipse.microprofile.config.ConfigProvider;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -10,7 +13,7 @@ import picocli.CommandLine.Command;
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = PorticoCommand.BuildVersion.class,
-    subcommands = {HaproxyCommand.class})
+    subcommands = {OperatorCommand.class, HaproxyCommand.class})
 final class PorticoCommand {
 
   static final class BuildVersion implements CommandLine.IVersionProvider {

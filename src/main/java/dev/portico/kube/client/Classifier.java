@@ -89,10 +89,12 @@ public final class Classifier {
     if (code == 429) {
       return Outcome.THROTTLED;
     }
-    if (details.stream()
-        .flatMap(some -> some.getCauses().stream())
-        .anyMatch(cause -> "ResourceVersionTooLarge".equals(cause.getReason()))) {
+    if (hasCause(details, "ResourceVersionTooLarge")) {
       return Outcome.EXPIRED;
+    }
+    // A 403, but no matter of rights: whatever asked for the write is about to be deleted too.
+    if (hasCause(details, "NamespaceTerminating")) {
+      return Outcome.CONFLICT;
     }
     Outcome byCode =
         switch (code) {
@@ -104,6 +106,12 @@ public final class Classifier {
           default -> code >= 500 ? Outcome.UNAVAILABLE : Outcome.INVALID;
         };
     return BY_REASON.getOrDefault(reason, byCode);
+  }
+
+  private static boolean hasCause(Optional<StatusDetails> details, String reason) {
+    return details.stream()
+        .flatMap(some -> some.getCauses().stream())
+        .anyMatch(cause -> reason.equals(cause.getReason()));
   }
 
   private static Optional<Duration> hint(@Nullable String header, Optional<StatusDetails> details) {

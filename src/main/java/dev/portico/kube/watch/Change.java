@@ -15,6 +15,11 @@ public record Change<T extends HasMetadata>(ObjectKey key, Optional<T> before, O
     return Stream.concat(before.stream(), after.stream());
   }
 
+  /** Both sides if the change {@link #alters} this aspect, and neither otherwise. */
+  public Stream<T> ifAlters(Function<T, ?> aspect) {
+    return alters(aspect) ? versions() : Stream.empty();
+  }
+
   /** Whether the object came, went, or differs in this aspect. */
   public boolean alters(Function<T, ?> aspect) {
     return before.isEmpty()

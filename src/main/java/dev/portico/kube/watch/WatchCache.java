@@ -75,6 +75,11 @@ public final class WatchCache<T extends HasMetadata> {
    */
   public synchronized Runnable listen(Consumer<Change<T>> listener) {
     replay(listener);
+    return listenFromNow(listener);
+  }
+
+  /** Like {@link #listen}, without the present objects. */
+  public Runnable listenFromNow(Consumer<Change<T>> listener) {
     listeners.add(listener);
     return () -> listeners.remove(listener);
   }

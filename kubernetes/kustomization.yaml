@@ -1,0 +1,25 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: portico-system
+resources:
+  - ../crds
+  - namespace.yaml
+  - operator-rbac.yaml
+  - haproxy-rbac.yaml
+  - tenant-rbac.yaml
+  - operator.yaml
+images:
+  - name: localhost/portico
+    newTag: dev
+# The HAProxy pods run the operator's own image.
+replacements:
+  - source:
+      kind: Deployment
+      name: portico-operator
+      fieldPath: spec.template.spec.containers.[name=operator].image
+    targets:
+      - select:
+          kind: Deployment
+          name: portico-operator
+        fieldPaths:
+          - spec.template.spec.containers.[name=operator].env.[name=RELATED_IMAGE_PORTICO].value

@@ -1,0 +1,7 @@
+# HAProxy pods can read every Secret in this namespace, so keep other credentials out of it.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: portico-system
+  labels:
+    app.kubernetes.io/name: portico

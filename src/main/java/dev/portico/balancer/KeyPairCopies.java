@@ -1,0 +1,76 @@
+package dev.portico.balancer;
+
+import dev.portico.api.Names;
+import dev.portico.api.ObjectKey;
+import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.reconcile.ApiWriter;
+import dev.portico.kube.reconcile.CachedBulkDependent;
+import dev.portico.kube.watch.Change;
+import dev.portico.tls.TlsKeyPair;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.SecretBuilder;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.Ignore;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Copies validated key pairs into the operator's namespace, where data-plane pods can read them and
+ * where the last good one stays. A copy has no owner, since Ingresses and classes share it.
+ */
+@Ignore
+public final class KeyPairCopies<P extends HasMetadata> extends CachedBulkDependent<Secret, P> {
+  private final String namespace;
+  private final Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs;
+
+  public KeyPairCopies(
+      OperatorCaches caches,
+      ApiWriter writer,
+      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs) {
+    super(caches.secrets(), writer);
+    this.namespace = caches.namespace();
+    this.keyPairs = keyPairs;
+  }
+
+  /** The Secret that this one is a copy of. The cache keeps annotations only on copies. */
+  public static Optional<ObjectKey> sourceOf(Secret secret) {
+    return Optional.ofNullable(secret.getMetadata().getAnnotations().get(Names.SOURCE_ANNOTATION))
+        .map(ObjectKey::parse);
+  }
+
+  /** The tenant's Secret that a change concerns, whether it or its copy changed. */
+  public static Stream<ObjectKey> concerned(Change<Secret> change) {
+    return Stream.concat(
+        Stream.of(change.key()), change.versions().flatMap(secret -> sourceOf(secret).stream()));
+  }
+
+  @Override
+  protected List<Secret> desiredObjects(P primary, Context<P> context) {
+    return keyPairs.apply(context).entrySet().stream()
+        .map(entry -> copy(entry.getKey(), entry.getValue()))
+        .toList();
+  }
+
+  @Override
+  protected boolean matches(Secret actual, Secret desired, Context<P> context) {
+    return actual.getData().equals(desired.getData()) && sourceOf(actual).equals(sourceOf(desired));
+  }
+
+  private Secret copy(ObjectKey source, TlsKeyPair keyPair) {
+    return new SecretBuilder()
+        .withNewMetadata()
+        .withNamespace(namespace)
+        .withName(Names.keyPairCopy(source))
+        .addToLabels(Names.MANAGED_BY_LABEL, Names.MANAGED_BY)
+        .addToLabels(Names.KEY_PAIR_LABEL, "true")
+        .addToAnnotations(Names.SOURCE_ANNOTATION, source.toString())
+        .endMetadata()
+        .withType("kubernetes.io/tls")
+        .withData(keyPair.secretData())
+        .build();
+  }
+}

@@ -1,0 +1,88 @@
+package dev.portico.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.balancer.haproxy.HaproxyImage;
+import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.ApiPaths;
+import dev.portico.kube.reconcile.ApiWriter;
+import dev.portico.kube.reconcile.Election;
+import dev.portico.kube.reconcile.Events;
+import dev.portico.kube.reconcile.SharingClient;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.enterprise.inject.Produces;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.util.UUID;
+
+/** Builds the operator's shared parts from its command line. */
+final class OperatorBeans {
+  private static final String LEASE = "portico-operator";
+
+  @Produces
+  @Singleton
+  ApiConnection api(OperatorCommand command, MeterRegistry metrics) {
+    return command.cluster.connect(ApiPaths.object(Lease.class, lease(command)), metrics);
+  }
+
+  @Produces
+  @Singleton
+  Watches watches(ApiConnection api, MeterRegistry metrics) {
+    return new Watches(api, metrics);
+  }
+
+  @Produces
+  @Singleton
+  OperatorCaches caches(Watches watches, OperatorCommand command) {
+    return OperatorCaches.addTo(watches, command.cluster.namespace);
+  }
+
+  @Produces
+  @Singleton
+  KubernetesClient sdkClient(ApiConnection api, Watches watches) {
+    return new SharingClient(api, watches);
+  }
+
+  @Produces
+  @Singleton
+  ApiWriter writer(ApiConnection api, Watches watches) {
+    return new ApiWriter(api, watches);
+  }
+
+  @Produces
+  @Singleton
+  Events events(ApiConnection api, Clock clock) {
+    return new Events(api, clock);
+  }
+
+  /** A restarted container takes its own Lease back at once. Outside a pod no name is unique. */
+  @Produces
+  @Singleton
+  Election election(ApiConnection api, OperatorCommand command) {
+    return new Election(
+        api,
+        lease(command),
+        requireNonNullElse(System.getenv("POD_NAME"), UUID.randomUUID().toString()));
+  }
+
+  @Produces
+  @Singleton
+  HaproxyImage image(OperatorCommand command) {
+    return new HaproxyImage(command.image);
+  }
+
+  @Produces
+  @Singleton
+  Clock clock() {
+    return Clock.systemUTC();
+  }
+
+  private static ObjectKey lease(OperatorCommand command) {
+    return new ObjectKey(command.cluster.namespace, LEASE);
+  }
+}

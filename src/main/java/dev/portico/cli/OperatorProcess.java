@@ -1,0 +1,74 @@
+package dev.portico.cli;
+
+import dev.portico.kube.reconcile.Election;
+import dev.portico.kube.reconcile.SharedKindReconciler;
+import dev.portico.kube.reconcile.Sweeper;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.javaoperatorsdk.operator.Operator;
+import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
+import io.quarkus.arc.All;
+import jakarta.enterprise.inject.Instance;
+import jakarta.inject.Singleton;
+import java.util.List;
+import org.jboss.logging.Logger;
+
+/** Fills the caches, then reconciles for as long as it holds the Lease. */
+@Singleton
+final class OperatorProcess {
+  private static final Logger LOG = Logger.getLogger(OperatorProcess.class);
+
+  private final Watches watches;
+  private final Election election;
+  private final QuarkusConfigurationService sdk;
+  private final List<Reconciler<? extends HasMetadata>> reconcilers;
+  private final List<Sweeper.Sweep> sweeps;
+
+  OperatorProcess(
+      Watches watches,
+      Election election,
+      QuarkusConfigurationService sdk,
+      Instance<Reconciler<? extends HasMetadata>> reconcilers,
+      @All List<Sweeper.Sweep> sweeps) {
+    this.watches = watches;
+    this.election = election;
+    this.sdk = sdk;
+    this.reconcilers = reconcilers.stream().toList();
+    this.sweeps = sweeps;
+  }
+
+  /** A standby is ready too. An outage changes nothing, since another pod would fare no better. */
+  boolean isReady() {
+    return watches.isSynced() && !watches.isAnyForbidden() && !election.isForbidden();
+  }
+
+  void run() throws InterruptedException {
+    try (watches) {
+      watches.start();
+      watches.awaitSynced();
+      LOG.info("The caches have synced; standing for election.");
+      election.run(this::lead);
+    }
+  }
+
+  // A stopped Operator keeps the state of the passes that it cut short, so each term gets its own.
+  private Election.Term lead() {
+    Operator operator = new Operator(sdk);
+    reconcilers.forEach(reconciler -> register(operator, reconciler));
+    operator.start();
+    Sweeper sweeper = new Sweeper(sweeps);
+    return () -> {
+      sweeper.close();
+      operator.stop();
+    };
+  }
+
+  private <P extends HasMetadata> void register(Operator operator, Reconciler<P> reconciler) {
+    operator.register(
+        reconciler,
+        reconciler instanceof SharedKindReconciler<P> shared
+            ? shared.onAllEvents(sdk)
+            : sdk.getConfigurationFor(reconciler));
+  }
+}

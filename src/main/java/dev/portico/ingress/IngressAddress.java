@@ -1,0 +1,60 @@
+package dev.portico.ingress;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.kube.reconcile.ApiWriter;
+import dev.portico.routing.Addresses;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressLoadBalancerIngress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressLoadBalancerIngressBuilder;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressLoadBalancerStatus;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressStatus;
+import java.util.List;
+import java.util.Optional;
+
+/** The address in an Ingress's status. Another controller's stays until Portico has its own. */
+final class IngressAddress {
+  private IngressAddress() {}
+
+  /** The cache keeps only Portico's entry for the status; see Pruning. */
+  static boolean isOurs(Ingress ingress) {
+    return !ingress.getMetadata().getManagedFields().isEmpty();
+  }
+
+  static List<String> of(Ingress ingress) {
+    return Optional.ofNullable(ingress.getStatus()).map(IngressStatus::getLoadBalancer).stream()
+        .flatMap(status -> status.getIngress().stream())
+        .map(
+            entry -> requireNonNullElse(entry.getIp(), requireNonNullElse(entry.getHostname(), "")))
+        .toList();
+  }
+
+  /** Returns the Ingress as it then is. */
+  static Ingress publish(Ingress ingress, List<String> addresses, ApiWriter writer) {
+    if (addresses.equals(of(ingress)) || (addresses.isEmpty() && !isOurs(ingress))) {
+      return ingress;
+    }
+    ObjectMeta metadata = ingress.getMetadata();
+    Ingress partial = new Ingress();
+    partial.setMetadata(
+        new ObjectMetaBuilder()
+            .withNamespace(metadata.getNamespace())
+            .withName(metadata.getName())
+            .withResourceVersion(metadata.getResourceVersion())
+            .build());
+    if (!addresses.isEmpty()) {
+      partial.setStatus(
+          new IngressStatus(
+              new IngressLoadBalancerStatus(
+                  addresses.stream().map(IngressAddress::entry).toList())));
+    }
+    return writer.applyStatus(partial);
+  }
+
+  private static IngressLoadBalancerIngress entry(String address) {
+    IngressLoadBalancerIngressBuilder entry = new IngressLoadBalancerIngressBuilder();
+    return (Addresses.isIp(address) ? entry.withIp(address) : entry.withHostname(address)).build();
+  }
+}

@@ -1,0 +1,178 @@
+package dev.portico.ingress.translate;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Field;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Reason;
+import dev.portico.api.RouteTableSpec.PlainHttp;
+import dev.portico.api.RouteTableSpec.Rule;
+import dev.portico.api.RouteTableSpec.Tls;
+import dev.portico.routing.Host;
+import dev.portico.routing.Slot;
+import dev.portico.tls.KeyPairChoice;
+import dev.portico.tls.TlsKeyPair;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressTLS;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Translates spec.tls. */
+public final class Certificates {
+  /** Counted over all entries. */
+  public static final int MAX_HOSTS = 500;
+
+  private final Draft draft;
+  private final Set<Host> routed;
+  private final PlainHttp plainHttp;
+  private final Instant now;
+
+  /** The hosts that an earlier entry has a key pair for. */
+  private final Map<Host, String> covered = new HashMap<>();
+
+  private int room = MAX_HOSTS;
+
+  Certificates(Draft draft, List<Rule> routes, PlainHttp plainHttp, Instant now) {
+    this.draft = draft;
+    this.routed =
+        routes.stream()
+            .map(rule -> new Host(rule.host()))
+            .collect(Collectors.toCollection(TreeSet::new));
+    this.plainHttp = plainHttp;
+    this.now = now;
+  }
+
+  /** Every Secret that the Ingress names. An entry without one asks for the default certificate. */
+  public static Set<ObjectKey> secretsOf(Ingress ingress) {
+    return ingress.getSpec().getTls().stream()
+        .map(tls -> requireNonNullElse(tls.getSecretName(), ""))
+        .filter(name -> !name.isEmpty())
+        .map(ObjectKey.of(ingress)::sibling)
+        .collect(Collectors.toSet());
+  }
+
+  /** Adds the key pairs to serve to the given map. */
+  List<Tls> translate(Map<ObjectKey, TlsKeyPair> keyPairs) {
+    List<IngressTLS> entries = draft.ingress().getSpec().getTls();
+    List<Tls> result = new ArrayList<>();
+    for (int i = 0; i < entries.size(); i++) {
+      IngressTLS entry = entries.get(i);
+      Field field = draft.field("spec.tls").item(i);
+      if (requireNonNullElse(entry.getSecretName(), "").isEmpty()) {
+        continue;
+      }
+      Set<Host> hosts = hosts(entry, field);
+      room -= Math.max(hosts.size(), 1);
+      if (room < 0) {
+        draft
+            .problems()
+            .add(
+                Reason.LIMIT_EXCEEDED.at(
+                    field,
+                    "spec.tls may cover "
+                        + MAX_HOSTS
+                        + " hosts, so this entry and those after it are not used",
+                    "Move them to another Ingress"));
+        break;
+      }
+      ObjectKey secret = draft.sibling(entry.getSecretName());
+      Optional<TlsKeyPair> keyPair = choose(secret, field.child("secretName"));
+      keyPair.ifPresent(usable -> assign(hosts, usable, entry, field));
+      if (!hosts.isEmpty()) {
+        keyPair.ifPresent(usable -> keyPairs.put(secret, usable));
+        result.add(
+            new Tls(secret.name(), hosts.stream().map(Host::name).toList(), keyPair.isEmpty()));
+      }
+    }
+    return result;
+  }
+
+  /**
+   * A wildcard stands for the routed hosts that it covers, so that it claims no more than those.
+   */
+  private Set<Host> hosts(IngressTLS entry, Field field) {
+    if (entry.getHosts().isEmpty()) {
+      return new TreeSet<>(routed);
+    }
+    Set<Host> hosts = new TreeSet<>();
+    for (int i = 0; i < entry.getHosts().size(); i++) {
+      draft
+          .host(entry.getHosts().get(i), field.child("hosts").item(i))
+          .ifPresent(
+              named -> {
+                List<Host> matching = routed.stream().filter(named::covers).toList();
+                hosts.addAll(matching.isEmpty() ? List.of(named) : matching);
+              });
+    }
+    return hosts;
+  }
+
+  private Optional<TlsKeyPair> choose(ObjectKey secret, Field field) {
+    String otherwise =
+        switch (plainHttp) {
+          case SERVE -> "HTTP is served, and HTTPS with the default certificate";
+          case REDIRECT ->
+              "HTTP is served without the redirect, and HTTPS with the default certificate";
+          case REFUSE -> "HTTPS is served with the default certificate";
+        };
+    KeyPairChoice choice =
+        KeyPairChoice.of(
+            field,
+            secret,
+            draft.cluster().secret(secret),
+            draft.cluster().keyPairCopy(secret),
+            now,
+            otherwise);
+    choice.problem().ifPresent(draft.problems()::add);
+    return choice.keyPair();
+  }
+
+  /** Narrows the hosts to those that this key pair is presented for. */
+  private void assign(Set<Host> hosts, TlsKeyPair keyPair, IngressTLS entry, Field field) {
+    boolean unnamed = entry.getHosts().isEmpty();
+    // GKE manifests list several Secrets without hosts, and rely on the names in the certificates.
+    if (unnamed && hosts.stream().anyMatch(keyPair::lists)) {
+      hosts.removeIf(host -> !host.isAny() && !keyPair.lists(host));
+    }
+    for (Host host : List.copyOf(hosts)) {
+      String earlier = covered.putIfAbsent(host, entry.getSecretName());
+      if (earlier != null) {
+        hosts.remove(host);
+        if (!unnamed && !earlier.equals(entry.getSecretName())) {
+          draft
+              .problems()
+              .add(
+                  Reason.CERTIFICATE_NOT_USED.at(
+                      field,
+                      host.describe()
+                          + " gets its certificate from Secret "
+                          + earlier
+                          + ", which is listed first",
+                      "Remove the host from one entry"));
+        }
+      } else {
+        draft.origins().put(Slot.certificate(draft.loadBalancer(), host.name()), field);
+        if (!host.isAny() && !keyPair.lists(host)) {
+          draft
+              .problems()
+              .add(
+                  Reason.CERTIFICATE_NAME_MISMATCH.at(
+                      field,
+                      "the certificate in Secret "
+                          + entry.getSecretName()
+                          + " does not list "
+                          + host
+                          + ", so clients will refuse it",
+                      "Issue one with that name among its subject alternative names"));
+        }
+      }
+    }
+  }
+}

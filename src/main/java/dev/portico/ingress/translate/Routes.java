@@ -1,0 +1,239 @@
+package dev.portico.ingress.translate;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Field;
+import dev.portico.api.LoadBalancerClassSpec.PathStyle;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.api.Reason;
+import dev.portico.api.RouteTableSpec.Match;
+import dev.portico.api.RouteTableSpec.Rule;
+import dev.portico.routing.Backends;
+import dev.portico.routing.Backends.Resolution;
+import dev.portico.routing.Host;
+import dev.portico.routing.PathMatch;
+import dev.portico.routing.Slot;
+import dev.portico.routing.UrlPath;
+import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Translates spec.rules and spec.defaultBackend. */
+public final class Routes {
+  /** With the limit on a path's length, this keeps a RouteTable within etcd's size limit. */
+  public static final int MAX_PATHS = 500;
+
+  private final Draft draft;
+  private final Optional<Problem> closedBy;
+  private final Map<Host, Map<PathMatch, Rule>> rules = new TreeMap<>();
+  private final Set<Host> hosts = new TreeSet<>();
+
+  Routes(Draft draft, Optional<Problem> closedBy) {
+    this.draft = draft;
+    this.closedBy = closedBy;
+  }
+
+  /** Every Service that the Ingress names. */
+  public static Set<ObjectKey> servicesOf(Ingress ingress) {
+    return Stream.concat(
+            Stream.ofNullable(ingress.getSpec().getDefaultBackend()),
+            ingress.getSpec().getRules().stream()
+                .flatMap(rule -> pathsOf(rule).stream())
+                .map(HTTPIngressPath::getBackend))
+        .flatMap(backend -> Stream.ofNullable(backend.getService()))
+        .map(service -> ObjectKey.of(ingress).sibling(service.getName()))
+        .collect(Collectors.toSet());
+  }
+
+  /** The hosts of the Ingress's rules, unchecked. */
+  public static Set<String> hostsOf(Ingress ingress) {
+    List<IngressRule> given = ingress.getSpec().getRules();
+    return given.isEmpty()
+        ? Set.of(Host.ANY.name())
+        : given.stream()
+            .map(
+                rule ->
+                    requireNonNullElse(rule.getHost(), "").isEmpty()
+                        ? Host.ANY.name()
+                        : rule.getHost())
+            .collect(Collectors.toSet());
+  }
+
+  List<Rule> translate() {
+    addRules();
+    IngressBackend defaultBackend = draft.ingress().getSpec().getDefaultBackend();
+    if (defaultBackend != null) {
+      Field field = draft.field("spec.defaultBackend");
+      if (draft.ingress().getSpec().getRules().isEmpty()
+          || draft.placement().dedicatedTo() != null) {
+        draft.host("", field).ifPresent(hosts::add);
+      }
+      Resolution resolution = resolve(defaultBackend, field);
+      hosts.forEach(host -> add(host, PathMatch.FALLBACK, resolution, field));
+    }
+    if (rules.isEmpty() && Problem.errors(draft.problems()).isEmpty()) {
+      draft
+          .problems()
+          .add(
+              Reason.NO_ROUTES.at(
+                  draft.field("spec.rules"),
+                  "there is no path and no default backend, so nothing is routed",
+                  "Add one"));
+    }
+    return rules.values().stream().flatMap(ofHost -> ofHost.values().stream()).toList();
+  }
+
+  private void addRules() {
+    List<IngressRule> given = draft.ingress().getSpec().getRules();
+    int room = MAX_PATHS;
+    for (int r = 0; r < given.size(); r++) {
+      Field field = draft.field("spec.rules").item(r);
+      if (room <= 0) {
+        pastLimit(field);
+        return;
+      }
+      List<HTTPIngressPath> paths = pathsOf(given.get(r));
+      Optional<Host> host = draft.host(given.get(r).getHost(), field.child("host"));
+      host.ifPresent(hosts::add);
+      for (int p = 0; p < paths.size() && host.isPresent(); p++) {
+        Field pathField = field.child("http.paths").item(p);
+        if (p == room) {
+          pastLimit(pathField);
+          return;
+        }
+        addPath(host.get(), paths.get(p), pathField);
+      }
+      room -= Math.max(paths.size(), 1);
+    }
+  }
+
+  private void pastLimit(Field first) {
+    draft
+        .problems()
+        .add(
+            Reason.LIMIT_EXCEEDED.at(
+                first,
+                "an Ingress may have "
+                    + MAX_PATHS
+                    + " paths, so this one and those after it are not served",
+                "Move them to another Ingress"));
+  }
+
+  private void addPath(Host host, HTTPIngressPath path, Field field) {
+    match(path, field.child("path"))
+        .ifPresent(
+            match -> add(host, match, resolve(path.getBackend(), field.child("backend")), field));
+  }
+
+  private Optional<PathMatch> match(HTTPIngressPath path, Field field) {
+    String given = requireNonNullElse(path.getPath(), "");
+    Match kind =
+        switch (requireNonNullElse(path.getPathType(), "")) {
+          case "Exact" -> Match.EXACT;
+          case "Prefix" -> Match.PREFIX;
+          default -> implementationSpecific(given);
+        };
+    String text = kind == Match.BELOW ? given.substring(0, given.length() - 1) : given;
+    return UrlPath.parse(text.isEmpty() ? "/" : text)
+        .orReport(fault -> draft.problems().add(pathProblem(field, given, fault)))
+        .map(parsed -> new PathMatch(kind, parsed));
+  }
+
+  private Match implementationSpecific(String path) {
+    if (path.endsWith("/*")) {
+      return Match.BELOW;
+    }
+    return path.isEmpty() || draft.rules().pathStyleOrDefault() == PathStyle.PREFIX
+        ? Match.PREFIX
+        : Match.EXACT;
+  }
+
+  private static Problem pathProblem(Field field, String path, String fault) {
+    String said = Field.quote(path) + " " + fault + ", so it is not served";
+    return path.length() > UrlPath.MAX_LENGTH
+        ? Reason.LIMIT_EXCEEDED.at(field, said, "Use a shorter prefix")
+        : Reason.INVALID_PATH.at(
+            field,
+            said,
+            "Write a plain or percent-encoded path; there are no patterns but a trailing /* with"
+                + " pathType ImplementationSpecific");
+  }
+
+  private Resolution resolve(IngressBackend backend, Field field) {
+    Resolution resolution = resolveService(backend, field);
+    resolution.problem().ifPresent(draft.problems()::add);
+    List<Problem> unenforced =
+        Optional.ofNullable(backend.getService())
+            .flatMap(service -> draft.cluster().service(draft.sibling(service.getName())))
+            .map(service -> Protections.ofService(service, draft.rules()))
+            .orElse(List.of());
+    draft.problems().addAll(unenforced);
+    return closedBy
+        .or(() -> Problem.errors(unenforced).stream().findFirst())
+        .map(Resolution::failed)
+        .orElse(resolution);
+  }
+
+  private Resolution resolveService(IngressBackend backend, Field field) {
+    IngressServiceBackend service = backend.getService();
+    if (service == null) {
+      return Resolution.failed(
+          Reason.UNSUPPORTED_BACKEND.at(
+              field.child("resource"),
+              "only Services can be backends, so its requests get 503",
+              "Name a Service"));
+    }
+    ServiceBackendPort port = service.getPort();
+    IntOrString nameOrNumber =
+        requireNonNullElse(port.getName(), "").isEmpty()
+            ? new IntOrString(port.getNumber())
+            : new IntOrString(port.getName());
+    return Backends.resolve(
+        field.child("service"),
+        draft.sibling(service.getName()),
+        nameOrNumber,
+        draft.cluster(),
+        draft.rules());
+  }
+
+  private void add(Host host, PathMatch match, Resolution resolution, Field field) {
+    String unavailable =
+        resolution.backend().isPresent() ? null : resolution.problem().orElseThrow().reason();
+    Rule rule =
+        new Rule(
+            host.name(),
+            match.kind(),
+            match.path().value(),
+            resolution.backend().orElse(null),
+            unavailable);
+    Field first =
+        draft.origins().computeIfAbsent(Slot.paths(draft.loadBalancer(), rule), unused -> field);
+    Rule earlier = rules.computeIfAbsent(host, unused -> new TreeMap<>()).putIfAbsent(match, rule);
+    if (earlier != null && !earlier.equals(rule)) {
+      draft
+          .problems()
+          .add(
+              Reason.PATH_TAKEN.at(
+                  field,
+                  match + " of " + host.describe() + " is served by " + first.path(),
+                  "Remove one of the two"));
+    }
+  }
+
+  private static List<HTTPIngressPath> pathsOf(IngressRule rule) {
+    return rule.getHttp() == null ? List.of() : rule.getHttp().getPaths();
+  }
+}

@@ -1,0 +1,73 @@
+package dev.portico.kube;
+
+import dev.portico.api.HaproxyReport;
+import dev.portico.api.LoadBalancer;
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.Names;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.RouteTable;
+import dev.portico.kube.watch.WatchCache;
+import dev.portico.kube.watch.WatchSpec;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+
+/**
+ * Every kind that the operator watches, pruned to what it reads.
+ *
+ * @param namespace the operator's own, to which pods, Deployments, budgets and reports are limited
+ */
+public record OperatorCaches(
+    String namespace,
+    WatchCache<Ingress> ingresses,
+    WatchCache<IngressClass> ingressClasses,
+    WatchCache<Service> services,
+    WatchCache<Secret> secrets,
+    WatchCache<LoadBalancerClass> classes,
+    WatchCache<RouteTable> tables,
+    WatchCache<LoadBalancer> loadBalancers,
+    WatchCache<Deployment> deployments,
+    WatchCache<PodDisruptionBudget> budgets,
+    WatchCache<Pod> pods,
+    WatchCache<ConfigMap> reports) {
+
+  public static OperatorCaches addTo(Watches watches, String namespace) {
+    String ours = Names.LOAD_BALANCER_LABEL;
+    return new OperatorCaches(
+        namespace,
+        watches.add(WatchSpec.of(Ingress.class).prunedBy(Pruning::ingress)),
+        watches.add(WatchSpec.of(IngressClass.class)),
+        watches.add(
+            WatchSpec.of(Service.class).prunedBy(service -> Pruning.service(service, namespace))),
+        watches.add(
+            WatchSpec.of(Secret.class).prunedBy(secret -> Pruning.secret(secret, namespace))),
+        watches.add(WatchSpec.of(LoadBalancerClass.class)),
+        watches.add(WatchSpec.of(RouteTable.class)),
+        watches.add(WatchSpec.of(LoadBalancer.class)),
+        watches.add(
+            WatchSpec.of(Deployment.class)
+                .inNamespace(namespace)
+                .labelled(ours)
+                .prunedBy(Pruning::applied)),
+        watches.add(
+            WatchSpec.of(PodDisruptionBudget.class)
+                .inNamespace(namespace)
+                .labelled(ours)
+                .prunedBy(Pruning::applied)),
+        watches.add(
+            WatchSpec.of(Pod.class).inNamespace(namespace).labelled(ours).prunedBy(Pruning::pod)),
+        watches.add(
+            WatchSpec.of(ConfigMap.class).inNamespace(namespace).named(HaproxyReport.CONFIG_MAP)));
+  }
+
+  /** An object in the operator's own namespace. */
+  public ObjectKey own(String name) {
+    return new ObjectKey(namespace, name);
+  }
+}

@@ -1,0 +1,97 @@
+package dev.portico.kube;
+
+import dev.portico.api.Names;
+import dev.portico.kube.watch.WatchSpec;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
+import io.fabric8.kubernetes.api.model.ServiceSpecBuilder;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What the operator keeps of each kind. To read another field, first keep it here. */
+final class Pruning {
+  private static final Set<String> KEY_PAIR_KEYS = Set.of("tls.crt", "tls.key");
+
+  private Pruning() {}
+
+  /** For dependents, which are matched by the fields that Portico manages. */
+  static void applied(HasMetadata object) {
+    object
+        .getMetadata()
+        .getManagedFields()
+        .removeIf(entry -> !Names.FIELD_MANAGER.equals(entry.getManager()));
+  }
+
+  /** Keeps the bare fact that Portico manages the status. */
+  static void ingress(Ingress ingress) {
+    applied(ingress);
+    List<ManagedFieldsEntry> ours = ingress.getMetadata().getManagedFields();
+    ours.removeIf(entry -> !"status".equals(entry.getSubresource()));
+    ours.forEach(entry -> entry.setFieldsV1(null));
+    WatchSpec.dropBookkeeping(ingress);
+    ingress.getMetadata().setManagedFields(ours);
+  }
+
+  static void service(Service service, String ownNamespace) {
+    if (isOwn(service, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
+      applied(service);
+      return;
+    }
+    Map<String, String> annotations = service.getMetadata().getAnnotations();
+    annotations.keySet().removeIf(key -> !key.contains("cloud.google.com/"));
+    keepIdentity(service);
+    service.getMetadata().setAnnotations(annotations);
+    ServiceSpec spec = service.getSpec();
+    service.setSpec(
+        new ServiceSpecBuilder()
+            .withType(spec.getType())
+            .withExternalName(spec.getExternalName())
+            .withPorts(spec.getPorts())
+            .build());
+    service.setStatus(null);
+  }
+
+  /** Of any type, since certificates also come in Opaque Secrets. No other credential is kept. */
+  static void secret(Secret secret, String ownNamespace) {
+    secret.getData().keySet().retainAll(KEY_PAIR_KEYS);
+    if (secret.getData().isEmpty()) {
+      secret.setData(Map.of());
+    }
+    if (isOwn(secret, ownNamespace, Names.KEY_PAIR_LABEL)) {
+      WatchSpec.dropBookkeeping(secret);
+    } else {
+      keepIdentity(secret);
+    }
+  }
+
+  static void pod(Pod pod) {
+    WatchSpec.dropBookkeeping(pod);
+    pod.setSpec(null);
+  }
+
+  private static boolean isOwn(HasMetadata object, String ownNamespace, String label) {
+    return ownNamespace.equals(object.getMetadata().getNamespace())
+        && object.getMetadata().getLabels().containsKey(label);
+  }
+
+  private static void keepIdentity(HasMetadata object) {
+    ObjectMeta full = object.getMetadata();
+    ObjectMeta kept = new ObjectMeta();
+    kept.setNamespace(full.getNamespace());
+    kept.setName(full.getName());
+    kept.setResourceVersion(full.getResourceVersion());
+    kept.setLabels(Map.of());
+    kept.setAnnotations(Map.of());
+    kept.setFinalizers(List.of());
+    kept.setManagedFields(List.of());
+    kept.setOwnerReferences(List.of());
+    object.setMetadata(kept);
+  }
+}

@@ -1,0 +1,115 @@
+package dev.portico.kube.reconcile;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.api.Names;
+import dev.portico.api.ObjectKey;
+import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * All writes. None sends a cached object back, since those are pruned. One that depends on what was
+ * read carries its resource version, so a stale decision is a conflict. Answers go into the cache.
+ */
+public final class ApiWriter {
+  private final KubernetesClient client;
+  private final ObjectMapper json;
+  private final Watches watches;
+
+  public ApiWriter(ApiConnection api, Watches watches) {
+    this.client = api.client();
+    this.json = api.json();
+    this.watches = watches;
+  }
+
+  /** Server-side apply, taking over any field in dispute. */
+  public <T extends HasMetadata> T apply(T desired) {
+    return watches.remember(resource(desired).patch(forced(), text(desired)));
+  }
+
+  /** Sets the status fields of the given object, and gives up those that it leaves out. */
+  public <T extends HasMetadata> T applyStatus(T partial) {
+    return watches.remember(resource(partial).subresource("status").patch(forced(), text(partial)));
+  }
+
+  /** Replaces whole fields, given by JSON pointer, whoever set them. */
+  public <T extends HasMetadata> T replace(T current, Map<String, Object> fields) {
+    return watches.remember(
+        resource(current).patch(PatchContext.of(PatchType.JSON), replacing(current, fields)));
+  }
+
+  /** Writes nothing if the status is already so. */
+  public <S, T extends CustomResource<?, S>> T replaceStatus(T current, S status) {
+    if (status.equals(current.getStatus())) {
+      return current;
+    }
+    String patch = replacing(current, Map.of("/status", status));
+    return watches.remember(
+        resource(current).subresource("status").patch(PatchContext.of(PatchType.JSON), patch));
+  }
+
+  /** A JSON merge patch, in which null removes a key. */
+  public <T extends HasMetadata> T merge(T current, Consumer<ObjectNode> edit) {
+    ObjectNode patch = json.createObjectNode();
+    patch
+        .withObjectProperty("metadata")
+        .put("resourceVersion", current.getMetadata().getResourceVersion());
+    edit.accept(patch);
+    return watches.remember(
+        resource(current).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+  }
+
+  /** Deletes this very version. One that is gone or going is no error. */
+  public void delete(HasMetadata current) {
+    if (!current.isMarkedForDeletion()) {
+      resource(current).lockResourceVersion(current.getMetadata().getResourceVersion()).delete();
+    }
+  }
+
+  /** Asks the server, for decisions that a lagging cache must not make. */
+  public boolean exists(Class<? extends HasMetadata> type, ObjectKey key) {
+    return client.resources(type).inNamespace(key.namespace()).withName(key.name()).get() != null;
+  }
+
+  private <T extends HasMetadata> Resource<T> resource(T object) {
+    return client.resource(object);
+  }
+
+  private String replacing(HasMetadata current, Map<String, Object> fields) {
+    ArrayNode patch = json.createArrayNode();
+    patch
+        .addObject()
+        .put("op", "replace")
+        .put("path", "/metadata/resourceVersion")
+        .put("value", current.getMetadata().getResourceVersion());
+    fields.forEach(
+        (path, value) ->
+            patch
+                .addObject()
+                .put("op", "add")
+                .put("path", path)
+                .set("value", json.valueToTree(value)));
+    return patch.toString();
+  }
+
+  private String text(HasMetadata object) {
+    return json.valueToTree(object).toString();
+  }
+
+  private static PatchContext forced() {
+    return new PatchContext.Builder()
+        .withPatchType(PatchType.SERVER_SIDE_APPLY)
+        .withFieldManager(Names.FIELD_MANAGER)
+        .withForce(true)
+        .build();
+  }
+}

@@ -1,0 +1,143 @@
+package dev.portico.kube.reconcile;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Names;
+import dev.portico.api.Problem;
+import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.ApiFailure;
+import dev.portico.kube.client.Outcome;
+import dev.portico.kube.client.Threads;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.EventBuilder;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+
+/**
+ * Warning Events, sent on a thread of their own so that a throttled one delays nothing else. An
+ * Event is named after its content: a problem that returns is counted, not listed twice.
+ */
+public final class Events implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(Events.class);
+  private static final int MAX_WAITING = 10_000;
+  private static final int MAX_NAME_PREFIX = 200;
+  private static final Duration QUIET_PERIOD = Duration.ofMinutes(5);
+
+  private final KubernetesClient client;
+  private final Clock clock;
+  private final ExecutorService sender =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(MAX_WAITING),
+          Threads.named("events"),
+          new ThreadPoolExecutor.DiscardOldestPolicy());
+
+  /** Oldest first. */
+  private final Map<String, Instant> recentlySent = new LinkedHashMap<>();
+
+  private boolean failing;
+
+  public Events(ApiConnection api, Clock clock) {
+    this.client = api.client();
+    this.clock = clock;
+  }
+
+  public synchronized void warn(HasMetadata object, Problem problem) {
+    Instant now = clock.instant();
+    for (Iterator<Instant> sent = recentlySent.values().iterator();
+        sent.hasNext() && sent.next().plus(QUIET_PERIOD).isBefore(now); ) {
+      sent.remove();
+    }
+    Event event = event(object, problem, now.truncatedTo(ChronoUnit.SECONDS).toString());
+    if (recentlySent.putIfAbsent(event.getMetadata().getName(), now) == null) {
+      sender.execute(() -> send(event));
+    }
+  }
+
+  @Override
+  public void close() {
+    sender.shutdownNow();
+  }
+
+  private void send(Event event) {
+    try {
+      createOrCount(event);
+      failing = false;
+    } catch (RuntimeException e) {
+      // A conflict is a namespace that is going away.
+      if (!failing && !ApiFailure.is(Outcome.CONFLICT, e) && !Failures.isInterruption(e)) {
+        failing = true;
+        LOG.warnf(
+            "Cannot write Events; problems still show as conditions: %s",
+            ApiFailure.behind(e).map(ApiFailure::message).orElse(e.toString()));
+      }
+    }
+  }
+
+  private void createOrCount(Event event) {
+    try {
+      client.resource(event).create();
+    } catch (KubernetesClientException e) {
+      if (!ApiFailure.is(Outcome.ALREADY_EXISTS, e)) {
+        throw e;
+      }
+      Event earlier = client.resource(event).get();
+      if (earlier != null && !event.getLastTimestamp().equals(earlier.getLastTimestamp())) {
+        earlier.setCount(requireNonNullElse(earlier.getCount(), 1) + 1);
+        earlier.setLastTimestamp(event.getLastTimestamp());
+        client.resource(earlier).update();
+      }
+    }
+  }
+
+  private static Event event(HasMetadata object, Problem problem, String now) {
+    ObjectMeta metadata = object.getMetadata();
+    String prefix =
+        metadata
+            .getName()
+            .substring(0, Math.min(metadata.getName().length(), MAX_NAME_PREFIX))
+            .replaceFirst("[-.]+$", "");
+    return new EventBuilder()
+        .withNewMetadata()
+        .withNamespace(requireNonNullElse(metadata.getNamespace(), "default"))
+        .withName(
+            prefix
+                + "."
+                + Names.digest(metadata.getUid() + problem.reason() + problem.message(), 16))
+        .endMetadata()
+        .withInvolvedObject(
+            new ObjectReferenceBuilder()
+                .withApiVersion(object.getApiVersion())
+                .withKind(object.getKind())
+                .withNamespace(metadata.getNamespace())
+                .withName(metadata.getName())
+                .withUid(metadata.getUid())
+                .build())
+        .withType("Warning")
+        .withReason(problem.reason())
+        .withMessage(problem.message())
+        .withNewSource(Names.MANAGED_BY, null)
+        .withFirstTimestamp(now)
+        .withLastTimestamp(now)
+        .withCount(1)
+        .build();
+  }
+}

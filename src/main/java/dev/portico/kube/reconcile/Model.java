@@ -1,0 +1,16 @@
+package dev.portico.kube.reconcile;
+
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+
+/** Hands what a reconciler has decided to the dependents of its workflow. */
+public final class Model {
+  private Model() {}
+
+  public static void put(Context<?> context, Record model) {
+    context.managedWorkflowAndDependentResourceContext().put(model.getClass(), model);
+  }
+
+  public static <T extends Record> T get(Context<?> context, Class<T> type) {
+    return context.managedWorkflowAndDependentResourceContext().getMandatory(type, type);
+  }
+}

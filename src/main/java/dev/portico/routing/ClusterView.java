@@ -1,0 +1,25 @@
+package dev.portico.routing;
+
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.ObjectKey;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the pure functions may look up. A running operator's caches or a set of files can back it.
+ */
+public interface ClusterView {
+  List<IngressClass> ingressClasses();
+
+  Optional<LoadBalancerClass> loadBalancerClass(String name);
+
+  Optional<Service> service(ObjectKey key);
+
+  Optional<Secret> secret(ObjectKey key);
+
+  /** The operator's last good copy of that Secret. */
+  Optional<Secret> keyPairCopy(ObjectKey secret);
+}
