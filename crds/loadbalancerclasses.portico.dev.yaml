@@ -179,8 +179,8 @@ spec:
                     type: "object"
                     x-kubernetes-validations:
                     - message: "httpPort and httpsPort must differ"
-                      rule: "!has(self.httpPort) || !has(self.httpsPort) || self.httpPort\
-                        \ != self.httpsPort"
+                      rule: "(has(self.httpPort) ? self.httpPort : 80) != (has(self.httpsPort)\
+                        \ ? self.httpsPort : 443)"
                     - message: "loadBalancerClass needs type LoadBalancer"
                       rule: "self.type == 'LoadBalancer' || !has(self.loadBalancerClass)"
                     - message: "externalTrafficPolicy needs type LoadBalancer or NodePort"

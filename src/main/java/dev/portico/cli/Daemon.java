@@ -2,8 +2,8 @@ package dev.portico.cli;
 
 import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Observes;
-import jakarta.inject.Singleton;
 import jakarta.enterprise.inject.Default;
+import jakarta.inject.Singleton;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.BooleanSupplier;
 import org.eclipse.microprofile.health.HealthCheck;

@@ -15,6 +15,7 @@ import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.quarkus.arc.Unremovable;
 import jakarta.enterprise.inject.Produces;
 import jakarta.inject.Singleton;
 import java.time.Clock;
@@ -44,6 +45,7 @@ final class OperatorBeans {
 
   @Produces
   @Singleton
+  @Unremovable // the SDK looks it up by hand, and would fall back to a plain client
   KubernetesClient sdkClient(ApiConnection api, Watches watches) {
     return new SharingClient(api, watches);
   }

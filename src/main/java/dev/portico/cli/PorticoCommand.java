@@ -1,8 +1,5 @@
 package dev.portico.cli;
 
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import dev.portico.api.RouteTable;
-
 import org.eclipse.microprofile.config.ConfigProvider;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

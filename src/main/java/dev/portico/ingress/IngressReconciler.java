@@ -1,11 +1,11 @@
 package dev.portico.ingress;
 
-import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.ingress.translate.Adoption;
 import dev.portico.ingress.translate.ClassSelection;
+import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.reconcile.Failures;
 import dev.portico.kube.reconcile.SharedKindReconciler;

@@ -1,7 +1,7 @@
 package dev.portico.ingress;
 
-import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.api.RouteTable;
+import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.reconcile.CachedDependent;
 import dev.portico.kube.reconcile.Model;

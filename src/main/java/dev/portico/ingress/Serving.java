@@ -1,12 +1,12 @@
 package dev.portico.ingress;
 
-import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.balancer.KeyPairCopies;
+import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.ingress.translate.Progress;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.reconcile.ApiWriter;

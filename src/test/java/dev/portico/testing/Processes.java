@@ -25,6 +25,18 @@ public final class Processes {
     return NEXT_PORT.getAndIncrement();
   }
 
+  /** Short enough a path for a Unix socket, and removed when the JVM ends. */
+  public static Path scratchDirectory() {
+    try {
+      Path directory = Files.createTempDirectory("portico");
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> run("", List.of("rm", "-rf", directory.toString()))));
+      return directory;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Appends to the log. The process ends with the JVM at the latest. */
   public static Process start(Path log, Map<String, String> environment, List<String> command) {
     try {

@@ -6,8 +6,6 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
-import dev.portico.ingress.translate.Translation;
-import dev.portico.ingress.translate.Translator;
 import dev.portico.routing.Admission;
 import dev.portico.routing.ClusterView;
 import dev.portico.routing.Slot;

@@ -1,0 +1,136 @@
+package dev.portico.testing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** A real etcd and kube-apiserver with kubernetes/ installed. There are no controllers or nodes. */
+public final class ControlPlane implements AutoCloseable {
+  private static final String ADMIN_TOKEN = UUID.randomUUID().toString();
+
+  private final Path directory;
+  private final Path logs;
+  private final String etcdUrl = "http://127.0.0.1:" + Processes.freePort();
+  private final String peerUrl = "http://127.0.0.1:" + Processes.freePort();
+  private final int port = Processes.freePort();
+  private final Cluster cluster;
+  private Process etcd;
+  private Process apiServer;
+
+  public ControlPlane(Path logs) {
+    this.logs = logs;
+    directory = Processes.scratchDirectory();
+    TestCertificates.Issued signer = TestCertificates.rsa("service-accounts");
+    write("sa.key", signer.keyPem());
+    write("sa.crt", signer.certificatePem());
+    write("tokens.csv", ADMIN_TOKEN + ",admin,1,system:masters\n");
+    startEtcd();
+    cluster = Cluster.of(kubeconfig("https://127.0.0.1:" + port, ADMIN_TOKEN));
+    startApiServer();
+    install();
+  }
+
+  public Cluster cluster() {
+    return cluster;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public void install() {
+    cluster.kubectl("", "apply", "--server-side", "--kustomize", "kubernetes").orThrow();
+    cluster.kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow();
+  }
+
+  /** With exactly the rights that kubernetes/ gives the account. */
+  public Path kubeconfigOf(String serviceAccount, String server) {
+    return kubeconfig(
+        server,
+        cluster
+            .kubectl("", "create", "token", serviceAccount, "--namespace", Cluster.SYSTEM)
+            .orThrow()
+            .strip());
+  }
+
+  public void startEtcd() {
+    etcd =
+        Processes.start(
+            logs.resolve("etcd.log"),
+            Map.of(),
+            List.of(
+                "etcd",
+                "--data-dir=" + directory.resolve("etcd"),
+                "--listen-client-urls=" + etcdUrl,
+                "--advertise-client-urls=" + etcdUrl,
+                "--listen-peer-urls=" + peerUrl));
+  }
+
+  public void stopEtcd() {
+    Processes.kill(etcd);
+  }
+
+  /** Makes every earlier resource version unusable: in etcd, and in the server's watch cache. */
+  public void compact() {
+    String revision = cluster.client().namespaces().list().getMetadata().getResourceVersion();
+    Processes.run("", List.of("etcdctl", "--endpoints", etcdUrl, "compact", "--physical", revision))
+        .orThrow();
+    Processes.kill(apiServer);
+    startApiServer();
+  }
+
+  @Override
+  public void close() {
+    cluster.client().close();
+    Processes.kill(apiServer);
+    Processes.kill(etcd);
+  }
+
+  private void startApiServer() {
+    apiServer =
+        Processes.start(
+            logs.resolve("kube-apiserver.log"),
+            Map.of(),
+            List.of(
+                "kube-apiserver",
+                "--etcd-servers=" + etcdUrl,
+                "--cert-dir=" + directory,
+                "--secure-port=" + port,
+                "--bind-address=127.0.0.1",
+                "--advertise-address=192.0.2.1",
+                "--token-auth-file=" + directory.resolve("tokens.csv"),
+                "--authorization-mode=RBAC",
+                "--service-account-key-file=" + directory.resolve("sa.crt"),
+                "--service-account-signing-key-file=" + directory.resolve("sa.key"),
+                "--service-account-issuer=https://kubernetes.default.svc",
+                "--service-cluster-ip-range=198.18.0.0/16",
+                "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"));
+    Cluster.eventually(() -> cluster.kubectl("", "get", "--raw", "/readyz").orThrow());
+  }
+
+  private Path kubeconfig(String server, String token) {
+    return write(
+        "kubeconfig-" + UUID.randomUUID(),
+        """
+        apiVersion: v1
+        kind: Config
+        current-context: test
+        clusters: [{name: test, cluster: {server: "%s", insecure-skip-tls-verify: true}}]
+        users: [{name: test, user: {token: "%s"}}]
+        contexts: [{name: test, context: {cluster: test, user: test}}]
+        """
+            .formatted(server, token));
+  }
+
+  private Path write(String name, String content) {
+    try {
+      return Files.writeString(directory.resolve(name), content);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

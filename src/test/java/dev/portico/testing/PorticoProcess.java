@@ -1,0 +1,97 @@
+package dev.portico.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The built executable, running as a daemon. */
+public final class PorticoProcess implements AutoCloseable {
+  private final int statusPort = Processes.freePort();
+  private final Path log;
+  private final Process process;
+
+  public PorticoProcess(
+      Path logs, Path kubeconfig, Map<String, String> environment, String... arguments) {
+    log = logs.resolve(arguments[0] + "-" + statusPort + ".log");
+    Map<String, String> all = new HashMap<>(environment);
+    all.put("KUBECONFIG", kubeconfig.toString());
+    all.put("PORTICO_STATUS_PORT", Integer.toString(statusPort));
+    process = Processes.start(log, all, command(arguments));
+  }
+
+  public static List<String> command(String... arguments) {
+    String java = ProcessHandle.current().info().command().orElseThrow();
+    return Stream.concat(
+            Stream.of(
+                java,
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-jar",
+                "target/quarkus-app/quarkus-run.jar"),
+            Arrays.stream(arguments))
+        .toList();
+  }
+
+  public boolean isRunning() {
+    return process.isAlive();
+  }
+
+  public int probe(String path) {
+    return HttpCall.to("127.0.0.1", statusPort).path(path).send().status();
+  }
+
+  public PorticoProcess awaitReady() {
+    Cluster.eventually(() -> assertThat(probe("/readyz")).as("%s", log()).isEqualTo(200));
+    return this;
+  }
+
+  /** The sum of the samples that have this name and all of these label texts. */
+  public double metric(String name, String... labels) {
+    List<String> samples =
+        HttpCall.to("127.0.0.1", statusPort)
+            .path("/metrics")
+            .send()
+            .body()
+            .lines()
+            .filter(
+                line ->
+                    line.matches(name + "[{ ].*") && Arrays.stream(labels).allMatch(line::contains))
+            .toList();
+    assertThat(samples).as("samples of %s", name).isNotEmpty();
+    return samples.stream()
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+        .sum();
+  }
+
+  public List<String> log() {
+    try {
+      return Files.readAllLines(log);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public List<String> log(String containing) {
+    return log().stream().filter(line -> line.contains(containing)).toList();
+  }
+
+  /** Sends SIGTERM, and waits. */
+  public void stop() {
+    process.destroy();
+    Cluster.eventually(() -> assertThat(process.isAlive()).isFalse());
+  }
+
+  @Override
+  public void close() {
+    Processes.kill(process);
+  }
+}

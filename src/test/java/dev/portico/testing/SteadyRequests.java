@@ -1,0 +1,88 @@
+package dev.portico.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+/** Sends one request after another on each of a few threads, and keeps whatever went wrong. */
+public final class SteadyRequests implements AutoCloseable {
+  private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
+  private static final Duration PAUSE = Duration.ofMillis(10);
+
+  private final List<Thread> threads = new ArrayList<>();
+  private final Queue<String> failures = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger answered = new AtomicInteger();
+  private volatile boolean stopped;
+
+  /** Each call gets two threads: one that keeps its connection, and one that never does. */
+  public SteadyRequests(HttpCall... calls) {
+    for (HttpCall call : calls) {
+      threads.add(new Thread(() -> repeat(call, 1)));
+      threads.add(new Thread(() -> repeat(call, Integer.MAX_VALUE)));
+    }
+    threads.forEach(Thread::start);
+    awaitMore();
+  }
+
+  /** Waits until more requests have been answered, so that the present state has had some. */
+  public void awaitMore() {
+    int enough = answered.get() + 10 * threads.size();
+    Cluster.eventually(
+        () ->
+            assertThat(answered.get())
+                .as("answers; failures: %s", failures.peek())
+                .isGreaterThan(enough));
+  }
+
+  public void assertNoneLost() {
+    awaitMore();
+    assertThat(failures).as("failures beside %d answers", answered.get()).isEmpty();
+  }
+
+  public int answered() {
+    return answered.get();
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    stopped = true;
+    for (Thread thread : threads) {
+      thread.join();
+    }
+  }
+
+  private void repeat(HttpCall call, int requestsPerConnection) {
+    Instant end = Instant.now().plus(TIME_LIMIT);
+    while (!stopped && Instant.now().isBefore(end)) {
+      try (HttpLink link = call.connect()) {
+        boolean open = true;
+        for (int sent = 0;
+            open && sent < requestsPerConnection && !stopped && Instant.now().isBefore(end);
+            sent++) {
+          open = !count(link.send(call)).closesConnection();
+          LockSupport.parkNanos(PAUSE.toNanos());
+        }
+      } catch (UncheckedIOException e) {
+        failures.add(Instant.now() + " " + e.getCause());
+        LockSupport.parkNanos(PAUSE.toNanos());
+      }
+    }
+  }
+
+  private HttpAnswer count(HttpAnswer answer) {
+    if (answer.status() == 200) {
+      answered.incrementAndGet();
+    } else {
+      failures.add(Instant.now() + " status " + answer.status());
+    }
+    return answer;
+  }
+}

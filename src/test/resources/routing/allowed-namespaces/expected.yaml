@@ -1,0 +1,5 @@
+requests:
+  shop.test/: shop/a:http
+  team.test/: "404"
+problems:
+  team/web: [NamespaceNotAllowed]

@@ -1,0 +1,5 @@
+requests:
+  unknown.test/x: team/fallback:http
+  shop.test/a: shop/a:http
+  shop.test/x: "404"
+problems: {}

@@ -1,0 +1,27 @@
+requests:
+  root.test/: shop/a:http
+  root.test/any/thing: shop/a:http
+  exact.test/foo: shop/a:http
+  exact.test/bar: "404"
+  exact.test/foo/: "404"
+  exact.test/FOO: "404"
+  exact-slash.test/foo/: shop/a:http
+  exact-slash.test/foo: "404"
+  prefix.test/foo: shop/a:http
+  prefix.test/foo/: shop/a:http
+  prefix.test/FOO: "404"
+  prefix-slash.test/foo: shop/a:http
+  prefix-slash.test/foo/: shop/a:http
+  bb.test/aaa/bbb: "404"
+  bbb.test/aaa/bbb: shop/a:http
+  bbb.test/aaa/bbb/: shop/a:http
+  bbb.test/aaa/bbb/ccc: shop/a:http
+  bbb.test/aaa/bbbxyz: "404"
+  bbb-slash.test/aaa/bbb: shop/a:http
+  two.test/aaa/ccc: shop/b:http
+  three.test/aaa/bbb: shop/c:http
+  three.test/ccc: shop/a:http
+  aaa.test/ccc: "404"
+  mixed.test/foo: shop/b:http
+  mixed.test/foo/: shop/a:http
+problems: {}
