@@ -182,10 +182,6 @@ spec:
               source:
                 description: "The object that the table was made from."
                 properties:
-                  className:
-                    description: "The class that it named. Absent if it relied on\
-                      \ the default class."
-                    type: "string"
                   created:
                     description: "When it was made, in RFC 3339 form. The older one\
                       \ wins a tie."

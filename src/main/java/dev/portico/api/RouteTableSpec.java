@@ -35,9 +35,7 @@ public record RouteTableSpec(
           String kind,
       @Required
           @JsonPropertyDescription("When it was made, in RFC 3339 form. The older one wins a tie.")
-          String created,
-      @JsonPropertyDescription("The class that it named. Absent if it relied on the default class.")
-          @Nullable String className) {}
+          String created) {}
 
   @ApiType
   public record Placement(

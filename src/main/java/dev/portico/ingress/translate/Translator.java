@@ -105,7 +105,6 @@ public final class Translator {
   private static RouteTableSpec.Source source(Ingress ingress) {
     return new RouteTableSpec.Source(
         ingress.getKind(),
-        requireNonNullElse(ingress.getMetadata().getCreationTimestamp(), Instant.EPOCH.toString()),
-        null);
+        requireNonNullElse(ingress.getMetadata().getCreationTimestamp(), Instant.EPOCH.toString()));
   }
 }

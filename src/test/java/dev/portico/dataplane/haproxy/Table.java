@@ -85,7 +85,7 @@ final class Table {
         new ObjectMetaBuilder().withNamespace(key.namespace()).withName(key.name()).build());
     table.setSpec(
         new RouteTableSpec(
-            new Source("Ingress", "2026-01-01T00:00:00Z", null),
+            new Source("Ingress", "2026-01-01T00:00:00Z"),
             RouteTableSpec.Placement.shared(LOAD_BALANCER),
             rules,
             certificates,
