@@ -94,6 +94,33 @@ spec:
                   - "domain"
                   type: "object"
                 type: "array"
+              gcp:
+                description: "Serve with Google Cloud load balancers, through Config\
+                  \ Connector."
+                properties:
+                  backends:
+                    default: "NetworkEndpointGroups"
+                    description: "Whether requests go straight to pods, or to node\
+                      \ ports."
+                    enum:
+                    - "InstanceGroups"
+                    - "NetworkEndpointGroups"
+                    type: "string"
+                  project:
+                    description: "The ID of the Google Cloud project."
+                    type: "string"
+                  scheme:
+                    default: "GlobalExternal"
+                    description: "The kind of load balancer. MultiCluster makes instance\
+                      \ groups only."
+                    enum:
+                    - "GlobalExternal"
+                    - "MultiCluster"
+                    - "RegionalInternal"
+                    type: "string"
+                required:
+                - "project"
+                type: "object"
               groups:
                 description: "Groups that span namespaces. Any other group is private\
                   \ to its namespace."
@@ -615,7 +642,8 @@ spec:
                     \ > 0)"
               implementationSpecificPaths:
                 description: "How ImplementationSpecific paths match. Prefix is the\
-                  \ default for haproxy; Literal matches exactly, as GKE does."
+                  \ default for haproxy; Literal matches exactly, as GKE does, and\
+                  \ is the default for gcp."
                 enum:
                 - "Literal"
                 - "Prefix"
@@ -626,7 +654,8 @@ spec:
                 type: "boolean"
               sharing:
                 description: "Class: one load balancer for all Ingresses, the default\
-                  \ for haproxy. PerIngress: one for each Ingress or group."
+                  \ for haproxy. PerIngress: one for each Ingress or group, the default\
+                  \ for gcp."
                 enum:
                 - "Class"
                 - "PerIngress"
@@ -639,8 +668,9 @@ spec:
                 type: "array"
             type: "object"
             x-kubernetes-validations:
-            - message: "name a provider; the least is haproxy: {}"
-              rule: "has(self.haproxy)"
+            - message: "name exactly one of haproxy and gcp; the least is haproxy:\
+                \ {}"
+              rule: "has(self.haproxy) != has(self.gcp)"
           status:
             description: "What the operator found."
             properties:

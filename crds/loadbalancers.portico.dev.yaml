@@ -90,8 +90,369 @@ spec:
                   namespace:
                     description: "The Service's namespace."
                     type: "string"
+                  settings:
+                    description: "How that port is served. Always present on gcp,\
+                      \ with the backend."
+                    properties:
+                      cloud:
+                        description: "What only the gcp provider acts on."
+                        properties:
+                          cdn:
+                            description: "Cloud CDN. Absent: off."
+                            properties:
+                              bypassHeaders:
+                                description: "Requests with one of these headers bypass\
+                                  \ the cache."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              cacheKey:
+                                description: "What tells cached responses apart."
+                                properties:
+                                  excludedParameters:
+                                    description: "The query parameters that do not\
+                                      \ count."
+                                    items:
+                                      type: "string"
+                                    type: "array"
+                                  includeHost:
+                                    description: "Whether the host counts."
+                                    type: "boolean"
+                                  includeProtocol:
+                                    description: "Whether HTTP and HTTPS are cached\
+                                      \ apart."
+                                    type: "boolean"
+                                  includeQueryString:
+                                    description: "Whether the query counts."
+                                    type: "boolean"
+                                  includedParameters:
+                                    description: "The only query parameters that count."
+                                    items:
+                                      type: "string"
+                                    type: "array"
+                                type: "object"
+                              cacheMode:
+                                description: "CACHE_ALL_STATIC, USE_ORIGIN_HEADERS\
+                                  \ or FORCE_CACHE_ALL."
+                                type: "string"
+                              clientTtlSeconds:
+                                description: "The longest lifetime that clients are\
+                                  \ told. Absent under USE_ORIGIN_HEADERS."
+                                type: "integer"
+                              defaultTtlSeconds:
+                                description: "The lifetime of a response that names\
+                                  \ none. Absent under USE_ORIGIN_HEADERS."
+                                type: "integer"
+                              maxTtlSeconds:
+                                description: "The longest lifetime. Present only under\
+                                  \ CACHE_ALL_STATIC."
+                                type: "integer"
+                              negativeCaching:
+                                description: "Whether errors and redirects are cached."
+                                type: "boolean"
+                              negativeCachingPolicy:
+                                description: "Their lifetimes, by status code."
+                                items:
+                                  properties:
+                                    code:
+                                      description: "The status code."
+                                      type: "integer"
+                                    ttlSeconds:
+                                      description: "How long such a response is cached."
+                                      type: "integer"
+                                  required:
+                                  - "code"
+                                  type: "object"
+                                type: "array"
+                              serveWhileStaleSeconds:
+                                description: "How long an expired response may still\
+                                  \ be served."
+                                type: "integer"
+                              signedUrlCacheMaxAgeSeconds:
+                                description: "How long the response to a signed URL\
+                                  \ stays fresh."
+                                type: "integer"
+                            required:
+                            - "cacheKey"
+                            - "cacheMode"
+                            type: "object"
+                          iap:
+                            description: "Identity-Aware Proxy. Absent: off."
+                            properties:
+                              clientId:
+                                description: "The OAuth client's ID, which every sign-in\
+                                  \ page shows."
+                                type: "string"
+                              copyName:
+                                description: "The name of this version's copy in Config\
+                                  \ Connector's namespace. It changes with the Secret."
+                                type: "string"
+                              secretName:
+                                description: "The Secret that holds the OAuth client."
+                                type: "string"
+                            required:
+                            - "clientId"
+                            - "copyName"
+                            - "secretName"
+                            type: "object"
+                          logging:
+                            description: "Request logging. Absent: every request is\
+                              \ logged."
+                            properties:
+                              enabled:
+                                description: "Whether requests are logged."
+                                type: "boolean"
+                              sampleRate:
+                                description: "The share of requests to log."
+                                maximum: 1.0
+                                minimum: 0.0
+                                type: "number"
+                            type: "object"
+                          networkEndpointGroups:
+                            description: "The self links of the port's standalone\
+                              \ network endpoint groups, sorted. Empty until GKE has\
+                              \ made them."
+                            items:
+                              type: "string"
+                            type: "array"
+                          nodePort:
+                            description: "For instance groups, the Service port's\
+                              \ node port."
+                            type: "integer"
+                          securityPolicy:
+                            description: "The name of a Cloud Armor policy. Absent:\
+                              \ none."
+                            type: "string"
+                          targetPorts:
+                            description: "For network endpoint groups, the pods' ports,\
+                              \ which the firewall must open."
+                            items:
+                              type: "integer"
+                            type: "array"
+                        type: "object"
+                      healthCheck:
+                        description: "Always present on gcp; on haproxy only when\
+                          \ a BackendConfig asks."
+                        properties:
+                          healthyThreshold:
+                            description: "How many passes in a row make an endpoint\
+                              \ healthy."
+                            minimum: 1.0
+                            type: "integer"
+                          intervalSeconds:
+                            description: "The time between checks."
+                            minimum: 1.0
+                            type: "integer"
+                          passedOver:
+                            description: "Why the pods' readiness probe was not used."
+                            type: "string"
+                          probe:
+                            description: "The readiness probe that was used. It is\
+                              \ remembered while there are no pods."
+                            properties:
+                              periodSeconds:
+                                description: "Its period."
+                                type: "integer"
+                              request:
+                                description: "What the probe asks."
+                                properties:
+                                  grpcService:
+                                    description: "For GRPC, the service to ask about."
+                                    type: "string"
+                                  host:
+                                    description: "For the HTTP types, the Host header."
+                                    type: "string"
+                                  path:
+                                    description: "For the HTTP types, the path and\
+                                      \ any query."
+                                    type: "string"
+                                  port:
+                                    description: "Absent: the port that serves requests,\
+                                      \ which for instance groups is the node port."
+                                    maximum: 65535.0
+                                    minimum: 1.0
+                                    type: "integer"
+                                  type:
+                                    description: "What the check speaks."
+                                    enum:
+                                    - "GRPC"
+                                    - "HTTP"
+                                    - "HTTP2"
+                                    - "HTTPS"
+                                    - "TCP"
+                                    type: "string"
+                                required:
+                                - "type"
+                                type: "object"
+                              timeoutSeconds:
+                                description: "Its timeout."
+                                type: "integer"
+                            required:
+                            - "periodSeconds"
+                            - "request"
+                            - "timeoutSeconds"
+                            type: "object"
+                          request:
+                            description: "What is asked of an endpoint."
+                            properties:
+                              grpcService:
+                                description: "For GRPC, the service to ask about."
+                                type: "string"
+                              host:
+                                description: "For the HTTP types, the Host header."
+                                type: "string"
+                              path:
+                                description: "For the HTTP types, the path and any\
+                                  \ query."
+                                type: "string"
+                              port:
+                                description: "Absent: the port that serves requests,\
+                                  \ which for instance groups is the node port."
+                                maximum: 65535.0
+                                minimum: 1.0
+                                type: "integer"
+                              type:
+                                description: "What the check speaks."
+                                enum:
+                                - "GRPC"
+                                - "HTTP"
+                                - "HTTP2"
+                                - "HTTPS"
+                                - "TCP"
+                                type: "string"
+                            required:
+                            - "type"
+                            type: "object"
+                          source:
+                            description: "The last of Default, ReadinessProbe and\
+                              \ BackendConfig that had a say."
+                            enum:
+                            - "BackendConfig"
+                            - "Default"
+                            - "ReadinessProbe"
+                            type: "string"
+                          timeoutSeconds:
+                            description: "How long a check may take. Never above the\
+                              \ interval."
+                            minimum: 1.0
+                            type: "integer"
+                          unhealthyThreshold:
+                            description: "How many failures in a row make it unhealthy."
+                            minimum: 1.0
+                            type: "integer"
+                        required:
+                        - "healthyThreshold"
+                        - "intervalSeconds"
+                        - "request"
+                        - "source"
+                        - "timeoutSeconds"
+                        - "unhealthyThreshold"
+                        type: "object"
+                      port:
+                        description: "The Service's port."
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: "integer"
+                      service:
+                        description: "The Service's name."
+                        type: "string"
+                      traffic:
+                        description: "Timeouts, draining, affinity and headers."
+                        properties:
+                          affinity:
+                            description: "What keeps a client with one endpoint. Absent:\
+                              \ nothing."
+                            properties:
+                              cookieTtlSeconds:
+                                description: "The cookie's lifetime. With 0 it lasts\
+                                  \ for the browser's session."
+                                minimum: 0.0
+                                type: "integer"
+                              type:
+                                description: "The client's address, or a cookie that\
+                                  \ the load balancer sets."
+                                enum:
+                                - "ClientIP"
+                                - "Cookie"
+                                type: "string"
+                            required:
+                            - "type"
+                            type: "object"
+                          drainingSeconds:
+                            description: "How long requests in flight may go on after\
+                              \ their endpoint is removed. Absent: the provider's\
+                              \ default."
+                            maximum: 3600.0
+                            minimum: 0.0
+                            type: "integer"
+                          requestHeaders:
+                            description: "Set on requests."
+                            items:
+                              properties:
+                                name:
+                                  description: "The header's name."
+                                  type: "string"
+                                value:
+                                  description: "Text, with variables such as {client_ip_address}.\
+                                    \ A literal brace is doubled."
+                                  type: "string"
+                              required:
+                              - "name"
+                              type: "object"
+                            type: "array"
+                          responseHeaders:
+                            description: "Set on responses."
+                            items:
+                              properties:
+                                name:
+                                  description: "The header's name."
+                                  type: "string"
+                                value:
+                                  description: "Text, with variables such as {client_ip_address}.\
+                                    \ A literal brace is doubled."
+                                  type: "string"
+                              required:
+                              - "name"
+                              type: "object"
+                            type: "array"
+                          timeoutSeconds:
+                            description: "How long to wait for a response. Absent:\
+                              \ the provider's default."
+                            minimum: 1.0
+                            type: "integer"
+                        type: "object"
+                    required:
+                    - "port"
+                    - "service"
+                    type: "object"
                 required:
                 - "namespace"
+                type: "object"
+              gcp:
+                description: "The settings of the gcp provider."
+                properties:
+                  backends:
+                    default: "NetworkEndpointGroups"
+                    description: "Whether requests go straight to pods, or to node\
+                      \ ports."
+                    enum:
+                    - "InstanceGroups"
+                    - "NetworkEndpointGroups"
+                    type: "string"
+                  project:
+                    description: "The ID of the Google Cloud project."
+                    type: "string"
+                  scheme:
+                    default: "GlobalExternal"
+                    description: "The kind of load balancer. MultiCluster makes instance\
+                      \ groups only."
+                    enum:
+                    - "GlobalExternal"
+                    - "MultiCluster"
+                    - "RegionalInternal"
+                    type: "string"
+                required:
+                - "project"
                 type: "object"
               group:
                 description: "The group that shares it, as namespace/name unless the\
@@ -608,8 +969,8 @@ spec:
             - "loadBalancerClass"
             type: "object"
             x-kubernetes-validations:
-            - message: "a provider is required"
-              rule: "has(self.haproxy)"
+            - message: "exactly one provider is required"
+              rule: "has(self.haproxy) != has(self.gcp)"
           status:
             description: "Where the load balancer answers, and how far it has followed\
               \ its routes."

@@ -16,13 +16,17 @@ import org.jspecify.annotations.Nullable;
 
 @ApiType
 @JsonClassDescription("The provider, and the rules for the tenants that use it.")
-@ValidationRule(value = "has(self.haproxy)", message = "name a provider; the least is haproxy: {}")
+@ValidationRule(
+    value = "has(self.haproxy) != has(self.gcp)",
+    message = "name exactly one of haproxy and gcp; the least is haproxy: {}")
 public record LoadBalancerClassSpec(
     @JsonPropertyDescription("Serve with HAProxy pods in the operator's namespace.")
         @Nullable HaproxySettings haproxy,
+    @JsonPropertyDescription("Serve with Google Cloud load balancers, through Config Connector.")
+        @Nullable GcpSettings gcp,
     @JsonPropertyDescription(
             "Class: one load balancer for all Ingresses, the default for haproxy. PerIngress: one"
-                + " for each Ingress or group.")
+                + " for each Ingress or group, the default for gcp.")
         @Nullable Sharing sharing,
     @JsonPropertyDescription("The namespaces whose Ingresses may use the class. Empty allows all.")
         List<String> allowedNamespaces,
@@ -39,7 +43,7 @@ public record LoadBalancerClassSpec(
         List<GroupPin> groups,
     @JsonPropertyDescription(
             "How ImplementationSpecific paths match. Prefix is the default for haproxy; Literal"
-                + " matches exactly, as GKE does.")
+                + " matches exactly, as GKE does, and is the default for gcp.")
         @Nullable PathStyle implementationSpecificPaths,
     @JsonPropertyDescription(
             "Gets the requests that nothing else matches. Without it they get 404.")
@@ -117,10 +121,11 @@ public record LoadBalancerClassSpec(
   }
 
   public Sharing sharingOrDefault() {
-    return requireNonNullElse(sharing, Sharing.CLASS);
+    return requireNonNullElse(sharing, gcp == null ? Sharing.CLASS : Sharing.PER_INGRESS);
   }
 
   public PathStyle pathStyleOrDefault() {
-    return requireNonNullElse(implementationSpecificPaths, PathStyle.PREFIX);
+    return requireNonNullElse(
+        implementationSpecificPaths, gcp == null ? PathStyle.PREFIX : PathStyle.LITERAL);
   }
 }

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 @ApiType
 @JsonClassDescription(
     "The front end's settings. Routes name their load balancer, not the other way round.")
-@ValidationRule(value = "has(self.haproxy)", message = "a provider is required")
+@ValidationRule(
+    value = "has(self.haproxy) != has(self.gcp)",
+    message = "exactly one provider is required")
 public record LoadBalancerSpec(
     @Required @JsonPropertyDescription("The LoadBalancerClass that the settings came from.")
         String loadBalancerClass,
@@ -24,11 +26,14 @@ public record LoadBalancerSpec(
     @JsonPropertyDescription("Gets the requests that nothing else matches.")
         @Nullable DefaultBackend defaultBackend,
     @JsonPropertyDescription("The settings of the haproxy provider.")
-        @Nullable HaproxySettings haproxy) {
+        @Nullable HaproxySettings haproxy,
+    @JsonPropertyDescription("The settings of the gcp provider.") @Nullable GcpSettings gcp) {
 
   @ApiType
   public record DefaultBackend(
       @Required @JsonPropertyDescription("The Service's namespace.") String namespace,
       @JsonPropertyDescription("Absent while the Service or its port is; requests then get 503.")
-          @Nullable Backend backend) {}
+          @Nullable Backend backend,
+      @JsonPropertyDescription("How that port is served. Always present on gcp, with the backend.")
+          @Nullable BackendSettings settings) {}
 }

@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 @ApiType
@@ -21,12 +23,28 @@ public record RouteTableSpec(
         @Nullable Placement placement,
     @JsonPropertyDescription("Sorted by host, then by precedence.") List<Rule> routes,
     @JsonPropertyDescription("The key pairs to present.") List<Tls> certificates,
-    @JsonPropertyDescription("Settings for all of the routes.") Options options) {
+    @JsonPropertyDescription("Settings for all of the routes.") Options options,
+    @JsonPropertyDescription(
+            "The settings of the routes' Service ports, sorted. On haproxy a port without any is"
+                + " left out.")
+        List<BackendSettings> backends,
+    @JsonPropertyDescription(
+            "Addresses, certificates and the SSL policy in the cloud. Only gcp has them.")
+        @Nullable CloudFrontEnd frontEnd) {
 
   public RouteTableSpec {
     routes = Absent.orEmpty(routes);
     certificates = Absent.orEmpty(certificates);
     options = requireNonNullElse(options, Options.NONE);
+    backends = Absent.orEmpty(backends);
+  }
+
+  public Optional<BackendSettings> settingsOf(Backend backend) {
+    return backends.stream().filter(settings -> settings.describes(backend)).findFirst();
+  }
+
+  public CloudFrontEnd frontEndOrNone() {
+    return requireNonNullElse(frontEnd, CloudFrontEnd.NONE);
   }
 
   @ApiType
@@ -106,8 +124,14 @@ public record RouteTableSpec(
       @Min(1) @JsonPropertyDescription("How long a WebSocket may stay idle, in milliseconds.")
           @Nullable Integer tunnelTimeoutMillis,
       @JsonPropertyDescription("Replaces the matched part of the path.")
-          @Nullable String rewritePrefix) {
-    public static final Options NONE = new Options(PlainHttp.SERVE, List.of(), null, null, null);
+          @Nullable String rewritePrefix,
+      @Min(301)
+          @Max(308)
+          @JsonPropertyDescription(
+              "The status of the redirect to HTTPS, if a FrontendConfig asks for one. Absent: 308.")
+          @Nullable Integer redirectCode) {
+    public static final Options NONE =
+        new Options(PlainHttp.SERVE, List.of(), null, null, null, null);
 
     public Options {
       plainHttp = requireNonNullElse(plainHttp, PlainHttp.SERVE);

@@ -105,7 +105,7 @@ public record ClassPlan(
             loadBalancerClass.getSpec());
     resolution.problem().ifPresent(problems::add);
     return Optional.of(
-        new DefaultBackend(reference.namespace(), resolution.backend().orElse(null)));
+        new DefaultBackend(reference.namespace(), resolution.backend().orElse(null), null));
   }
 
   private static void check(HaproxySettings haproxy, Field field, List<Problem> problems) {
@@ -152,7 +152,8 @@ public record ClassPlan(
             spec.shareHosts(),
             spec.allowExternalName(),
             defaultBackend,
-            spec.haproxy()));
+            spec.haproxy(),
+            spec.gcp()));
     return loadBalancer;
   }
 }

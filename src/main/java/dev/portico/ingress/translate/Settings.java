@@ -89,7 +89,8 @@ record Settings(Options options, Optional<Problem> closedBy) {
             ranges.stream().map(Cidr::toString).toList(),
             responseTimeout.orElse(null),
             tunnelTimeout.orElse(null),
-            rewrite.map(UrlPath::value).orElse(null)),
+            rewrite.map(UrlPath::value).orElse(null),
+            null),
         rangeProblems.stream().findFirst());
   }
 

@@ -63,7 +63,13 @@ public final class Translator {
     }
     return new Translation(
         new RouteTableSpec(
-            source(ingress), placement.get(), routes, certificates, settings.options()),
+            source(ingress),
+            placement.get(),
+            routes,
+            certificates,
+            settings.options(),
+            List.of(),
+            null),
         keyPairs,
         problems.stream().distinct().toList(),
         draft.origins());
@@ -72,7 +78,7 @@ public final class Translator {
   /** A table that serves nothing, and is there to hold the conditions that say why. */
   public static RouteTableSpec unplaced(Ingress ingress) {
     return new RouteTableSpec(
-        source(ingress), null, List.of(), List.of(), RouteTableSpec.Options.NONE);
+        source(ingress), null, List.of(), List.of(), RouteTableSpec.Options.NONE, List.of(), null);
   }
 
   /** The Ingress's table, not yet stored. */

@@ -50,7 +50,8 @@ final class Settings {
   }
 
   Settings defaultBackend(String namespace, String service) {
-    defaultBackend = new DefaultBackend(namespace, Table.service(service, Backend.Protocol.HTTP));
+    defaultBackend =
+        new DefaultBackend(namespace, Table.service(service, Backend.Protocol.HTTP), null);
     return this;
   }
 
@@ -74,6 +75,13 @@ final class Settings {
             minTlsVersion,
             accessLog);
     return new LoadBalancerSpec(
-        Table.LOAD_BALANCER, null, null, shareHosts, allowExternalName, defaultBackend, haproxy);
+        Table.LOAD_BALANCER,
+        null,
+        null,
+        shareHosts,
+        allowExternalName,
+        defaultBackend,
+        haproxy,
+        null);
   }
 }

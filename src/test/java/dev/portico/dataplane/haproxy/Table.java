@@ -89,7 +89,9 @@ final class Table {
             RouteTableSpec.Placement.shared(LOAD_BALANCER),
             rules,
             certificates,
-            new Options(plainHttp, sourceRanges, responseTimeout, tunnelTimeout, rewrite)));
+            new Options(plainHttp, sourceRanges, responseTimeout, tunnelTimeout, rewrite, null),
+            List.of(),
+            null));
     List<String> hosts =
         Stream.concat(
                 rules.stream().map(Rule::host),

@@ -1,0 +1,41 @@
+package dev.portico.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import io.fabric8.generator.annotation.Required;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a table asks of a cloud front end. HTTP and the redirect are among its options. */
+@ApiType
+public record CloudFrontEnd(
+    @JsonPropertyDescription("The name of an existing SSL policy. Absent: the cloud's default.")
+        @Nullable String sslPolicy,
+    @JsonPropertyDescription("The name of an existing global address.")
+        @Nullable String globalAddress,
+    @JsonPropertyDescription("The name of an existing regional address.")
+        @Nullable String regionalAddress,
+    @JsonPropertyDescription("The names of existing cloud certificates, in the order given.")
+        List<String> preSharedCertificates,
+    @JsonPropertyDescription("Certificates for Google to issue, in the order given.")
+        List<Managed> managedCertificates) {
+  public static final CloudFrontEnd NONE =
+      new CloudFrontEnd(null, null, null, List.of(), List.of());
+
+  public CloudFrontEnd {
+    preSharedCertificates = Absent.orEmpty(preSharedCertificates);
+    managedCertificates = Absent.orEmpty(managedCertificates);
+  }
+
+  public boolean hasCertificates() {
+    return !preSharedCertificates.isEmpty() || !managedCertificates.isEmpty();
+  }
+
+  @ApiType
+  public record Managed(
+      @Required @JsonPropertyDescription("The ManagedCertificate's name.") String name,
+      @JsonPropertyDescription("Its domains, sorted.") List<String> domains) {
+    public Managed {
+      domains = Absent.orEmpty(domains);
+    }
+  }
+}
