@@ -87,7 +87,13 @@ final class HaproxyCommand implements Callable<Integer> {
               setup,
               api,
               metrics);
-      return daemon.run(dataPlane::isReady, dataPlane::run);
+      return daemon.run(
+          dataPlane::isReady,
+          () -> {
+            dataPlane.run();
+            // After SIGTERM the JVM would exit with 143, which makes a drained pod look failed.
+            Runtime.getRuntime().halt(0);
+          });
     } catch (IOException e) {
       LOG.errorf("Cannot run HAProxy: %s", e.toString());
       return Main.COULD_NOT_RUN;
