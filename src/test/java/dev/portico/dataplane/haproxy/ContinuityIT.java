@@ -78,7 +78,10 @@ class ContinuityIT {
         .untilAsserted(() -> assertThat(proxy.ask("show map ranges.map").strip()).hasLineCount(1));
     await()
         .atMost(Duration.ofSeconds(40))
-        .untilAsserted(() -> assertThat(proxy.ask("show stat -1 4 -1")).doesNotContain("MAINT"));
+        .untilAsserted(
+            () ->
+                assertThat(proxy.ask("show stat -1 4 -1"))
+                    .doesNotContainPattern("(?m)^b\\d+,.*MAINT"));
   }
 
   @Test

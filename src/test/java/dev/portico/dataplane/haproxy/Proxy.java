@@ -78,7 +78,7 @@ final class Proxy implements AutoCloseable {
   }
 
   static Proxy serving(Path directory, Settings settings) {
-    return new Proxy(directory, 64).start().sync(settings);
+    return new Proxy(directory, 128).start().sync(settings);
   }
 
   /** As a container starts: with nothing from the cluster. */
