@@ -41,6 +41,8 @@ public record CloudBackend(
               "The name of this version's copy in Config Connector's namespace. It changes with the"
                   + " Secret.")
           String copyName) {
+    public static final String ID_KEY = "client_id";
+
     /** The key of the client's secret, in the Secret and in its copy. */
     public static final String SECRET_KEY = "client_secret";
   }

@@ -9,8 +9,10 @@ import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinitionSpec;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinitionVersion;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaPropsBuilder;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 
 /** Adds at build time what the CRD generator leaves out. */
 public final class CrdPolish implements CRDPostProcessor {
@@ -18,10 +20,20 @@ public final class CrdPolish implements CRDPostProcessor {
   private static final List<String> COLUMN_ORDER =
       List.of("Address", "Ready", "Reason", "Message", "Age");
 
+  private static final Set<String> GKE_KINDS =
+      Set.of("BackendConfig", "FrontendConfig", "ManagedCertificate");
+
   @Override
   public HasMetadata process(HasMetadata crd, String crdSpecVersion) {
     CustomResourceDefinitionSpec spec = ((CustomResourceDefinition) crd).getSpec();
     String kind = spec.getNames().getKind();
+    if (GKE_KINDS.contains(kind)) {
+      polishGke(spec, kind);
+      return crd;
+    }
+    if (!spec.getGroup().equals(Names.GROUP)) {
+      return crd;
+    }
     for (CustomResourceDefinitionVersion version : spec.getVersions()) {
       version
           .getAdditionalPrinterColumns()
@@ -35,6 +47,32 @@ public final class CrdPolish implements CRDPostProcessor {
       conditions.setXKubernetesListMapKeys(List.of("type"));
     }
     return crd;
+  }
+
+  /**
+   * Accepts what GKE's definitions do: a manifest exported with its status, and the older version.
+   */
+  private static void polishGke(CustomResourceDefinitionSpec spec, String kind) {
+    CustomResourceDefinitionVersion version = spec.getVersions().get(0);
+    JSONSchemaProps root = version.getSchema().getOpenAPIV3Schema();
+    root.setDescription(description("gke." + kind));
+    JSONSchemaProps specSchema = property(root, "spec");
+    specSchema.setDescription(description("gke." + kind + "Spec"));
+    specSchema.getProperties().remove("unknown");
+    specSchema.setXKubernetesPreserveUnknownFields(null);
+    root.getProperties()
+        .put(
+            "status",
+            new JSONSchemaPropsBuilder()
+                .withType("object")
+                .withDescription("Portico neither reads nor writes it.")
+                .withXKubernetesPreserveUnknownFields(true)
+                .build());
+    version.setSubresources(null);
+    if (kind.equals("BackendConfig")) {
+      spec.setVersions(
+          List.of(version, version.edit().withName("v1beta1").withStorage(false).build()));
+    }
   }
 
   private static JSONSchemaProps property(JSONSchemaProps schema, String name) {

@@ -24,6 +24,8 @@ public enum Reason {
   PORT_NOT_FOUND("PortNotFound", Topic.BACKENDS, true),
   UNSUPPORTED_BACKEND("UnsupportedBackend", Topic.BACKENDS, true),
   EXTERNAL_NAME_NOT_ALLOWED("ExternalNameNotAllowed", Topic.BACKENDS, true),
+  SERVICE_NEEDS_EDIT("ServiceNeedsEdit", Topic.BACKENDS, true),
+  ENDPOINT_GROUPS_PENDING("EndpointGroupsPending", Topic.BACKENDS, true),
 
   SECRET_NOT_FOUND("SecretNotFound", Topic.CERTIFICATES, false),
   INVALID_CERTIFICATE("InvalidCertificate", Topic.CERTIFICATES, false),
@@ -35,6 +37,10 @@ public enum Reason {
   PROTECTION_NOT_ENFORCED("ProtectionNotEnforced", Topic.SETTINGS, true),
   PROTECTION_WAIVED("ProtectionWaived", Topic.SETTINGS, false),
   INVALID_ANNOTATION("InvalidAnnotation", Topic.SETTINGS, true),
+  INVALID_CONFIG("InvalidConfig", Topic.SETTINGS, true),
+  BACKEND_CONFIG_NOT_FOUND("BackendConfigNotFound", Topic.SETTINGS, true),
+  CONFIG_NOT_FOUND("ConfigNotFound", Topic.SETTINGS, false),
+  INGRESS_NEEDS_EDIT("IngressNeedsEdit", Topic.SETTINGS, false),
   NO_EFFECT("NoEffect", Topic.SETTINGS, false),
 
   POD_REFUSED("PodRefused", Topic.WORKLOAD, true),

@@ -137,6 +137,16 @@ public record RouteTableSpec(
       plainHttp = requireNonNullElse(plainHttp, PlainHttp.SERVE);
       sourceRanges = Absent.orEmpty(sourceRanges);
     }
+
+    public Options with(PlainHttp otherPlainHttp, @Nullable Integer otherRedirectCode) {
+      return new Options(
+          otherPlainHttp,
+          sourceRanges,
+          responseTimeoutMillis,
+          tunnelTimeoutMillis,
+          rewritePrefix,
+          otherRedirectCode);
+    }
   }
 
   /** What a request without TLS gets. */

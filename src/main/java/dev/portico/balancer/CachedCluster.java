@@ -3,8 +3,14 @@ package dev.portico.balancer;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.FrontendConfig;
+import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.api.gke.ServiceNetworkEndpointGroup;
 import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.watch.Index;
 import dev.portico.routing.ClusterView;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
@@ -16,9 +22,17 @@ import java.util.Optional;
 @Singleton
 public final class CachedCluster implements ClusterView {
   private final OperatorCaches caches;
+  private final Index<String, Pod> podsByNamespace;
+  private final Index<ObjectKey, ServiceNetworkEndpointGroup> groupsByService;
+  private final Index<String, ServiceNetworkEndpointGroup> groupsByName;
 
   CachedCluster(OperatorCaches caches) {
     this.caches = caches;
+    podsByNamespace = caches.pods().index(pod -> List.of(pod.getMetadata().getNamespace()));
+    groupsByService =
+        caches.gke().endpointGroups().index(groups -> groups.service().stream().toList());
+    groupsByName =
+        caches.gke().endpointGroups().index(groups -> List.of(groups.getMetadata().getName()));
   }
 
   @Override
@@ -44,5 +58,35 @@ public final class CachedCluster implements ClusterView {
   @Override
   public Optional<Secret> keyPairCopy(ObjectKey secret) {
     return secret(caches.own(Names.keyPairCopy(secret)));
+  }
+
+  @Override
+  public List<Pod> pods(String namespace) {
+    return podsByNamespace.get(namespace);
+  }
+
+  @Override
+  public Optional<BackendConfig> backendConfig(ObjectKey key) {
+    return caches.gke().backendConfigs().get(key);
+  }
+
+  @Override
+  public Optional<FrontendConfig> frontendConfig(ObjectKey key) {
+    return caches.gke().frontendConfigs().get(key);
+  }
+
+  @Override
+  public Optional<ManagedCertificate> managedCertificate(ObjectKey key) {
+    return caches.gke().managedCertificates().get(key);
+  }
+
+  @Override
+  public List<ServiceNetworkEndpointGroup> endpointGroupsOf(ObjectKey service) {
+    return groupsByService.get(service);
+  }
+
+  @Override
+  public List<ServiceNetworkEndpointGroup> endpointGroupsNamed(String name) {
+    return groupsByName.get(name);
   }
 }

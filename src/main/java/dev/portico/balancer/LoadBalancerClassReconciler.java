@@ -2,8 +2,10 @@ package dev.portico.balancer;
 
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.LoadBalancerSpec.DefaultBackend;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.RouteTableSpec.Placement;
 import dev.portico.balancer.plan.ClassPlan;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.reconcile.ApiWriter;
@@ -27,8 +29,10 @@ import io.javaoperatorsdk.operator.processing.dependent.workflow.WorkflowBuilder
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import jakarta.inject.Singleton;
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -44,6 +48,7 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
   private final OperatorCaches caches;
   private final ClusterView cluster;
   private final Demand demand;
+  private final ServiceInputs serviceInputs;
   private final ApiWriter writer;
   private final Clock clock;
   private final Failures failures;
@@ -52,10 +57,16 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
   private final Index<ObjectKey, LoadBalancerClass> byDefaultCertificate;
 
   LoadBalancerClassReconciler(
-      OperatorCaches caches, ClusterView cluster, Demand demand, ApiWriter writer, Clock clock) {
+      OperatorCaches caches,
+      ClusterView cluster,
+      Demand demand,
+      ServiceInputs serviceInputs,
+      ApiWriter writer,
+      Clock clock) {
     this.caches = caches;
     this.cluster = cluster;
     this.demand = demand;
+    this.serviceInputs = serviceInputs;
     this.writer = writer;
     this.clock = clock;
     failures = new Failures(caches.classes(), clock);
@@ -84,38 +95,50 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
   @Override
   public List<EventSource<?, LoadBalancerClass>> prepareEventSources(
       EventSourceContext<LoadBalancerClass> context) {
-    return List.of(
-        Trigger.on(caches.services(), change -> Trigger.keys(byDefaultBackend.get(change.key()))),
-        Trigger.on(
-            caches.secrets(),
-            change ->
-                KeyPairCopies.concerned(change)
-                    .flatMap(secret -> Trigger.keys(byDefaultCertificate.get(secret)))),
-        Trigger.on(
-            caches.tables(),
-            change ->
-                change
-                    .ifAlters(table -> table.getSpec().placement())
-                    .flatMap(table -> Stream.ofNullable(table.getSpec().placement()))
-                    .filter(
-                        placement -> caches.loadBalancers().get(placement.loadBalancer()).isEmpty())
-                    .map(placement -> ObjectKey.clusterScoped(placement.loadBalancerClass()))),
-        Trigger.on(
-            caches.loadBalancers(),
-            change ->
-                change
-                    .ifAlters(LoadBalancer::getSpec)
-                    .map(
-                        loadBalancer ->
-                            ObjectKey.clusterScoped(loadBalancer.getSpec().loadBalancerClass()))));
+    List<EventSource<?, LoadBalancerClass>> sources =
+        new ArrayList<>(
+            serviceInputs.eventSources(service -> Trigger.keys(byDefaultBackend.get(service))));
+    sources.addAll(
+        List.of(
+            Trigger.on(
+                caches.services(), change -> Trigger.keys(byDefaultBackend.get(change.key()))),
+            Trigger.on(
+                caches.secrets(),
+                change ->
+                    KeyPairCopies.concerned(change)
+                        .flatMap(secret -> Trigger.keys(byDefaultCertificate.get(secret)))),
+            Trigger.on(
+                caches.tables(),
+                change ->
+                    change
+                        .ifAlters(table -> table.getSpec().placement())
+                        .flatMap(table -> Stream.ofNullable(table.getSpec().placement()))
+                        .filter(
+                            placement ->
+                                caches.loadBalancers().get(placement.loadBalancer()).isEmpty())
+                        .map(placement -> ObjectKey.clusterScoped(placement.loadBalancerClass()))),
+            Trigger.on(
+                caches.loadBalancers(),
+                change ->
+                    change
+                        .ifAlters(LoadBalancer::getSpec)
+                        .map(
+                            loadBalancer ->
+                                ObjectKey.clusterScoped(
+                                    loadBalancer.getSpec().loadBalancerClass())))));
+    return sources;
   }
 
   @Override
   public UpdateControl<LoadBalancerClass> reconcile(
       LoadBalancerClass loadBalancerClass, Context<LoadBalancerClass> context) {
-    ClassPlan plan =
-        ClassPlan.of(
-            loadBalancerClass, demand.placements(loadBalancerClass), cluster, clock.instant());
+    List<Placement> placements = demand.placements(loadBalancerClass);
+    Optional<DefaultBackend> inForce =
+        placements.stream()
+            .flatMap(placement -> caches.loadBalancers().get(placement.loadBalancer()).stream())
+            .findFirst()
+            .map(each -> each.getSpec().defaultBackend());
+    ClassPlan plan = ClassPlan.of(loadBalancerClass, placements, inForce, cluster, clock.instant());
     Model.put(context, plan);
     return failures.reconcile(
         loadBalancerClass,

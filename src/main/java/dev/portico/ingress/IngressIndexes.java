@@ -5,6 +5,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.balancer.KeyPairCopies;
 import dev.portico.balancer.plan.ClassPlan;
+import dev.portico.gke.FrontEndSettings;
 import dev.portico.ingress.translate.Certificates;
 import dev.portico.ingress.translate.ClassSelection;
 import dev.portico.ingress.translate.Placements;
@@ -28,6 +29,8 @@ final class IngressIndexes {
 
   final Index<ObjectKey, Ingress> ingressesByService;
   final Index<ObjectKey, Ingress> ingressesBySecret;
+  final Index<ObjectKey, Ingress> ingressesByFrontendConfig;
+  final Index<ObjectKey, Ingress> ingressesByManagedCertificate;
   final Index<String, Ingress> ingressesByClass;
   final Index<String, Ingress> ingressesByHost;
   final Index<String, Ingress> ingressesByGroup;
@@ -43,6 +46,8 @@ final class IngressIndexes {
     WatchCache<Ingress> ingresses = caches.ingresses();
     ingressesByService = ingresses.index(Routes::servicesOf);
     ingressesBySecret = ingresses.index(Certificates::secretsOf);
+    ingressesByFrontendConfig = ingresses.index(FrontEndSettings::frontendConfigsOf);
+    ingressesByManagedCertificate = ingresses.index(FrontEndSettings::managedCertificatesOf);
     ingressesByClass =
         ingresses.index(ingress -> List.of(ClassSelection.className(ingress).orElse(NO_CLASS)));
     ingressesByHost = ingresses.index(Routes::hostsOf);

@@ -7,6 +7,7 @@ import dev.portico.ingress.translate.Adoption;
 import dev.portico.ingress.translate.ClassSelection;
 import dev.portico.ingress.translate.IngressPlan;
 import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.reconcile.Events;
 import dev.portico.kube.reconcile.Failures;
 import dev.portico.kube.reconcile.SharedKindReconciler;
 import dev.portico.routing.ClusterView;
@@ -43,6 +44,7 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
   private final Release release;
   private final Tables tables;
   private final ClusterView cluster;
+  private final Events events;
   private final Clock clock;
   private final Failures failures;
 
@@ -53,12 +55,14 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
       Release release,
       Tables tables,
       ClusterView cluster,
+      Events events,
       Clock clock) {
     this.triggers = triggers;
     this.serving = serving;
     this.release = release;
     this.tables = tables;
     this.cluster = cluster;
+    this.events = events;
     this.clock = clock;
     failures = new Failures(caches.ingresses(), clock);
   }
@@ -109,6 +113,7 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
           false,
           context);
     } else {
+      ClassSelection.rivalry(ingress, cluster).ifPresent(problem -> events.warn(ingress, problem));
       release.advance(ingress);
     }
   }

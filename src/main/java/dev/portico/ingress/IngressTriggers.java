@@ -8,6 +8,7 @@ import dev.portico.api.RouteTable;
 import dev.portico.api.StatusCondition;
 import dev.portico.balancer.Demand;
 import dev.portico.balancer.KeyPairCopies;
+import dev.portico.balancer.ServiceInputs;
 import dev.portico.ingress.translate.ClassSelection;
 import dev.portico.ingress.translate.Routes;
 import dev.portico.kube.OperatorCaches;
@@ -20,6 +21,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import jakarta.inject.Singleton;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -29,22 +31,37 @@ final class IngressTriggers {
   private final OperatorCaches caches;
   private final IngressIndexes indexes;
   private final Demand demand;
+  private final ServiceInputs serviceInputs;
 
-  IngressTriggers(OperatorCaches caches, IngressIndexes indexes, Demand demand) {
+  IngressTriggers(
+      OperatorCaches caches, IngressIndexes indexes, Demand demand, ServiceInputs serviceInputs) {
     this.caches = caches;
     this.indexes = indexes;
     this.demand = demand;
+    this.serviceInputs = serviceInputs;
   }
 
   List<EventSource<?, Ingress>> eventSources() {
-    return List.of(
-        Trigger.on(caches.services(), this::ofService),
-        Trigger.on(caches.secrets(), this::ofSecret),
-        Trigger.on(caches.ingressClasses(), change -> change.versions().flatMap(this::using)),
-        Trigger.on(caches.classes(), this::ofLoadBalancerClass),
-        Trigger.on(caches.loadBalancers(), this::ofLoadBalancer),
-        Trigger.on(caches.tables(), this::ofTable),
-        Trigger.on(caches.ingresses(), this::ofUnwrittenRival));
+    List<EventSource<?, Ingress>> sources =
+        new ArrayList<>(
+            serviceInputs.eventSources(
+                service -> Trigger.keys(indexes.ingressesByService.get(service))));
+    sources.addAll(
+        List.of(
+            Trigger.on(
+                caches.gke().frontendConfigs(),
+                change -> Trigger.keys(indexes.ingressesByFrontendConfig.get(change.key()))),
+            Trigger.on(
+                caches.gke().managedCertificates(),
+                change -> Trigger.keys(indexes.ingressesByManagedCertificate.get(change.key()))),
+            Trigger.on(caches.services(), this::ofService),
+            Trigger.on(caches.secrets(), this::ofSecret),
+            Trigger.on(caches.ingressClasses(), change -> change.versions().flatMap(this::using)),
+            Trigger.on(caches.classes(), this::ofLoadBalancerClass),
+            Trigger.on(caches.loadBalancers(), this::ofLoadBalancer),
+            Trigger.on(caches.tables(), this::ofTable),
+            Trigger.on(caches.ingresses(), this::ofUnwrittenRival)));
+    return sources;
   }
 
   private Stream<ObjectKey> ofService(Change<Service> change) {

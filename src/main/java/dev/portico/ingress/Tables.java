@@ -105,7 +105,8 @@ final class Tables implements UnwrittenRoutes {
       return Optional.of(
           Translator.table(
               ingress,
-              Translator.translate(ingress, ours.loadBalancerClass(), cluster, clock.instant())
+              Translator.translate(
+                      ingress, ours.loadBalancerClass(), Optional.empty(), cluster, clock.instant())
                   .spec()));
     }
     return lost;

@@ -21,7 +21,7 @@ import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 /**
  * Every kind that the operator watches, pruned to what it reads.
  *
- * @param namespace the operator's own, to which pods, Deployments, budgets and reports are limited
+ * @param namespace the operator's own, to which Deployments, budgets and reports are limited
  */
 public record OperatorCaches(
     String namespace,
@@ -35,6 +35,7 @@ public record OperatorCaches(
     WatchCache<Deployment> deployments,
     WatchCache<PodDisruptionBudget> budgets,
     WatchCache<Pod> pods,
+    GkeCaches gke,
     WatchCache<ConfigMap> reports) {
 
   public static OperatorCaches addTo(Watches watches, String namespace) {
@@ -60,8 +61,8 @@ public record OperatorCaches(
                 .inNamespace(namespace)
                 .labelled(ours)
                 .prunedBy(Pruning::applied)),
-        watches.add(
-            WatchSpec.of(Pod.class).inNamespace(namespace).labelled(ours).prunedBy(Pruning::pod)),
+        watches.add(WatchSpec.of(Pod.class).prunedBy(pod -> Pruning.pod(pod, namespace))),
+        GkeCaches.addTo(watches),
         watches.add(
             WatchSpec.of(ConfigMap.class).inNamespace(namespace).named(HaproxyReport.CONFIG_MAP)));
   }

@@ -1,5 +1,6 @@
 package dev.portico.kube;
 
+import dev.portico.api.CloudBackend;
 import dev.portico.api.Names;
 import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -14,10 +15,17 @@ import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What the operator keeps of each kind. To read another field, first keep it here. */
 final class Pruning {
   private static final Set<String> KEY_PAIR_KEYS = Set.of("tls.crt", "tls.key");
+
+  private static final Set<String> OAUTH_KEYS =
+      Set.of(CloudBackend.Iap.ID_KEY, CloudBackend.Iap.SECRET_KEY);
+  private static final Pattern GKE_ANNOTATION =
+      Pattern.compile(
+          "(beta\\.)?cloud\\.google\\.com/|networking\\.gke\\.io/|service\\.alpha\\.kubernetes\\.io/app-protocols");
 
   private Pruning() {}
 
@@ -45,7 +53,7 @@ final class Pruning {
       return;
     }
     Map<String, String> annotations = service.getMetadata().getAnnotations();
-    annotations.keySet().removeIf(key -> !key.contains("cloud.google.com/"));
+    annotations.keySet().removeIf(key -> !GKE_ANNOTATION.matcher(key).lookingAt());
     keepIdentity(service);
     service.getMetadata().setAnnotations(annotations);
     ServiceSpec spec = service.getSpec();
@@ -54,13 +62,22 @@ final class Pruning {
             .withType(spec.getType())
             .withExternalName(spec.getExternalName())
             .withPorts(spec.getPorts())
+            .withSelector(spec.getSelector())
+            .withClusterIP(spec.getClusterIP())
             .build());
     service.setStatus(null);
   }
 
-  /** Of any type, since certificates also come in Opaque Secrets. No other credential is kept. */
+  /**
+   * Of any type, since certificates also come in Opaque Secrets. Keeps only key pairs and OAuth
+   * clients.
+   */
   static void secret(Secret secret, String ownNamespace) {
-    secret.getData().keySet().retainAll(KEY_PAIR_KEYS);
+    boolean oauth = secret.getData().keySet().containsAll(OAUTH_KEYS);
+    secret
+        .getData()
+        .keySet()
+        .removeIf(key -> !KEY_PAIR_KEYS.contains(key) && !(oauth && OAUTH_KEYS.contains(key)));
     if (secret.getData().isEmpty()) {
       secret.setData(Map.of());
     }
@@ -71,9 +88,13 @@ final class Pruning {
     }
   }
 
-  static void pod(Pod pod) {
-    WatchSpec.dropBookkeeping(pod);
-    pod.setSpec(null);
+  static void pod(Pod pod, String ownNamespace) {
+    if (isOwn(pod, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
+      WatchSpec.dropBookkeeping(pod);
+      pod.setSpec(null);
+    } else {
+      PodPruning.ofTenant(pod);
+    }
   }
 
   private static boolean isOwn(HasMetadata object, String ownNamespace, String label) {
@@ -81,7 +102,7 @@ final class Pruning {
         && object.getMetadata().getLabels().containsKey(label);
   }
 
-  private static void keepIdentity(HasMetadata object) {
+  static void keepIdentity(HasMetadata object) {
     ObjectMeta full = object.getMetadata();
     ObjectMeta kept = new ObjectMeta();
     kept.setNamespace(full.getNamespace());

@@ -2,6 +2,11 @@ package dev.portico.routing;
 
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.FrontendConfig;
+import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.api.gke.ServiceNetworkEndpointGroup;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
@@ -22,4 +27,17 @@ public interface ClusterView {
 
   /** The operator's last good copy of that Secret. */
   Optional<Secret> keyPairCopy(ObjectKey secret);
+
+  List<Pod> pods(String namespace);
+
+  Optional<BackendConfig> backendConfig(ObjectKey key);
+
+  Optional<FrontendConfig> frontendConfig(ObjectKey key);
+
+  Optional<ManagedCertificate> managedCertificate(ObjectKey key);
+
+  List<ServiceNetworkEndpointGroup> endpointGroupsOf(ObjectKey service);
+
+  /** In any namespace. */
+  List<ServiceNetworkEndpointGroup> endpointGroupsNamed(String name);
 }

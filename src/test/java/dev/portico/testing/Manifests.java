@@ -4,12 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.FrontendConfig;
+import dev.portico.api.gke.ManagedCertificate;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.ByteArrayInputStream;
+import java.util.Base64;
 import java.util.List;
 
 /** Small objects for tests, from YAML. */
@@ -18,6 +23,9 @@ public final class Manifests {
 
   static {
     YAML.registerKubernetesResource(LoadBalancerClass.class);
+    YAML.registerKubernetesResource(BackendConfig.class);
+    YAML.registerKubernetesResource(FrontendConfig.class);
+    YAML.registerKubernetesResource(ManagedCertificate.class);
   }
 
   private Manifests() {}
@@ -67,6 +75,18 @@ public final class Manifests {
         "metadata: {namespace: %s, name: %s}\nspec: {ports: [{name: http, port: 80}]}",
         namespace,
         name);
+  }
+
+  /** The OAuth client that IAP needs. Its ID is client.example. */
+  public static Secret oauthClient(String namespace, String name, String secret) {
+    Base64.Encoder base64 = Base64.getEncoder();
+    return parse(
+        Secret.class,
+        "metadata: {namespace: %s, name: %s}\ndata: {client_id: %s, client_secret: %s}",
+        namespace,
+        name,
+        base64.encodeToString("client.example".getBytes(UTF_8)),
+        base64.encodeToString(secret.getBytes(UTF_8)));
   }
 
   public static EndpointSlice endpoints(

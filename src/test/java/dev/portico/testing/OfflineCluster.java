@@ -6,6 +6,10 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.FrontendConfig;
+import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.api.gke.ServiceNetworkEndpointGroup;
 import dev.portico.balancer.plan.ClassPlan;
 import dev.portico.ingress.translate.Adoption;
 import dev.portico.ingress.translate.ClassSelection;
@@ -18,6 +22,7 @@ import dev.portico.routing.Router;
 import dev.portico.routing.Slot;
 import dev.portico.routing.Target;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.Service;
@@ -152,6 +157,42 @@ public final class OfflineCluster implements ClusterView {
   @Override
   public Optional<Secret> keyPairCopy(ObjectKey secret) {
     return Optional.ofNullable(copies.get(secret));
+  }
+
+  @Override
+  public List<Pod> pods(String namespace) {
+    return all(Pod.class).stream()
+        .filter(pod -> namespace.equals(pod.getMetadata().getNamespace()))
+        .toList();
+  }
+
+  @Override
+  public Optional<BackendConfig> backendConfig(ObjectKey key) {
+    return find(BackendConfig.class, key);
+  }
+
+  @Override
+  public Optional<FrontendConfig> frontendConfig(ObjectKey key) {
+    return find(FrontendConfig.class, key);
+  }
+
+  @Override
+  public Optional<ManagedCertificate> managedCertificate(ObjectKey key) {
+    return find(ManagedCertificate.class, key);
+  }
+
+  @Override
+  public List<ServiceNetworkEndpointGroup> endpointGroupsOf(ObjectKey service) {
+    return all(ServiceNetworkEndpointGroup.class).stream()
+        .filter(groups -> groups.service().equals(Optional.of(service)))
+        .toList();
+  }
+
+  @Override
+  public List<ServiceNetworkEndpointGroup> endpointGroupsNamed(String name) {
+    return all(ServiceNetworkEndpointGroup.class).stream()
+        .filter(groups -> groups.getMetadata().getName().equals(name))
+        .toList();
   }
 
   private static String describe(Target target) {

@@ -137,8 +137,10 @@ final class HaproxyProvider implements Provider {
         cache, change -> change.versions().flatMap(this::owner).map(ObjectKey::clusterScoped));
   }
 
+  /** Anyone can put the label on a pod of their own namespace. */
   private Stream<String> owner(HasMetadata part) {
-    return Stream.ofNullable(part.getMetadata().getLabels().get(Names.LOAD_BALANCER_LABEL));
+    return Stream.ofNullable(part.getMetadata().getLabels().get(Names.LOAD_BALANCER_LABEL))
+        .filter(unused -> caches.namespace().equals(part.getMetadata().getNamespace()));
   }
 
   @Ignore

@@ -17,6 +17,7 @@ import dev.portico.api.Reason;
 import dev.portico.api.Reason.Topic;
 import dev.portico.api.RouteTableSpec.Placement;
 import dev.portico.api.StatusCondition;
+import dev.portico.gke.ServedPort;
 import dev.portico.routing.Addresses;
 import dev.portico.routing.Backends;
 import dev.portico.routing.Cidr;
@@ -37,15 +38,25 @@ import org.jspecify.annotations.Nullable;
 public record ClassPlan(
     List<LoadBalancer> loadBalancers, Map<ObjectKey, TlsKeyPair> keyPairs, List<Problem> problems) {
 
+  /** For a class that has no load balancer yet. */
   public static ClassPlan of(
       LoadBalancerClass loadBalancerClass,
       List<Placement> placements,
       ClusterView cluster,
       Instant now) {
+    return of(loadBalancerClass, placements, Optional.empty(), cluster, now);
+  }
+
+  public static ClassPlan of(
+      LoadBalancerClass loadBalancerClass,
+      List<Placement> placements,
+      Optional<DefaultBackend> inForce,
+      ClusterView cluster,
+      Instant now) {
     LoadBalancerClassSpec spec = loadBalancerClass.getSpec();
     List<Problem> problems = new ArrayList<>();
     DefaultBackend defaultBackend =
-        defaultBackend(loadBalancerClass, cluster, problems).orElse(null);
+        defaultBackend(loadBalancerClass, inForce, cluster, problems).orElse(null);
     Optional.ofNullable(spec.haproxy())
         .ifPresent(
             haproxy -> check(haproxy, Field.of(loadBalancerClass, "spec.haproxy"), problems));
@@ -91,7 +102,10 @@ public record ClassPlan(
   }
 
   private static Optional<DefaultBackend> defaultBackend(
-      LoadBalancerClass loadBalancerClass, ClusterView cluster, List<Problem> problems) {
+      LoadBalancerClass loadBalancerClass,
+      Optional<DefaultBackend> inForce,
+      ClusterView cluster,
+      List<Problem> problems) {
     ServicePortReference reference = loadBalancerClass.getSpec().defaultBackend();
     if (reference == null) {
       return Optional.empty();
@@ -104,8 +118,27 @@ public record ClassPlan(
             cluster,
             loadBalancerClass.getSpec());
     resolution.problem().ifPresent(problems::add);
+    Optional<ServedPort> port =
+        resolution
+            .backend()
+            .map(
+                backend ->
+                    ServedPort.of(
+                        reference.namespace(),
+                        backend,
+                        List.of(reference.port()),
+                        inForce
+                            .filter(before -> before.namespace().equals(reference.namespace()))
+                            .map(DefaultBackend::settings)
+                            .filter(settings -> settings.describes(backend)),
+                        loadBalancerClass.getSpec(),
+                        cluster));
+    port.ifPresent(served -> problems.addAll(served.problems()));
     return Optional.of(
-        new DefaultBackend(reference.namespace(), resolution.backend().orElse(null), null));
+        new DefaultBackend(
+            reference.namespace(),
+            port.flatMap(served -> served.resolution().backend()).orElse(null),
+            port.flatMap(ServedPort::settings).orElse(null)));
   }
 
   private static void check(HaproxySettings haproxy, Field field, List<Problem> problems) {

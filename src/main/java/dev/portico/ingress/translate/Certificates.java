@@ -66,6 +66,15 @@ public final class Certificates {
       IngressTLS entry = entries.get(i);
       Field field = draft.field("spec.tls").item(i);
       if (requireNonNullElse(entry.getSecretName(), "").isEmpty()) {
+        if (draft.rules().gcp() != null) {
+          draft
+              .problems()
+              .add(
+                  Reason.NO_EFFECT.at(
+                      field,
+                      "it names no Secret, and the cloud has no default certificate",
+                      "Add a secretName, or remove the entry"));
+        }
         continue;
       }
       Set<Host> hosts = hosts(entry, field);
@@ -129,7 +138,7 @@ public final class Certificates {
             draft.cluster().secret(secret),
             draft.cluster().keyPairCopy(secret),
             now,
-            otherwise);
+            draft.rules().gcp() == null ? otherwise : "the cloud has no certificate from it");
     choice.problem().ifPresent(draft.problems()::add);
     return choice.keyPair();
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.portico.api.Field;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.Names;
+import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.routing.ClusterView;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -19,7 +20,7 @@ public final class ClassSelection {
   public static final String CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
   private static final String DEFAULT_ANNOTATION = "ingressclass.kubernetes.io/is-default-class";
-  private static final String GCE_FINALIZER = "networking.gke.io/ingress-finalizer";
+
   private static final String BY_DEFAULT = "default:";
   private static final String FROZEN =
       ", so changes to this Ingress wait and what is being served stays";
@@ -30,20 +31,46 @@ public final class ClassSelection {
     Optional<String> mark =
         Optional.ofNullable(ingress.getMetadata().getAnnotations().get(Names.ADOPTED_ANNOTATION))
             .filter(unused -> ingress.hasFinalizer(Names.FINALIZER));
-    Optional<String> gceFinalizer =
-        ingress.getFinalizers().stream().filter(name -> name.startsWith(GCE_FINALIZER)).findFirst();
+    Optional<String> gceFinalizer = Handover.finalizer(ingress);
     if (gceFinalizer.isPresent()) {
       return ingress.hasFinalizer(Names.FINALIZER)
           ? new Adoption.Contested(
               Reason.OTHER_CONTROLLER.at(
                   Field.of(ingress, "metadata.finalizers"),
                   gceFinalizer.get() + " shows that ingress-gce serves it too" + FROZEN,
-                  "Give it a class that only one controller claims"))
+                  wantedClass(ingress, cluster)
+                      .map(name -> Handover.remedy(ingress, name))
+                      .orElse("Give it a class that only one controller claims")))
           : new Adoption.Foreign();
     }
     return className(ingress)
         .map(name -> named(ingress, name, mark, cluster))
         .orElseGet(() -> byDefault(ingress, mark, cluster));
+  }
+
+  /**
+   * For an Ingress that asks for a class of Portico's, and that ingress-gce holds or would take.
+   */
+  public static Optional<Problem> rivalry(Ingress ingress, ClusterView cluster) {
+    Optional<String> finalizer = Handover.finalizer(ingress);
+    if (ingress.isMarkedForDeletion() || (finalizer.isEmpty() && !Handover.isClaimed(ingress))) {
+      return Optional.empty();
+    }
+    return wantedClass(ingress, cluster)
+        .map(
+            name ->
+                finalizer.isPresent()
+                    ? Reason.INGRESS_NEEDS_EDIT.at(
+                        Field.of(ingress, "metadata.finalizers"),
+                        "ingress-gce holds it, so Portico leaves it alone. On letting go,"
+                            + " ingress-gce deletes its load balancer, and any address that is not"
+                            + " static",
+                        Handover.remedy(ingress, name))
+                    : Reason.INGRESS_NEEDS_EDIT.at(
+                        Field.annotation(ingress, CLASS_ANNOTATION),
+                        "ingress-gce claims this Ingress too wherever it runs, and Portico then"
+                            + " stops changing it",
+                        Handover.remedy(ingress, name)));
   }
 
   /** The field wins over the legacy annotation. */
@@ -68,6 +95,29 @@ public final class ClassSelection {
   public static String parametersName(IngressClass ingressClass) {
     IngressClassParametersReference parameters = ingressClass.getSpec().getParameters();
     return parameters == null ? Names.DEFAULT_CLASS : parameters.getName();
+  }
+
+  private static Optional<String> wantedClass(Ingress ingress, ClusterView cluster) {
+    Optional<String> named = className(ingress);
+    return (named.isEmpty()
+            ? defaultClass(cluster)
+            : cluster.ingressClasses().stream()
+                .filter(each -> each.getMetadata().getName().equals(named.get()))
+                .findFirst())
+        .filter(ClassSelection::isOurs)
+        .map(each -> each.getMetadata().getName());
+  }
+
+  /** Of several defaults Kubernetes takes the newest, then the first by name. */
+  private static Optional<IngressClass> defaultClass(ClusterView cluster) {
+    return cluster.ingressClasses().stream()
+        .filter(ClassSelection::isDefault)
+        .min(
+            Comparator.comparing(
+                    (IngressClass each) ->
+                        requireNonNullElse(each.getMetadata().getCreationTimestamp(), ""),
+                    Comparator.reverseOrder())
+                .thenComparing(each -> each.getMetadata().getName()));
   }
 
   private static Adoption named(
@@ -96,17 +146,7 @@ public final class ClassSelection {
   }
 
   private static Adoption byDefault(Ingress ingress, Optional<String> mark, ClusterView cluster) {
-    // Of several defaults Kubernetes takes the newest, then the first by name.
-    Optional<IngressClass> current =
-        cluster.ingressClasses().stream()
-            .filter(ClassSelection::isDefault)
-            .min(
-                Comparator.comparing(
-                        (IngressClass each) ->
-                            requireNonNullElse(each.getMetadata().getCreationTimestamp(), ""),
-                        Comparator.reverseOrder())
-                    .thenComparing(each -> each.getMetadata().getName()))
-            .filter(ClassSelection::isOurs);
+    Optional<IngressClass> current = defaultClass(cluster).filter(ClassSelection::isOurs);
     Optional<String> currentMark =
         current.map(ingressClass -> BY_DEFAULT + ingressClass.getMetadata().getName());
     if (mark.filter(adopted -> adopted.startsWith(BY_DEFAULT)).isPresent()

@@ -5,6 +5,7 @@ import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
+import dev.portico.api.RouteTableSpec;
 import dev.portico.api.RouteTableSpec.Placement;
 import dev.portico.routing.ClusterView;
 import dev.portico.routing.Host;
@@ -21,6 +22,7 @@ record Draft(
     Placement placement,
     LoadBalancerClassSpec rules,
     ClusterView cluster,
+    Optional<RouteTableSpec> previous,
     List<Problem> problems,
     Map<Slot, Field> origins) {
 

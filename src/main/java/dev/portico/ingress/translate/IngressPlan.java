@@ -40,7 +40,9 @@ public record IngressPlan(
       ClusterView cluster,
       Function<Slot, List<RouteTable>> rivals,
       Instant now) {
-    Translation translation = Translator.translate(ingress, loadBalancerClass, cluster, now);
+    Translation translation =
+        Translator.translate(
+            ingress, loadBalancerClass, previous.map(RouteTable::getSpec), cluster, now);
     RouteTable asking = Translator.table(ingress, translation.spec());
     previous.ifPresent(table -> asking.setStatus(table.getStatus()));
     Admission admission =

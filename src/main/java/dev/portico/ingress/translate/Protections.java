@@ -6,9 +6,10 @@ import dev.portico.api.Names;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec.Options;
+import dev.portico.gke.FrontEndSettings;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Waivers;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,10 +43,6 @@ final class Protections {
   private static final Pattern MEANT_AS_SOURCE_RANGES =
       Pattern.compile("(?i)portico\\.dev/.*(source|range|cidr|allow|white|deny).*");
 
-  private static final List<String> BACKEND_CONFIG =
-      List.of("cloud.google.com/backend-config", "beta.cloud.google.com/backend-config");
-  private static final String APP_PROTOCOLS = "cloud.google.com/app-protocols";
-
   private static final Map<String, String> EQUIVALENTS =
       Map.of(
           "ssl-redirect", Settings.HTTPS_REDIRECT,
@@ -67,29 +64,9 @@ final class Protections {
     return problems;
   }
 
-  /** A BackendConfig may hold IAP or a security policy. */
-  static List<Problem> ofService(Service service, LoadBalancerClassSpec rules) {
-    Map<String, String> annotations = service.getMetadata().getAnnotations();
-    List<Problem> problems = new ArrayList<>();
-    BACKEND_CONFIG.stream()
-        .filter(annotations::containsKey)
-        .forEach(key -> problems.add(unenforced(service, key, "Remove it", rules)));
-    if (annotations.containsKey(APP_PROTOCOLS)) {
-      problems.add(
-          Reason.NO_EFFECT.at(
-              Field.annotation(service, APP_PROTOCOLS),
-              "it has no effect",
-              "Use the port's appProtocol"));
-    }
-    return problems;
-  }
-
   private static Optional<Problem> ofAnnotation(
       Ingress ingress, String key, String value, Options options, LoadBalancerClassSpec rules) {
-    if (Settings.OWN_KEYS.contains(key)
-        || key.equals(Names.ADOPTED_ANNOTATION)
-        || key.equals(Settings.ALLOW_HTTP)
-        || GCE_BOOKKEEPING.matcher(key).matches()) {
+    if (isReadElsewhere(key) || GCE_BOOKKEEPING.matcher(key).matches()) {
       return Optional.empty();
     }
     Field field = Field.annotation(ingress, key);
@@ -124,6 +101,13 @@ final class Protections {
             : Reason.NO_EFFECT.at(field, "it is another controller's, and has no effect", remedy));
   }
 
+  private static boolean isReadElsewhere(String key) {
+    return Settings.OWN_KEYS.contains(key)
+        || key.equals(Names.ADOPTED_ANNOTATION)
+        || key.equals(Settings.ALLOW_HTTP)
+        || FrontEndSettings.KEYS.contains(key);
+  }
+
   /** cert-manager's solver Ingress lists the whole internet, which needs no enforcing. */
   private static boolean isMet(String allowList, Options options) {
     List<Cidr> ranges = Settings.ranges(allowList).ifValid().orElse(List.of());
@@ -135,20 +119,12 @@ final class Protections {
 
   private static Problem unenforced(
       HasMetadata object, String key, String remedy, LoadBalancerClassSpec rules) {
-    Field field = Field.annotation(object, key);
-    boolean waived =
-        rules.waivedProtections().stream()
-            .anyMatch(
-                waiver ->
-                    waiver.endsWith("*")
-                        ? key.startsWith(waiver.substring(0, waiver.length() - 1))
-                        : key.equals(waiver));
-    return waived
-        ? Reason.PROTECTION_WAIVED.at(
-            field, "Portico cannot enforce it, and the class serves its routes unprotected", remedy)
-        : Reason.PROTECTION_NOT_ENFORCED.at(
-            field,
-            "it may control access and Portico cannot enforce it, so its routes answer 503",
-            remedy + ", or ask for it in spec.waivedProtections of the LoadBalancerClass");
+    return Waivers.judge(
+        Reason.PROTECTION_NOT_ENFORCED,
+        Field.annotation(object, key),
+        key,
+        "it may control access and Portico cannot enforce it",
+        remedy,
+        rules);
   }
 }

@@ -9,19 +9,16 @@ import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec.Match;
 import dev.portico.api.RouteTableSpec.Rule;
-import dev.portico.routing.Backends;
 import dev.portico.routing.Backends.Resolution;
 import dev.portico.routing.Host;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.Slot;
 import dev.portico.routing.UrlPath;
-import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
-import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,25 +34,29 @@ public final class Routes {
   public static final int MAX_PATHS = 500;
 
   private final Draft draft;
-  private final Optional<Problem> closedBy;
+  private final Ports ports;
   private final Map<Host, Map<PathMatch, Rule>> rules = new TreeMap<>();
   private final Set<Host> hosts = new TreeSet<>();
 
-  Routes(Draft draft, Optional<Problem> closedBy) {
+  Routes(Draft draft, Ports ports) {
     this.draft = draft;
-    this.closedBy = closedBy;
+    this.ports = ports;
   }
 
   /** Every Service that the Ingress names. */
   public static Set<ObjectKey> servicesOf(Ingress ingress) {
+    return backendsOf(ingress)
+        .map(service -> ObjectKey.of(ingress).sibling(service.getName()))
+        .collect(Collectors.toSet());
+  }
+
+  static Stream<IngressServiceBackend> backendsOf(Ingress ingress) {
     return Stream.concat(
             Stream.ofNullable(ingress.getSpec().getDefaultBackend()),
             ingress.getSpec().getRules().stream()
                 .flatMap(rule -> pathsOf(rule).stream())
                 .map(HTTPIngressPath::getBackend))
-        .flatMap(backend -> Stream.ofNullable(backend.getService()))
-        .map(service -> ObjectKey.of(ingress).sibling(service.getName()))
-        .collect(Collectors.toSet());
+        .flatMap(backend -> Stream.ofNullable(backend.getService()));
   }
 
   /** The hosts of the Ingress's rules, unchecked. */
@@ -81,7 +82,7 @@ public final class Routes {
           || draft.placement().dedicatedTo() != null) {
         draft.host("", field).ifPresent(hosts::add);
       }
-      Resolution resolution = resolve(defaultBackend, field);
+      Resolution resolution = ports.resolve(defaultBackend, field);
       hosts.forEach(host -> add(host, PathMatch.FALLBACK, resolution, field));
     }
     if (rules.isEmpty() && Problem.errors(draft.problems()).isEmpty()) {
@@ -135,7 +136,8 @@ public final class Routes {
   private void addPath(Host host, HTTPIngressPath path, Field field) {
     match(path, field.child("path"))
         .ifPresent(
-            match -> add(host, match, resolve(path.getBackend(), field.child("backend")), field));
+            match ->
+                add(host, match, ports.resolve(path.getBackend(), field.child("backend")), field));
   }
 
   private Optional<PathMatch> match(HTTPIngressPath path, Field field) {
@@ -170,43 +172,6 @@ public final class Routes {
             said,
             "Write a plain or percent-encoded path; there are no patterns but a trailing /* with"
                 + " pathType ImplementationSpecific");
-  }
-
-  private Resolution resolve(IngressBackend backend, Field field) {
-    Resolution resolution = resolveService(backend, field);
-    resolution.problem().ifPresent(draft.problems()::add);
-    List<Problem> unenforced =
-        Optional.ofNullable(backend.getService())
-            .flatMap(service -> draft.cluster().service(draft.sibling(service.getName())))
-            .map(service -> Protections.ofService(service, draft.rules()))
-            .orElse(List.of());
-    draft.problems().addAll(unenforced);
-    return closedBy
-        .or(() -> Problem.errors(unenforced).stream().findFirst())
-        .map(Resolution::failed)
-        .orElse(resolution);
-  }
-
-  private Resolution resolveService(IngressBackend backend, Field field) {
-    IngressServiceBackend service = backend.getService();
-    if (service == null) {
-      return Resolution.failed(
-          Reason.UNSUPPORTED_BACKEND.at(
-              field.child("resource"),
-              "only Services can be backends, so its requests get 503",
-              "Name a Service"));
-    }
-    ServiceBackendPort port = service.getPort();
-    IntOrString nameOrNumber =
-        requireNonNullElse(port.getName(), "").isEmpty()
-            ? new IntOrString(port.getNumber())
-            : new IntOrString(port.getName());
-    return Backends.resolve(
-        field.child("service"),
-        draft.sibling(service.getName()),
-        nameOrNumber,
-        draft.cluster(),
-        draft.rules());
   }
 
   private void add(Host host, PathMatch match, Resolution resolution, Field field) {

@@ -94,6 +94,14 @@ record Settings(Options options, Optional<Problem> closedBy) {
         rangeProblems.stream().findFirst());
   }
 
+  /** A FrontendConfig's redirect adds to the annotation's, and HTTP that is off stays off. */
+  Settings redirecting(int code) {
+    return new Settings(
+        options.with(
+            options.plainHttp() == PlainHttp.REFUSE ? PlainHttp.REFUSE : PlainHttp.REDIRECT, code),
+        closedBy);
+  }
+
   /** Sorted, and never empty. */
   static Parsed<List<Cidr>> ranges(String text) {
     Set<Cidr> ranges = new TreeSet<>();

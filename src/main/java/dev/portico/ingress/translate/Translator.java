@@ -2,6 +2,7 @@ package dev.portico.ingress.translate;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.BackendSettings;
 import dev.portico.api.Field;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.LoadBalancerClassSpec;
@@ -11,10 +12,12 @@ import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
+import dev.portico.api.RouteTableSpec.Options;
 import dev.portico.api.RouteTableSpec.Placement;
 import dev.portico.api.RouteTableSpec.PlainHttp;
 import dev.portico.api.RouteTableSpec.Rule;
 import dev.portico.api.RouteTableSpec.Tls;
+import dev.portico.gke.FrontEndSettings;
 import dev.portico.routing.ClusterView;
 import dev.portico.tls.TlsKeyPair;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -32,34 +35,58 @@ import java.util.TreeMap;
 public final class Translator {
   private Translator() {}
 
+  /** The previous table supplies what must outlast a missing object or an absence of pods. */
   public static Translation translate(
-      Ingress ingress, LoadBalancerClass loadBalancerClass, ClusterView cluster, Instant now) {
+      Ingress ingress,
+      LoadBalancerClass loadBalancerClass,
+      Optional<RouteTableSpec> previous,
+      ClusterView cluster,
+      Instant now) {
     LoadBalancerClassSpec rules = loadBalancerClass.getSpec();
     List<Problem> problems = new ArrayList<>();
     Optional<Placement> placement = Placements.of(ingress, loadBalancerClass, problems::add);
     if (placement.isEmpty()) {
       return new Translation(unplaced(ingress), Map.of(), problems, Map.of());
     }
-    Draft draft = new Draft(ingress, placement.get(), rules, cluster, problems, new HashMap<>());
+    Draft draft =
+        new Draft(ingress, placement.get(), rules, cluster, previous, problems, new HashMap<>());
+    boolean cloud = rules.gcp() != null;
 
-    Settings settings = Settings.of(ingress, problems::add);
+    FrontEndSettings.Result front = FrontEndSettings.of(ingress, previous, rules, cluster);
+    problems.addAll(front.problems());
+    Settings settings = settings(draft, front.redirectCode());
     List<Problem> unenforced = Protections.ofIngress(ingress, settings.options(), rules);
     problems.addAll(unenforced);
-    Optional<Problem> closedBy =
-        settings.closedBy().or(() -> Problem.errors(unenforced).stream().findFirst());
+    Ports ports =
+        new Ports(
+            draft, settings.closedBy().or(() -> Problem.errors(unenforced).stream().findFirst()));
+    List<Rule> routes = new Routes(draft, ports).translate();
+    List<BackendSettings> backends = ports.settingsFor(routes);
 
-    List<Rule> routes = new Routes(draft, closedBy).translate();
+    Options options = settings.options();
     Map<ObjectKey, TlsKeyPair> keyPairs = new TreeMap<>();
     List<Tls> certificates =
-        new Certificates(draft, routes, settings.options().plainHttp(), now).translate(keyPairs);
-    if (settings.options().plainHttp() == PlainHttp.REFUSE
-        && keyPairs.isEmpty()
+        new Certificates(draft, routes, options.plainHttp(), now).translate(keyPairs);
+    if (keyPairs.isEmpty()
+        && !front.cloud().hasCertificates()
         && !hasDefaultCertificate(ingress, rules)) {
-      problems.add(
-          Reason.NO_USABLE_PROTOCOL.at(
-              Field.annotation(ingress, Settings.ALLOW_HTTP),
-              "HTTP is off and there is no usable certificate, so no client can connect safely",
-              "Add a valid Secret under spec.tls, or allow HTTP"));
+      options = withoutCertificate(options, draft);
+    }
+    if (options.responseTimeoutMillis() != null) {
+      backends.stream()
+          .filter(backend -> backend.traffic().timeoutSeconds() != null)
+          .forEach(
+              backend ->
+                  problems.add(
+                      Reason.NO_EFFECT.at(
+                          Field.annotation(ingress, Settings.RESPONSE_TIMEOUT),
+                          "the BackendConfig of Service "
+                              + backend.service()
+                              + " overrides it there",
+                          "Remove one of the two")));
+    }
+    if (cloud) {
+      ClassSelection.rivalry(ingress, cluster).ifPresent(problems::add);
     }
     return new Translation(
         new RouteTableSpec(
@@ -67,9 +94,9 @@ public final class Translator {
             placement.get(),
             routes,
             certificates,
-            settings.options(),
-            List.of(),
-            null),
+            options,
+            backends,
+            cloud ? front.cloud() : null),
         keyPairs,
         problems.stream().distinct().toList(),
         draft.origins());
@@ -100,6 +127,25 @@ public final class Translator {
             .build());
     table.setSpec(spec);
     return table;
+  }
+
+  private static Settings settings(Draft draft, Optional<Integer> redirectCode) {
+    Settings annotated = Settings.of(draft.ingress(), draft.problems()::add);
+    Settings asked = redirectCode.map(annotated::redirecting).orElse(annotated);
+    return draft.rules().gcp() == null ? asked : CloudOptions.narrow(asked, draft);
+  }
+
+  private static Options withoutCertificate(Options options, Draft draft) {
+    if (options.plainHttp() == PlainHttp.REFUSE) {
+      draft
+          .problems()
+          .add(
+              Reason.NO_USABLE_PROTOCOL.at(
+                  Field.annotation(draft.ingress(), Settings.ALLOW_HTTP),
+                  "HTTP is off and there is no usable certificate, so no client can connect safely",
+                  "Add a valid Secret under spec.tls, or allow HTTP"));
+    }
+    return draft.rules().gcp() == null ? options : CloudOptions.withoutHttps(options, draft);
   }
 
   private static boolean hasDefaultCertificate(Ingress ingress, LoadBalancerClassSpec rules) {

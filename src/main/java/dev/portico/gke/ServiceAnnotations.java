@@ -1,0 +1,200 @@
+package dev.portico.gke;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.api.Backend;
+import dev.portico.api.Backend.Protocol;
+import dev.portico.api.Field;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Reason;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.routing.ClusterView;
+import dev.portico.routing.DnsNames;
+import dev.portico.routing.Parsed;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** What GKE's annotations on a Service say about one of its ports. */
+public final class ServiceAnnotations {
+  private static final String BACKEND_CONFIG = "cloud.google.com/backend-config";
+
+  /** In GKE's order of precedence, as is the next. */
+  private static final List<String> BACKEND_CONFIG_KEYS =
+      List.of(BACKEND_CONFIG, "beta." + BACKEND_CONFIG);
+
+  private static final List<String> PROTOCOL_KEYS =
+      List.of("service.alpha.kubernetes.io/app-protocols", "cloud.google.com/app-protocols");
+  private static final List<String> IGNORED_KEYS =
+      List.of(
+          "networking.gke.io/capacity-scaler",
+          "networking.gke.io/max-rate-per-endpoint",
+          "networking.gke.io/transparent-health-checker");
+  private static final Map<String, Protocol> PROTOCOLS =
+      Map.of("HTTP", Protocol.HTTP, "HTTPS", Protocol.HTTPS, "HTTP2", Protocol.H2);
+
+  private final Service service;
+  private final Backend backend;
+  private final Findings findings;
+
+  ServiceAnnotations(Service service, Backend backend, Findings findings) {
+    this.service = service;
+    this.backend = backend;
+    this.findings = findings;
+  }
+
+  /** Every BackendConfig that the Service names. */
+  public static List<ObjectKey> backendConfigsOf(Service service) {
+    return BACKEND_CONFIG_KEYS.stream()
+        .flatMap(key -> JsonAnnotation.text(service, key).stream())
+        .flatMap(text -> configNames(text).ifValid().stream())
+        .flatMap(
+            names -> Stream.concat(names.fallback().stream(), names.byPort().values().stream()))
+        .map(ObjectKey.of(service)::sibling)
+        .toList();
+  }
+
+  void reportIgnored() {
+    IGNORED_KEYS.stream()
+        .filter(service.getMetadata().getAnnotations()::containsKey)
+        .forEach(key -> findings.unsupported(Field.annotation(service, key), "Remove it"));
+  }
+
+  /** One that cannot be found might have protected the port, so that closes it. */
+  Optional<BackendConfig> backendConfig(ClusterView cluster) {
+    return firstOf(BACKEND_CONFIG_KEYS).flatMap(key -> backendConfig(key, cluster));
+  }
+
+  /** The annotation wins over the port's appProtocol. */
+  Protocol protocol() {
+    return firstOf(PROTOCOL_KEYS).flatMap(this::protocol).orElse(backend.protocol());
+  }
+
+  private Optional<BackendConfig> backendConfig(String key, ClusterView cluster) {
+    Field field = Field.annotation(service, key);
+    Optional<ConfigNames> names =
+        configNames(value(key))
+            .orReport(
+                fault ->
+                    findings.closeUnlessWaived(
+                        Reason.INVALID_ANNOTATION,
+                        field,
+                        BACKEND_CONFIG,
+                        "it " + fault,
+                        "Write it like {\"default\": \"my-config\"} or {\"ports\": {\"http\":"
+                            + " \"my-config\"}}"));
+    names.ifPresent(valid -> reportStrays(field, valid.byPort().keySet(), true));
+    Optional<ObjectKey> name =
+        names.flatMap(valid -> valid.of(backend)).map(ObjectKey.of(service)::sibling);
+    Optional<BackendConfig> config = name.flatMap(cluster::backendConfig);
+    if (name.isPresent() && config.isEmpty()) {
+      findings.closeUnlessWaived(
+          Reason.BACKEND_CONFIG_NOT_FOUND,
+          field,
+          BACKEND_CONFIG,
+          "BackendConfig " + name.get() + " does not exist, and it may control access",
+          "Create it (off GKE, install crds/gke first)");
+    }
+    return config;
+  }
+
+  private Optional<Protocol> protocol(String key) {
+    Field field = Field.annotation(service, key);
+    // Guessing could send in the clear what was meant to be encrypted.
+    Consumer<String> close =
+        fault ->
+            findings.close(
+                Reason.INVALID_ANNOTATION.at(
+                    field,
+                    "it " + fault + ", so its routes answer 503",
+                    "Write it like {\"my-port\": \"HTTPS\"}, with HTTP, HTTPS or HTTP2"));
+    Optional<ObjectNode> byName = JsonAnnotation.parse(value(key)).orReport(close);
+    byName.ifPresent(
+        all ->
+            reportStrays(field, all.properties().stream().map(Map.Entry::getKey).toList(), false));
+    Optional<String> word = byName.map(all -> all.get(backend.portName())).map(JsonNode::asText);
+    if (word.isPresent() && !PROTOCOLS.containsKey(word.get())) {
+      close.accept("names the unknown protocol " + Field.quote(word.get()));
+    }
+    return word.map(PROTOCOLS::get);
+  }
+
+  private void reportStrays(Field field, Collection<String> ports, boolean numbersCount) {
+    Set<String> known = new HashSet<>();
+    for (ServicePort port : service.getSpec().getPorts()) {
+      known.add(requireNonNullElse(port.getName(), ""));
+      if (numbersCount) {
+        known.add(port.getPort().toString());
+      }
+    }
+    ports.stream()
+        .filter(port -> !known.contains(port))
+        .forEach(
+            port ->
+                findings.add(
+                    Reason.NO_EFFECT.at(
+                        field,
+                        "the Service has no port " + Field.quote(port),
+                        numbersCount
+                            ? "Use a port's name or number"
+                            : "Use a port's name, or \"\" if it has none")));
+  }
+
+  private Optional<String> firstOf(List<String> keys) {
+    List<String> present =
+        keys.stream().filter(service.getMetadata().getAnnotations()::containsKey).toList();
+    if (present.size() > 1 && !value(present.get(0)).equals(value(present.get(1)))) {
+      findings.add(
+          Reason.NO_EFFECT.at(
+              Field.annotation(service, present.get(1)),
+              present.get(0) + " overrides it",
+              "Remove it"));
+    }
+    return present.stream().findFirst();
+  }
+
+  private String value(String key) {
+    return JsonAnnotation.text(service, key).orElseThrow();
+  }
+
+  private static Parsed<ConfigNames> configNames(String text) {
+    Parsed<ObjectNode> parsed = JsonAnnotation.parse(text);
+    if (parsed instanceof Parsed.Invalid<ObjectNode> invalid) {
+      return new Parsed.Invalid<>(invalid.fault());
+    }
+    ObjectNode json = parsed.ifValid().orElseThrow();
+    JsonNode fallback = json.remove("default");
+    JsonNode ports = requireNonNullElse(json.remove("ports"), json.objectNode());
+    if (!json.isEmpty()) {
+      return new Parsed.Invalid<>("has the unknown key " + Field.quote(json.fieldNames().next()));
+    }
+    Map<String, String> byPort = new TreeMap<>();
+    ports.properties().forEach(port -> byPort.put(port.getKey(), port.getValue().asText()));
+    ConfigNames names =
+        new ConfigNames(
+            Optional.ofNullable(fallback).map(JsonNode::asText).filter(name -> !name.isEmpty()),
+            byPort);
+    List<String> all = Stream.concat(names.fallback().stream(), byPort.values().stream()).toList();
+    return ports.isObject() && !all.isEmpty() && all.stream().allMatch(DnsNames::isSubdomain)
+        ? new Parsed.Valid<>(names)
+        : new Parsed.Invalid<>("does not hold names of BackendConfigs");
+  }
+
+  private record ConfigNames(Optional<String> fallback, Map<String, String> byPort) {
+    Optional<String> of(Backend backend) {
+      return Optional.ofNullable(byPort.get(backend.portName()))
+          .or(() -> Optional.ofNullable(byPort.get(Integer.toString(backend.port()))))
+          .or(() -> fallback);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.portico.ingress.translate;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Backend;
+import dev.portico.api.BackendSettings;
+import dev.portico.api.Field;
+import dev.portico.api.Problem;
+import dev.portico.api.Reason;
+import dev.portico.api.RouteTableSpec;
+import dev.portico.gke.ServedPort;
+import dev.portico.routing.Backends;
+import dev.portico.routing.Backends.Resolution;
+import io.fabric8.kubernetes.api.model.IntOrString;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Resolves an Ingress's backends, and collects the settings of each Service port once. */
+final class Ports {
+  /** In characters. With the limits on paths, this keeps a RouteTable within etcd's size limit. */
+  private static final int MAX_SETTINGS_SIZE = 512 * 1024;
+
+  private final Draft draft;
+  private final Optional<Problem> closedBy;
+  private final Map<Backend, Resolution> resolved = new HashMap<>();
+  private final List<BackendSettings> settings = new ArrayList<>();
+  private int room = MAX_SETTINGS_SIZE;
+
+  Ports(Draft draft, Optional<Problem> closedBy) {
+    this.draft = draft;
+    this.closedBy = closedBy;
+  }
+
+  Resolution resolve(IngressBackend backend, Field field) {
+    Resolution plain = resolveService(backend, field);
+    plain.problem().ifPresent(draft.problems()::add);
+    Resolution resolution =
+        plain
+            .backend()
+            .map(found -> resolved.computeIfAbsent(found, unused -> configure(found, field)))
+            .orElse(plain);
+    return closedBy.map(Resolution::failed).orElse(resolution);
+  }
+
+  /** Sorted, and only those that a route uses. */
+  List<BackendSettings> settingsFor(List<RouteTableSpec.Rule> routes) {
+    Set<Backend> used =
+        routes.stream()
+            .flatMap(rule -> Stream.ofNullable(rule.backend()))
+            .collect(Collectors.toSet());
+    return settings.stream()
+        .filter(each -> used.stream().anyMatch(each::describes))
+        .sorted(Comparator.comparing(BackendSettings::service).thenComparing(BackendSettings::port))
+        .toList();
+  }
+
+  private Resolution configure(Backend backend, Field field) {
+    ServedPort port =
+        ServedPort.of(
+            draft.ingress().getMetadata().getNamespace(),
+            backend,
+            Routes.backendsOf(draft.ingress())
+                .filter(each -> each.getName().equals(backend.service()))
+                .map(Ports::port)
+                .toList(),
+            draft.previous().flatMap(spec -> spec.settingsOf(backend)),
+            draft.rules(),
+            draft.cluster());
+    draft.problems().addAll(port.problems());
+    int size = port.settings().map(each -> each.toString().length()).orElse(0);
+    if (size > room) {
+      Problem tooLarge =
+          Reason.LIMIT_EXCEEDED.at(
+              field,
+              "the settings of this Ingress's backends are too large to store, so this one's"
+                  + " requests get 503",
+              "Move it to another Ingress");
+      draft.problems().add(tooLarge);
+      return Resolution.failed(tooLarge);
+    }
+    room -= size;
+    port.settings().ifPresent(settings::add);
+    return port.resolution();
+  }
+
+  private Resolution resolveService(IngressBackend backend, Field field) {
+    IngressServiceBackend service = backend.getService();
+    if (service == null) {
+      return Resolution.failed(
+          Reason.UNSUPPORTED_BACKEND.at(
+              field.child("resource"),
+              "only Services can be backends, so its requests get 503",
+              "Name a Service"));
+    }
+    return Backends.resolve(
+        field.child("service"),
+        draft.sibling(service.getName()),
+        port(service),
+        draft.cluster(),
+        draft.rules());
+  }
+
+  private static IntOrString port(IngressServiceBackend service) {
+    ServiceBackendPort port = service.getPort();
+    return requireNonNullElse(port.getName(), "").isEmpty()
+        ? new IntOrString(port.getNumber())
+        : new IntOrString(port.getName());
+  }
+}

@@ -1,0 +1,62 @@
+package dev.portico.kube;
+
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.PodStatusBuilder;
+import io.fabric8.kubernetes.api.model.Probe;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Every pod of the cluster is cached, so of a tenant's only the labels, ports and readiness probes
+ * stay.
+ */
+final class PodPruning {
+  /** Shared, since an empty status still holds a dozen lists. */
+  private static final PodStatus FINISHED = new PodStatusBuilder().withPhase("Succeeded").build();
+
+  private PodPruning() {}
+
+  static void ofTenant(Pod pod) {
+    ObjectMeta full = pod.getMetadata();
+    Pruning.keepIdentity(pod);
+    pod.getMetadata().setLabels(Map.copyOf(full.getLabels()));
+    pod.getMetadata().setCreationTimestamp(full.getCreationTimestamp());
+    pod.getMetadata().setDeletionTimestamp(full.getDeletionTimestamp());
+
+    String phase = pod.getStatus() == null ? null : pod.getStatus().getPhase();
+    pod.setStatus("Succeeded".equals(phase) || "Failed".equals(phase) ? FINISHED : null);
+
+    PodSpec kept = new PodSpec();
+    kept.setContainers(
+        Stream.concat(
+                pod.getSpec().getContainers().stream(),
+                pod.getSpec().getInitContainers().stream()
+                    .filter(each -> "Always".equals(each.getRestartPolicy())))
+            .filter(each -> each.getReadinessProbe() != null || !each.getPorts().isEmpty())
+            .map(PodPruning::slim)
+            .toList());
+    pod.setSpec(kept);
+  }
+
+  private static Container slim(Container full) {
+    Container kept = new Container();
+    kept.setName(full.getName());
+    kept.setPorts(List.copyOf(full.getPorts()));
+    Probe probe = full.getReadinessProbe();
+    if (probe != null) {
+      // A command or a header may hold a credential.
+      probe.setExec(null);
+      Stream.ofNullable(probe.getHttpGet())
+          .flatMap(get -> get.getHttpHeaders().stream())
+          .filter(header -> !header.getName().equalsIgnoreCase("Host"))
+          .forEach(header -> header.setValue(""));
+      kept.setReadinessProbe(probe);
+    }
+    return kept;
+  }
+}

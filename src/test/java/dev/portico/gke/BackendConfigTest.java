@@ -1,0 +1,244 @@
+package dev.portico.gke;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.api.Backend;
+import dev.portico.api.BackendSettings.Affinity;
+import dev.portico.api.BackendSettings.AffinityType;
+import dev.portico.api.BackendSettings.Header;
+import dev.portico.api.BackendSettings.Traffic;
+import dev.portico.api.Cdn;
+import dev.portico.api.CloudBackend;
+import dev.portico.testing.Manifests;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BackendConfigTest {
+  private static final String SERVED = "shop/web:http";
+  private static final String IAP =
+      "iap: {enabled: true, oauthclientCredentials: {secretName: oauth}}";
+  private static final Map<String, String> PROVIDERS =
+      Map.of("haproxy", Shop.HAPROXY, "global", Shop.GLOBAL, "regional", Shop.REGIONAL);
+
+  @ParameterizedTest
+  @ValueSource(strings = {"haproxy", "global"})
+  void settingsAreStoredOncePerPort(String provider) {
+    Shop shop =
+        new Shop(PROVIDERS.get(provider))
+            .configured(
+                "timeoutSec: 40, connectionDraining: {drainingTimeoutSec: 60}, sessionAffinity:"
+                    + " {affinityType: GENERATED_COOKIE, affinityCookieTtlSec: 50},"
+                    + " customRequestHeaders: {headers: ['X-Client: {client_ip_address}']},"
+                    + " customResponseHeaders: {headers: ['X-Url:a:b', 'X-Empty:']}");
+    shop.cluster.put(shop.ingress.route("other.test", "/a", "web"));
+
+    assertThat(shop.reasons()).isEmpty();
+    assertThat(shop.settings().traffic())
+        .isEqualTo(
+            new Traffic(
+                40,
+                60,
+                new Affinity(AffinityType.COOKIE, 50),
+                List.of(new Header("X-Client", "{client_ip_address}")),
+                List.of(new Header("X-Url", "a:b"), new Header("X-Empty", ""))));
+  }
+
+  @Test
+  void portNameWinsOverNumberAndNumberOverDefault() {
+    Shop shop = new Shop(Shop.HAPROXY).configured("timeoutSec: 5");
+
+    shop.serviceAnnotated(
+        Shop.BACKEND_CONFIG, "{\"default\": \"absent\", \"ports\": {\"80\": \"config\"}}");
+    assertThat(shop.settings().traffic().timeoutSeconds()).isEqualTo(5);
+    shop.serviceAnnotated(
+        Shop.BACKEND_CONFIG, "{\"ports\": {\"80\": \"absent\", \"http\": \"config\"}}");
+    assertThat(shop.settings().traffic().timeoutSeconds()).isEqualTo(5);
+    shop.serviceAnnotated(Shop.BACKEND_CONFIG, "{\"ports\": {\"htp\": \"config\"}}");
+    assertThat(shop.table().backends()).isEmpty();
+    assertThat(shop.messages()).contains("has no port \"htp\"");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {"default": config}                   | is not valid JSON at line 1, column
+          {"default": "config"} x               | is not valid JSON at line 1, column
+          {"default": "a", "default": "config"} | is not valid JSON at line 1, column
+          {"defualt": "config"}                 | has the unknown key "defualt"
+          {}                                    | does not hold names
+          {"ports": ["config"]}                 | does not hold names
+          config                                | is not valid JSON
+          []                                    | is not a JSON object
+          ''                                    | is not a JSON object
+          {"default": "absent"}                 | BackendConfig shop/absent does not exist
+          """)
+  void aConfigThatCannotBeFoundClosesTheRoute(String annotation, String fault) {
+    Shop shop =
+        new Shop(Shop.HAPROXY).configured("").serviceAnnotated(Shop.BACKEND_CONFIG, annotation);
+
+    assertThat(shop.answer()).isEqualTo("503");
+    assertThat(shop.messages())
+        .contains("Service shop/web, metadata.annotations[" + Shop.BACKEND_CONFIG + "]", fault);
+
+    shop.cluster.withClass("waivedProtections: [" + Shop.BACKEND_CONFIG + "]");
+    assertThat(shop.answer()).isEqualTo(SERVED);
+    assertThat(shop.reasons()).containsExactly("ProtectionWaived");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          haproxy  | iap: {enabled: true}                                | BackendConfig.iap
+          global   | iap: {enabled: true}                                | BackendConfig.iap
+          haproxy  | securityPolicy: {name: armor}                       | BackendConfig.securityPolicy
+          regional | securityPolicy: {name: armor}                       | BackendConfig.securityPolicy
+          global   | cdn: {enabled: true, signedUrlKeys: [{keyName: a}]} | BackendConfig.cdn.signedUrlKeys
+          """)
+  void protectionFailsClosedUnlessWaived(String provider, String spec, String waiver) {
+    Shop shop = new Shop(PROVIDERS.get(provider)).configured(spec);
+    assertThat(shop.answer()).isEqualTo("503");
+    assertThat(shop.reasons()).containsExactly("ProtectionNotEnforced");
+    assertThat(shop.messages()).contains(waiver);
+
+    Shop waived =
+        new Shop(PROVIDERS.get(provider) + ", waivedProtections: [" + waiver + "]")
+            .configured(spec);
+    assertThat(waived.answer()).isEqualTo(SERVED);
+    assertThat(waived.reasons()).containsExactly("ProtectionWaived");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          haproxy  | cdn: {enabled: true}                                      | NoEffect      | spec.cdn:
+          regional | cdn: {enabled: true}                                      | NoEffect      | spec.cdn:
+          haproxy  | logging: {enable: true}                                   | NoEffect      | spec.logging:
+          haproxy  | timeoutSec: 100000                                        | NoEffect      | at most 86400
+          haproxy  | retries: 3                                                | NoEffect      | "retries"
+          haproxy  | customRequestHeaders: {headers: ["A:{client_city}"]}      | NoEffect      | leaves client_city empty
+          regional | customRequestHeaders: {headers: ["A:b"]}                  | NoEffect      | customRequestHeaders
+          global   | cdn: {enabled: true, requestCoalescing: false}            | NoEffect      | requestCoalescing
+          global   | healthCheck: {timeoutSec: 20}                             | NoEffect      | cut to the interval
+          global   | timeoutSec: 99999999999                                   | InvalidConfig | spec.timeoutSec
+          global   | sessionAffinity: {affinityType: STICKY}                   | InvalidConfig | GENERATED_COOKIE
+          global   | logging: {enable: true, sampleRate: 2}                    | InvalidConfig | sampleRate
+          global   | customRequestHeaders: {headers: ["X-Goog-A:b"]}           | InvalidConfig | reserves
+          haproxy  | customRequestHeaders: {headers: ["A"]}                    | InvalidConfig | no colon
+          haproxy  | customRequestHeaders: {headers: ["A:b", "a:c"]}           | InvalidConfig | headers[1]
+          haproxy  | customRequestHeaders: {headers: ["A:b{c"]}                | InvalidConfig | position 2
+          haproxy  | customResponseHeaders: {headers: ["Content-Length:1"]}    | InvalidConfig | manages itself
+          haproxy  | healthCheck: {requestPath: "/a b"}                        | InvalidConfig | requestPath
+          """)
+  void anyOtherFaultIsReportedAndTheRouteServes(
+      String provider, String spec, String reason, String said) {
+    Shop shop = new Shop(PROVIDERS.get(provider)).configured(spec);
+
+    assertThat(shop.answer()).isEqualTo(SERVED);
+    assertThat(shop.reasons()).containsExactly(reason);
+    assertThat(shop.messages()).startsWith("BackendConfig shop/config, spec").contains(said);
+  }
+
+  @Test
+  void whatIsSwitchedOffNeedsNoProvider() {
+    Shop shop =
+        new Shop(Shop.HAPROXY)
+            .configured("iap: {enabled: false}, cdn: {enabled: false}, securityPolicy: {name: ''}");
+
+    assertThat(shop.reasons()).isEmpty();
+    assertThat(shop.table().backends()).isEmpty();
+  }
+
+  @Test
+  void headersHaveLessRoomOnHaproxy() {
+    String spec = "customResponseHeaders: {headers: ['A:a', 'B:" + "b".repeat(3000) + "']}";
+
+    assertThat(new Shop(Shop.GLOBAL).configured(spec).settings().traffic().responseHeaders())
+        .hasSize(2);
+    Shop shop = new Shop(Shop.HAPROXY).configured(spec);
+    assertThat(shop.settings().traffic().responseHeaders()).hasSize(1);
+    assertThat(shop.messages()).contains("headers[1]", "2048");
+  }
+
+  @Test
+  void iapFollowsItsSecretAndNeverStoresIt() {
+    Shop shop = new Shop(Shop.GLOBAL + ", waivedProtections: ['*']").configured(IAP);
+    assertThat(shop.answer()).isEqualTo("503");
+
+    shop.cluster.put(Manifests.oauthClient("shop", "oauth", "first-secret"));
+    CloudBackend.Iap first = shop.settings().cloud().iap();
+    assertThat(first.clientId()).isEqualTo("client.example");
+    assertThat(shop.table().toString()).doesNotContain("first-secret");
+
+    shop.cluster.put(Manifests.oauthClient("shop", "oauth", "second-secret"));
+    assertThat(shop.settings().cloud().iap().copyName()).isNotEqualTo(first.copyName());
+
+    shop.configured(IAP + ", cdn: {enabled: true}");
+    assertThat(shop.settings().cloud().cdn()).isNull();
+    assertThat(shop.reasons()).containsExactly("InvalidConfig");
+  }
+
+  @Test
+  void cdnGetsItsDefaultsAndIsOffWhileFaulty() {
+    Shop shop =
+        new Shop(Shop.GLOBAL)
+            .configured(
+                "cdn: {enabled: true}, securityPolicy: {name: armor}, logging: {enable: true,"
+                    + " sampleRate: 0.5}");
+    assertThat(shop.settings().cloud())
+        .extracting(CloudBackend::cdn, CloudBackend::securityPolicy, CloudBackend::logging)
+        .containsExactly(
+            new Cdn(
+                "CACHE_ALL_STATIC",
+                new Cdn.CacheKey(true, true, true, List.of(), List.of()),
+                3600,
+                3600,
+                86400,
+                true,
+                List.of(),
+                86400,
+                0,
+                List.of()),
+            "armor",
+            new CloudBackend.Logging(true, 0.5));
+
+    shop.configured(
+        "cdn: {enabled: true, cacheMode: USE_ORIGIN_HEADERS, cachePolicy: {includeHost: true}}");
+    assertThat(shop.settings().cloud().cdn())
+        .extracting(Cdn::defaultTtlSeconds, Cdn::maxTtlSeconds, Cdn::cacheKey)
+        .containsExactly(null, null, new Cdn.CacheKey(true, false, false, List.of(), List.of()));
+
+    shop.configured("cdn: {enabled: true, negativeCachingPolicy: [{code: 500, ttl: 5}]}");
+    assertThat(shop.settings().cloud().cdn()).isNull();
+    assertThat(shop.reasons()).containsExactly("InvalidConfig", "NoEffect");
+  }
+
+  @Test
+  void appProtocolsSetsTheProtocolOrClosesTheRoute() {
+    Shop shop =
+        new Shop(Shop.HAPROXY)
+            .serviceAnnotated("cloud.google.com/app-protocols", "{\"http\": \"HTTP2\"}");
+    assertThat(shop.table().routes().get(0).backend().protocol()).isEqualTo(Backend.Protocol.H2);
+
+    shop.serviceAnnotated("service.alpha.kubernetes.io/app-protocols", "{\"http\": \"TLS\"}");
+    assertThat(shop.answer()).isEqualTo("503");
+    assertThat(shop.reasons()).containsExactly("NoEffect", "InvalidAnnotation");
+  }
+
+  @Test
+  void theDefaultBackendOfAClassFailsClosedToo() {
+    Shop shop = new Shop(Shop.HAPROXY + ", defaultBackend: {namespace: shop, name: web, port: 80}");
+    assertThat(shop.cluster.answer("unknown.test", "/")).isEqualTo(SERVED);
+
+    assertThat(shop.configured(IAP).cluster.answer("unknown.test", "/")).isEqualTo("503");
+  }
+}
