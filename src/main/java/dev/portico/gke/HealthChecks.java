@@ -11,6 +11,7 @@ import dev.portico.api.HealthCheck.Source;
 import dev.portico.api.HealthCheck.Type;
 import dev.portico.api.Reason;
 import dev.portico.api.gke.BackendConfigSpec.Check;
+import dev.portico.routing.ActiveCheck;
 import dev.portico.routing.CheckPath;
 import java.util.Arrays;
 import java.util.Map;
@@ -19,8 +20,8 @@ import java.util.stream.Collectors;
 
 /** Builds a health check in layers: defaults, the readiness probe, the BackendConfig. */
 final class HealthChecks {
-  private static final int MAX_SECONDS = 300;
-  private static final int MAX_THRESHOLD = 10;
+  private static final int MAX_SECONDS = ActiveCheck.MAX_SECONDS;
+  private static final int MAX_THRESHOLD = ActiveCheck.MAX_THRESHOLD;
   private static final Map<String, Type> TYPES =
       Arrays.stream(Type.values()).collect(Collectors.toUnmodifiableMap(Type::name, type -> type));
 

@@ -3,7 +3,6 @@ package dev.portico.routing;
 /** The path and query that a health check asks for. */
 public record CheckPath(String value) {
   public static final int MAX_LENGTH = 256;
-  public static final CheckPath ROOT = new CheckPath("/");
 
   public CheckPath {
     if (!isValid(value)) {

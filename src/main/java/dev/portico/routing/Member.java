@@ -69,7 +69,11 @@ public record Member(
       }
       Target target =
           parsedPolicy.isPresent()
-              ? Target.of(key.namespace(), rule.backend(), allowExternalName)
+              ? Target.of(
+                  key.namespace(),
+                  rule.backend(),
+                  Optional.ofNullable(rule.backend()).flatMap(spec::settingsOf),
+                  allowExternalName)
               : Target.UNAVAILABLE;
       routes
           .computeIfAbsent(host.get(), unused -> new ArrayList<>())

@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
  * What happens to a request on its way to the target.
  *
  * @param sourceRanges empty allows every client; otherwise the others get 403
- * @param plainHttp a redirect is a 308 and a refusal a 403
+ * @param plainHttp a refusal is a 403
  */
 public record Policy(
     List<Cidr> sourceRanges,
     PlainHttp plainHttp,
+    int redirectCode,
     Optional<Duration> responseTimeout,
     Optional<Duration> tunnelTimeout,
     Optional<UrlPath> rewritePrefix) {
@@ -28,8 +29,16 @@ public record Policy(
   public static final Duration MAX_TIMEOUT = Duration.ofHours(24);
   public static final int MAX_SOURCE_RANGES = 256;
 
+  public static final int DEFAULT_REDIRECT_CODE = 308;
+  public static final List<Integer> REDIRECT_CODES = List.of(301, 302, 303, 307, 308);
   public static final Policy NONE =
-      new Policy(List.of(), PlainHttp.SERVE, Optional.empty(), Optional.empty(), Optional.empty());
+      new Policy(
+          List.of(),
+          PlainHttp.SERVE,
+          DEFAULT_REDIRECT_CODE,
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty());
 
   /** Empty if the options are malformed, since dropping part of them could open a route. */
   static Optional<Policy> of(Options options) {
@@ -48,6 +57,9 @@ public record Policy(
         new Policy(
             ranges,
             options.plainHttp(),
+            Optional.ofNullable(options.redirectCode())
+                .filter(REDIRECT_CODES::contains)
+                .orElse(DEFAULT_REDIRECT_CODE),
             timeout(options.responseTimeoutMillis()),
             timeout(options.tunnelTimeoutMillis()),
             rewrite));
@@ -55,7 +67,13 @@ public record Policy(
 
   Policy withoutRedirect() {
     return plainHttp == PlainHttp.REDIRECT
-        ? new Policy(sourceRanges, PlainHttp.SERVE, responseTimeout, tunnelTimeout, rewritePrefix)
+        ? new Policy(
+            sourceRanges,
+            PlainHttp.SERVE,
+            redirectCode,
+            responseTimeout,
+            tunnelTimeout,
+            rewritePrefix)
         : this;
   }
 

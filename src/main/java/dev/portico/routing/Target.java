@@ -2,6 +2,7 @@ package dev.portico.routing;
 
 import dev.portico.api.Backend;
 import dev.portico.api.Backend.Protocol;
+import dev.portico.api.BackendSettings;
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.ObjectKey;
 import java.util.Optional;
@@ -11,8 +12,17 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Target {
   Target UNAVAILABLE = new Unavailable();
 
+  default Profile profile() {
+    return Profile.NONE;
+  }
+
   /** The endpoints of a Service's port. The port's name may be empty. */
-  record Endpoints(ObjectKey service, String portName, Protocol protocol) implements Target {
+  record Endpoints(ObjectKey service, String portName, Protocol protocol, Profile profile)
+      implements Target {
+    public Endpoints(ObjectKey service, String portName, Protocol protocol) {
+      this(service, portName, protocol, Profile.NONE);
+    }
+
     public Endpoints {
       if (!isValid(service, portName)) {
         throw new IllegalArgumentException("Not a Service port: " + service + ":" + portName);
@@ -27,7 +37,7 @@ public sealed interface Target {
   }
 
   /** The addresses that a DNS name resolves to. */
-  record External(String dnsName, int port, Protocol protocol) implements Target {
+  record External(String dnsName, int port, Protocol protocol, Profile profile) implements Target {
     public External {
       if (!isValid(dnsName, port)) {
         throw new IllegalArgumentException("Not a host and port: " + dnsName + ":" + port);
@@ -44,18 +54,32 @@ public sealed interface Target {
 
   /** Validates a stored backend again. One that is absent, malformed or forbidden answers 503. */
   static Target of(String namespace, @Nullable Backend backend, boolean allowExternalName) {
-    if (backend == null) {
+    return of(namespace, backend, Optional.empty(), allowExternalName);
+  }
+
+  /** With the settings, unless they are a cloud's, whose provider reads them itself. */
+  static Target of(
+      String namespace,
+      @Nullable Backend backend,
+      Optional<BackendSettings> settings,
+      boolean allowExternalName) {
+    Optional<Profile> profile =
+        settings
+            .filter(each -> each.cloud() == null)
+            .map(each -> Profile.of(namespace, each))
+            .orElse(Optional.of(Profile.NONE));
+    if (backend == null || profile.isEmpty()) {
       return UNAVAILABLE;
     }
     String externalName = backend.externalName();
     if (externalName != null) {
       return allowExternalName && External.isValid(externalName, backend.port())
-          ? new External(externalName, backend.port(), backend.protocol())
+          ? new External(externalName, backend.port(), backend.protocol(), profile.get())
           : UNAVAILABLE;
     }
     ObjectKey service = new ObjectKey(namespace, backend.service());
     return Endpoints.isValid(service, backend.portName())
-        ? new Endpoints(service, backend.portName(), backend.protocol())
+        ? new Endpoints(service, backend.portName(), backend.protocol(), profile.get())
         : UNAVAILABLE;
   }
 
@@ -64,6 +88,10 @@ public sealed interface Target {
     return Optional.ofNullable(loadBalancer.defaultBackend())
         .map(
             fallback ->
-                of(fallback.namespace(), fallback.backend(), loadBalancer.allowExternalName()));
+                of(
+                    fallback.namespace(),
+                    fallback.backend(),
+                    Optional.ofNullable(fallback.settings()),
+                    loadBalancer.allowExternalName()));
   }
 }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.Backend;
 import dev.portico.api.Backend.Protocol;
+import dev.portico.api.BackendSettings;
+import dev.portico.api.HealthCheck;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTableSpec.Match;
@@ -38,7 +40,7 @@ class InjectionTest {
   private static final String PATH = "/[-A-Za-z0-9._~!$&'()+,;=:@/%]*";
   private static final String KEY = "(!default|" + HOST + PATH + "\\??)";
   private static final String BACKEND =
-      "(b\\d+|not-found|unavailable)\\|(-|" + NAME + "(/" + NAME + ")?)";
+      "([bt]\\d+|not-found|unavailable)\\|(-|" + NAME + "(/" + NAME + ")?)";
   private static final String VALUE =
       "(plain\\|%s|policy\\|%1$s\\|SERVE\\|(-|[0-9a-f]{32})\\|\\d+\\|\\d+(\\|(-|%s)){2})"
           .formatted(BACKEND, PATH);
@@ -46,7 +48,20 @@ class InjectionTest {
   private static final String STORE =
       "(fallback\\.pem|\\.\\./keys/(tls-[0-9a-f]{32}|self-signed)\\.[0-9a-f]{32}\\.pem)";
   private static final String SERVER =
-      "s\\d+ ([0-9.]+|\\[[0-9a-f:]+]):\\d+ pool-max-conn -1 pool-purge-delay 5s";
+      "s\\d+ ([0-9.]+|\\[[0-9a-f:]+]):\\d+ pool-max-conn -1 pool-purge-delay 5s( check inter 1s"
+          + " rise 1 fall 1 verify none)?";
+  private static final String TAILORED =
+      "backend t0\n"
+          + "  cookie portico-[0-9a-f]+ insert indirect nocache httponly dynamic\n"
+          + "  dynamic-cookie-key portico-[0-9a-f]+\n"
+          + "(  http-(request|response) set-header \\w[-\\w.]*"
+          + " '(%\\[(bin\\([0-9a-f]+\\)|src_port|var\\(txn\\.nothing\\))])*'\n"
+          + "){2}  timeout check 1s\n"
+          + "  option httpchk\n"
+          + "  http-check connect\n"
+          + "  http-check send meth GET uri /[-\\w.~/%?&=+,:@]* ver HTTP/1.1 hdr host "
+          + HOST
+          + "\n  http-check expect status 200\n";
   private static final String PEM =
       "(-----(BEGIN|END) (CERTIFICATE|PRIVATE KEY)-----\n|[A-Za-z0-9+/=]{1,64}\n)+";
   private static final Pattern COMMAND =
@@ -57,8 +72,9 @@ class InjectionTest {
               "del map routes\\.map " + KEY + "\n",
               "add map ranges\\.map " + RANGE + " allow\n",
               "del map ranges\\.map " + RANGE + "\n",
-              "add server b\\d+/" + SERVER + "\n",
-              "(en|dis)able server b\\d+/s\\d+\n",
+              "add server [bt]\\d+/" + SERVER + "\n",
+              "(en|dis)able (server|health) [bt]\\d+/s\\d+\n",
+              "enable dynamic-cookie backend t0\n",
               "(new|commit|del) ssl cert " + STORE + "\n",
               "set ssl cert " + STORE + " <<\n" + PEM + "\n",
               "add ssl crt-list certificates\\.list <<\n" + STORE + " " + HOST + "\n\n"));
@@ -118,6 +134,10 @@ class InjectionTest {
               Map.entry("port", "http"),
               Map.entry("external", "far.test"),
               Map.entry("secret", "pair"),
+              Map.entry("header", "X-Shop"),
+              Map.entry("value", "a {client_port}"),
+              Map.entry("checkPath", "/up"),
+              Map.entry("checkHost", "up.test"),
               Map.entry("range", "2001:db8::/33"),
               Map.entry("address", "192.0.2.7"),
               Map.entry("certificate", Planner.PAIR.certificatePem()),
@@ -165,7 +185,11 @@ class InjectionTest {
       assertThat(command.wire()).doesNotContainPattern("(?<!\\\\);");
       assertThat(command.wire().replace("\\;", ";")).matches(COMMAND);
     }
-    assertThat(files.get("haproxy.cfg").replaceAll("(?m)^  server " + SERVER + "\n", ""))
+    assertThat(
+            files
+                .get("haproxy.cfg")
+                .replaceAll("(?m)^  server " + SERVER + "\n", "")
+                .replaceFirst(TAILORED, ""))
         .isEqualTo(EMPTY_CONFIG);
     assertThat(files.get("routes.map")).matches("(" + KEY + " " + VALUE + "\n){1,5}");
     assertThat(files.get("ranges.map")).matches("(" + RANGE + " allow\n){0,8}");
@@ -176,6 +200,11 @@ class InjectionTest {
     Statistics.label("odd text in the map")
         .collect(files.get("routes.map").matches("(?s).*[;$'@,)%].*"))
         .coverage(cases -> cases.check(true).percentage(share -> share > 2));
+    Statistics.label("odd text in a header")
+        .collect(
+            files.get("haproxy.cfg").contains("X-Shop")
+                && text.get("value").matches("(?s).*[#$'%\"].*"))
+        .coverage(cases -> cases.check(true).count(count -> count >= 5));
   }
 
   private static Table supply(Planner planner, Map<String, String> text) {
@@ -196,7 +225,21 @@ class InjectionTest {
     String copy = Names.keyPairCopy(key.sibling(text.get("secret")));
     planner.sources.keyPairs.put(
         copy, PemBundle.parse(copy, text.get("certificate"), text.get("key")));
+    List<BackendSettings.Header> headers =
+        List.of(new BackendSettings.Header(text.get("header"), text.get("value")));
+    HealthCheck.Request check =
+        new HealthCheck.Request(
+            HealthCheck.Type.HTTP, null, text.get("checkPath"), text.get("checkHost"), null);
     return new Table(key)
+        .settings(
+            text.get("service"),
+            new BackendSettings.Traffic(
+                5,
+                5,
+                new BackendSettings.Affinity(BackendSettings.AffinityType.COOKIE, 0),
+                headers,
+                headers),
+            new HealthCheck(HealthCheck.Source.BACKEND_CONFIG, check, 1, 1, 1, 1, null, null))
         .route(
             text.get("host"),
             Match.PREFIX,

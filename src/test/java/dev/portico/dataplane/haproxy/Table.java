@@ -2,6 +2,8 @@ package dev.portico.dataplane.haproxy;
 
 import dev.portico.api.Backend;
 import dev.portico.api.Backend.Protocol;
+import dev.portico.api.BackendSettings;
+import dev.portico.api.HealthCheck;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
@@ -30,6 +32,8 @@ final class Table {
   private Integer responseTimeout;
   private Integer tunnelTimeout;
   private String rewrite;
+  private Integer redirectCode;
+  private final List<BackendSettings> backends = new ArrayList<>();
 
   Table(ObjectKey key) {
     this.key = key;
@@ -79,6 +83,16 @@ final class Table {
     return this;
   }
 
+  Table redirectCode(int code) {
+    redirectCode = code;
+    return this;
+  }
+
+  Table settings(String service, BackendSettings.Traffic traffic, HealthCheck check) {
+    backends.add(new BackendSettings(service, 80, traffic, check, null));
+    return this;
+  }
+
   RouteTable build() {
     RouteTable table = new RouteTable();
     table.setMetadata(
@@ -89,8 +103,9 @@ final class Table {
             RouteTableSpec.Placement.shared(LOAD_BALANCER),
             rules,
             certificates,
-            new Options(plainHttp, sourceRanges, responseTimeout, tunnelTimeout, rewrite, null),
-            List.of(),
+            new Options(
+                plainHttp, sourceRanges, responseTimeout, tunnelTimeout, rewrite, redirectCode),
+            backends,
             null));
     List<String> hosts =
         Stream.concat(

@@ -49,6 +49,7 @@ public final class Engine implements AutoCloseable {
   private final Haproxy haproxy;
   private final KeyRing keyRing;
   private final Plan plan;
+  private final DrainLimits drainLimits = new DrainLimits();
 
   /** What the serving process was started with. */
   private ConfigFile running;
@@ -243,6 +244,7 @@ public final class Engine implements AutoCloseable {
     haproxy.reap();
     if (behind.isEmpty()) {
       try {
+        haproxy.api().run(drainLimits.overdue(plan.backends().drainLimits(), System.nanoTime()));
         // In this order, a server is deleted no sooner than a sweep after its route went.
         new LiveUpdates(haproxy.api()).collect(plan.backends());
         haproxy.api().run(plan.sweep());

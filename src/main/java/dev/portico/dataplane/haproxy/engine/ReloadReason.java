@@ -6,7 +6,7 @@ import java.util.Locale;
 public enum ReloadReason {
   START("the first complete state has arrived"),
   SETTINGS("the front end's settings changed"),
-  BACKENDS("spare backends or servers are running out"),
+  BACKENDS("spare backends or servers are running out, or a BackendConfig needs its own"),
   FAILED_UPDATE("a live update failed"),
   DIED("it died");
 

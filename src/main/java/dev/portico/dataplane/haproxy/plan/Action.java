@@ -1,6 +1,7 @@
 package dev.portico.dataplane.haproxy.plan;
 
 import dev.portico.api.RouteTableSpec.Match;
+import dev.portico.api.RouteTableSpec.PlainHttp;
 import dev.portico.routing.Policy;
 import dev.portico.routing.Route;
 import dev.portico.routing.Target;
@@ -57,7 +58,8 @@ record Action(Optional<Target> target, Policy policy, Optional<Rewrite> rewrite)
 
   /** The entry's value, in the fields that {@link RequestRules} reads. No path holds a bar. */
   String value(String backend) {
-    if (policy.equals(Policy.NONE)) {
+    Optional<Duration> timeout = target.flatMap(each -> each.profile().timeout());
+    if (policy.equals(Policy.NONE) && timeout.isEmpty()) {
       return String.join("|", "plain", backend, label());
     }
     return String.join(
@@ -65,10 +67,17 @@ record Action(Optional<Target> target, Policy policy, Optional<Rewrite> rewrite)
         "policy",
         backend,
         label(),
-        policy.plainHttp().name(),
+        policy.plainHttp() == PlainHttp.REDIRECT
+            ? Integer.toString(policy.redirectCode())
+            : policy.plainHttp().name(),
         policy.sourceRanges().isEmpty() ? "-" : RangeMap.id(policy.sourceRanges()),
-        millis(policy.responseTimeout().orElse(Policy.DEFAULT_RESPONSE_TIMEOUT)),
-        millis(policy.tunnelTimeout().orElse(Policy.DEFAULT_TUNNEL_TIMEOUT)),
+        millis(timeout.or(policy::responseTimeout).orElse(Policy.DEFAULT_RESPONSE_TIMEOUT)),
+        // On GKE a long timeout is how WebSockets are kept open.
+        millis(
+            policy
+                .tunnelTimeout()
+                .or(() -> timeout.filter(time -> time.compareTo(Policy.DEFAULT_TUNNEL_TIMEOUT) > 0))
+                .orElse(Policy.DEFAULT_TUNNEL_TIMEOUT)),
         rewrite.map(Rewrite::from).orElse("-"),
         rewrite.map(Rewrite::to).orElse("-"));
   }

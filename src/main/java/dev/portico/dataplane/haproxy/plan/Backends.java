@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.portico.api.Backend.Protocol;
 import dev.portico.api.ObjectKey;
 import dev.portico.routing.Target;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -55,6 +56,22 @@ public final class Backends {
   /** Servers that take no new requests, and can go once they have no connection. */
   public List<Server> drainingServers() {
     return draining.values().stream().flatMap(loan -> loan.draining().stream()).toList();
+  }
+
+  /**
+   * How long each may drain. A change of routes or settings removes no endpoint, so it cuts
+   * nothing.
+   */
+  public Map<Server, Duration> drainLimits() {
+    Map<Server, Duration> limits = new HashMap<>();
+    draining.values().stream()
+        .filter(loan -> !returning.contains(loan.slot()))
+        .forEach(
+            loan ->
+                loan.drainLimit()
+                    .ifPresent(
+                        limit -> loan.draining().forEach(server -> limits.put(server, limit))));
+    return limits;
   }
 
   /** Whether the server is left vacant rather than deleted. */
@@ -144,7 +161,12 @@ public final class Backends {
   }
 
   private void lend(Target target, Protocol protocol) {
-    loans.put(target, new Loan(slots.take(Pool.of(protocol)), protocol));
+    loans.put(
+        target,
+        new Loan(
+            slots.take(Pool.of(protocol), Tailoring.of(target.profile())),
+            protocol,
+            target.profile().draining()));
   }
 
   private List<Command> refresh(Target target) {

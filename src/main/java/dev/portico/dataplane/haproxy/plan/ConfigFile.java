@@ -2,14 +2,17 @@ package dev.portico.dataplane.haproxy.plan;
 
 import dev.portico.api.HaproxySettings.TlsVersion;
 import dev.portico.routing.Policy;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Renders haproxy.cfg. All that tenants contribute to it are the addresses and ports of endpoints.
+ * Renders haproxy.cfg. All that tenants contribute to it are the addresses and ports of endpoints,
+ * and each {@link Tailoring}.
  *
  * @param listening false for a process that only tries key pairs, before there is anything to serve
  */
@@ -32,10 +35,13 @@ public record ConfigFile(Machine machine, FrontEnd frontEnd, Layout layout, bool
     Map<Slot, List<Server>> bySlot = servers.stream().collect(Collectors.groupingBy(Server::slot));
     for (Pool pool : Pool.values()) {
       for (int index = 0; index < layout.size(pool); index++) {
-        Slot slot = new Slot(pool, index);
+        Slot slot = new Slot(pool, index, Tailoring.NONE);
         appendBackend(text, slot, bySlot.getOrDefault(slot, List.of()));
       }
     }
+    layout.tailored().stream()
+        .sorted(Comparator.comparingInt(Slot::index))
+        .forEach(slot -> appendBackend(text, slot, bySlot.getOrDefault(slot, List.of())));
     return text.toString();
   }
 
@@ -43,10 +49,12 @@ public record ConfigFile(Machine machine, FrontEnd frontEnd, Layout layout, bool
     Map<Integer, String> lines = new TreeMap<>();
     servers.forEach(server -> lines.put(server.seat(), server.configLine()));
     for (int seat = 0; seat < layout.seats(slot); seat++) {
-      lines.putIfAbsent(seat, Server.vacantLine(slot.pool(), seat));
+      lines.putIfAbsent(seat, Server.vacantLine(slot, seat));
     }
     text.append("backend ").append(slot.name()).append('\n');
-    lines.values().forEach(line -> text.append("  ").append(line).append('\n'));
+    Stream.concat(
+            slot.tailoring().lines(RequestRules.client(frontEnd)).stream(), lines.values().stream())
+        .forEach(line -> text.append("  ").append(line).append('\n'));
   }
 
   private String global() {

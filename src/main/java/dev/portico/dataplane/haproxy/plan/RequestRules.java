@@ -131,9 +131,7 @@ final class RequestRules {
       !{ var(txn.route),field(5,|),concat(/,txn.digits,/),concat(,txn.address),\
       map_beg(ranges.map) -m found }
       http-request deny status 403 if { var(txn.route),field(4,|) -m str REFUSE } !https !acme
-      http-request redirect code 308 \
-      location 'https://%[req.fhdr(host),regsub(":[0-9]*$","")]%[pathq]' \
-      if { var(txn.route),field(4,|) -m str REDIRECT } !https !acme
+      @REDIRECTS@
       http-request set-var(txn.response_timeout) var(txn.route),field(6,|),add(0)
       http-request set-var(txn.tunnel_timeout) var(txn.route),field(7,|),add(0)
       http-request set-path '%[var(txn.route),field(9,|)]\
@@ -141,7 +139,19 @@ final class RequestRules {
       use_backend %[var(txn.route),field(2,|)]
       """;
 
+  private static final String REDIRECT =
+"""
+http-request redirect code @CODE@ \
+location 'https://%[req.fhdr(host),regsub(":[0-9]*$","")]%[pathq]' \
+if { var(txn.route),field(4,|) -m str @CODE@ } !https !acme
+""";
+
   private RequestRules() {}
+
+  /** The variable that holds the client's address. */
+  static String client(FrontEnd settings) {
+    return settings.trustedProxies().isEmpty() ? "sess.peer" : "txn.client";
+  }
 
   static String render(FrontEnd settings) {
     boolean trusting = !settings.trustedProxies().isEmpty();
@@ -154,7 +164,12 @@ final class RequestRules {
       rules.append("http-request set-var(txn.authority) req.fhdr(host)\n");
     }
     return (rules + SHORT_CUT + NORMALISATION + LOOKUP + POLICY)
-        .replace("@CLIENT@", trusting ? "txn.client" : "sess.peer")
+        .replace("@CLIENT@", client(settings))
+        .replace(
+            "@REDIRECTS@\n",
+            Policy.REDIRECT_CODES.stream()
+                .map(code -> REDIRECT.replace("@CODE@", code.toString()))
+                .collect(Collectors.joining()))
         .replace("@HOPS@", hops())
         .replace("@LABEL@", "[a-z0-9]([-a-z0-9]*[a-z0-9])?")
         .replace("@DEFAULT@", RouteMap.DEFAULT_KEY)

@@ -1,9 +1,15 @@
 package dev.portico.dataplane.haproxy.plan;
 
 import dev.portico.api.Backend.Protocol;
+import java.util.ArrayList;
+import java.util.List;
 
-/** An endpoint in its place within a backend. */
-public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol) {
+/**
+ * An endpoint in its place within a backend.
+ *
+ * @param id 0 leaves the choice to HAProxy
+ */
+public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol, int id) {
   /** A server that is added live would otherwise keep no idle connections. */
   private static final String POOLING = "pool-max-conn -1 pool-purge-delay 5s";
 
@@ -19,8 +25,7 @@ public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol) 
   }
 
   Command add() {
-    return Command.of(
-            "add server", (path() + " " + endpoint + " " + options(protocol)).split(" ", -1))
+    return Command.of("add server", (path() + " " + endpoint + " " + options()).split(" ", -1))
         .expecting("New server registered");
   }
 
@@ -36,6 +41,23 @@ public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol) 
         .expecting("change");
   }
 
+  /** A server that is added live has no cookie, and its check does not run, until it is told. */
+  List<Command> prepare() {
+    List<Command> commands = new ArrayList<>();
+    if (slot.tailoring().setsCookie()) {
+      commands.add(Command.of("enable dynamic-cookie backend", slot.name()));
+    }
+    if (slot.tailoring().check().isPresent()) {
+      commands.add(Command.of("enable health", path()));
+    }
+    return commands;
+  }
+
+  /** Ends its open requests. */
+  public Command cut() {
+    return Command.of("shutdown sessions server", path());
+  }
+
   Command enable() {
     return Command.of("enable server", path());
   }
@@ -46,11 +68,19 @@ public record Server(Slot slot, int seat, Endpoint endpoint, Protocol protocol) 
   }
 
   String configLine() {
-    return "server s" + seat + " " + endpoint + " " + options(protocol);
+    return "server s" + seat + " " + endpoint + " " + options();
   }
 
-  static String vacantLine(Pool pool, int seat) {
-    return "server s" + seat + " 0.0.0.0:1 disabled " + options(pool.protocol);
+  static String vacantLine(Slot slot, int seat) {
+    return "server s"
+        + seat
+        + " 0.0.0.0:1 disabled "
+        + options(slot.pool().protocol)
+        + slot.tailoring().serverOptions();
+  }
+
+  private String options() {
+    return options(protocol) + slot.tailoring().serverOptions() + (id == 0 ? "" : " id " + id);
   }
 
   private static String options(Protocol protocol) {

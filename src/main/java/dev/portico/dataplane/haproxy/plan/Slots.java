@@ -4,7 +4,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /** Which backends are lent, and how many the next process should have. */
 final class Slots {
@@ -15,6 +17,8 @@ final class Slots {
   private final Map<Pool, Integer> touched = new EnumMap<>(Pool.class);
   private final Map<Pool, Deque<Slot>> free = new EnumMap<>(Pool.class);
   private final Map<Slot, Integer> enlarged = new HashMap<>();
+  private final Set<Slot> tailored = new HashSet<>();
+  private int nextTailored;
   private Layout layout = Layout.EMPTY;
 
   Slots(int minBackends) {
@@ -22,13 +26,24 @@ final class Slots {
   }
 
   /** May be one that the running process lacks; see {@link #fit}. */
-  Slot take(Pool pool) {
+  Slot take(Pool pool, Tailoring tailoring) {
+    if (!tailoring.equals(Tailoring.NONE)) {
+      // A reload is due now, which is the time to forget those that were given back.
+      enlarged.keySet().removeIf(slot -> slot.isTailored() && !tailored.contains(slot));
+      Slot made = new Slot(pool, nextTailored++, tailoring);
+      tailored.add(made);
+      return made;
+    }
     Slot returned = free(pool).pollFirst();
-    return returned != null ? returned : new Slot(pool, touched.merge(pool, 1, Integer::sum) - 1);
+    return returned != null
+        ? returned
+        : new Slot(pool, touched.merge(pool, 1, Integer::sum) - 1, tailoring);
   }
 
   void giveBack(Slot slot) {
-    free(slot.pool()).addLast(slot);
+    if (!tailored.remove(slot)) {
+      free(slot.pool()).addLast(slot);
+    }
   }
 
   int seats(Slot slot) {
@@ -37,14 +52,15 @@ final class Slots {
 
   /** Servers beyond the seats work meanwhile, but without reusing connections. */
   void needSeats(Slot slot, int count) {
-    if (slot.pool().seats > 0 && count > enlarged.getOrDefault(slot, slot.pool().seats)) {
+    if (slot.usualSeats() > 0 && count > enlarged.getOrDefault(slot, slot.usualSeats())) {
       enlarged.put(slot, 2 * count);
     }
   }
 
   boolean fit() {
-    return touched.entrySet().stream()
-        .allMatch(pool -> pool.getValue() <= layout.size(pool.getKey()));
+    return layout.tailored().containsAll(tailored)
+        && touched.entrySet().stream()
+            .allMatch(pool -> pool.getValue() <= layout.size(pool.getKey()));
   }
 
   /** Doubles each pool until a quarter of it is spare. */
@@ -59,7 +75,11 @@ final class Slots {
       }
       sizes.put(pool, size);
     }
-    return new Layout(sizes, Map.copyOf(enlarged));
+    // A tailored backend that is no longer used is not worth a reload.
+    return new Layout(
+        sizes,
+        Map.copyOf(enlarged),
+        layout.tailored().containsAll(tailored) ? layout.tailored() : Set.copyOf(tailored));
   }
 
   void reloaded(Layout started) {
