@@ -98,6 +98,24 @@ spec:
                 description: "Serve with Google Cloud load balancers, through Config\
                   \ Connector."
                 properties:
+                  addresses:
+                    description: "Cloud addresses that only some namespaces may name."
+                    items:
+                      properties:
+                        name:
+                          description: "The cloud resource's name, or * for all that\
+                            \ are not listed."
+                          type: "string"
+                        namespaces:
+                          description: "The namespaces that may name it. Empty allows\
+                            \ none."
+                          items:
+                            type: "string"
+                          type: "array"
+                      required:
+                      - "name"
+                      type: "object"
+                    type: "array"
                   backends:
                     default: "NetworkEndpointGroups"
                     description: "Whether requests go straight to pods, or to node\
@@ -106,8 +124,75 @@ spec:
                     - "InstanceGroups"
                     - "NetworkEndpointGroups"
                     type: "string"
+                  certificates:
+                    description: "Pre-shared certificates that only some namespaces\
+                      \ may name."
+                    items:
+                      properties:
+                        name:
+                          description: "The cloud resource's name, or * for all that\
+                            \ are not listed."
+                          type: "string"
+                        namespaces:
+                          description: "The namespaces that may name it. Empty allows\
+                            \ none."
+                          items:
+                            type: "string"
+                          type: "array"
+                      required:
+                      - "name"
+                      type: "object"
+                    type: "array"
+                  cluster:
+                    description: "A name for this cluster that no other in the project\
+                      \ uses. Cloud names derive from it."
+                    maxLength: 100
+                    minLength: 1
+                    type: "string"
+                  ipv6:
+                    default: false
+                    description: "Gives each load balancer an IPv6 address as well."
+                    type: "boolean"
+                  manageFirewall:
+                    default: true
+                    description: "Whether Portico keeps the firewall rule that lets\
+                      \ traffic and health checks in."
+                    type: "boolean"
+                  namespace:
+                    default: "portico-gcp"
+                    description: "Holds the Config Connector objects and their Secrets.\
+                      \ The operator needs a Role there."
+                    maxLength: 63
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    type: "string"
+                  network:
+                    default: "default"
+                    description: "The cluster's VPC network: a name, or on a Shared\
+                      \ VPC projects/HOST/global/networks/NAME."
+                    maxLength: 255
+                    type: "string"
+                  nodeTags:
+                    description: "The nodes' network tags, to which the firewall rule\
+                      \ applies."
+                    items:
+                      type: "string"
+                    maxItems: 70
+                    type: "array"
                   project:
                     description: "The ID of the Google Cloud project."
+                    maxLength: 100
+                    pattern: "^[a-z][-.:a-z0-9]*$"
+                    type: "string"
+                  proxyOnlyRanges:
+                    description: "For RegionalInternal, the CIDRs of the region's\
+                      \ proxy-only subnets."
+                    items:
+                      type: "string"
+                    maxItems: 16
+                    type: "array"
+                  region:
+                    description: "For RegionalInternal, the region."
+                    maxLength: 63
                     type: "string"
                   scheme:
                     default: "GlobalExternal"
@@ -118,9 +203,38 @@ spec:
                     - "MultiCluster"
                     - "RegionalInternal"
                     type: "string"
+                  subnetwork:
+                    description: "For RegionalInternal, the subnet of its addresses:\
+                      \ a name, or projects/HOST/regions/REGION/subnetworks/NAME."
+                    maxLength: 255
+                    type: "string"
                 required:
+                - "cluster"
                 - "project"
                 type: "object"
+                x-kubernetes-validations:
+                - message: "RegionalInternal needs region and subnetwork"
+                  rule: "self.scheme != 'RegionalInternal' || (has(self.region) &&\
+                    \ has(self.subnetwork))"
+                - message: "RegionalInternal needs proxyOnlyRanges for the firewall\
+                    \ rule, or manageFirewall: false"
+                  rule: "self.scheme != 'RegionalInternal' || !self.manageFirewall\
+                    \ || (has(self.proxyOnlyRanges) && size(self.proxyOnlyRanges)\
+                    \ > 0)"
+                - message: "the firewall rule needs nodeTags; to make it yourself,\
+                    \ set manageFirewall: false"
+                  rule: "self.scheme == 'MultiCluster' || !self.manageFirewall ||\
+                    \ (has(self.nodeTags) && size(self.nodeTags) > 0)"
+                - message: "ipv6 needs scheme GlobalExternal"
+                  rule: "self.scheme == 'GlobalExternal' || !self.ipv6"
+                - message: "project, cluster, namespace, scheme, network, region and\
+                    \ subnetwork cannot change; make another class and move the Ingresses\
+                    \ to it"
+                  rule: "self.project == oldSelf.project && self.cluster == oldSelf.cluster\
+                    \ && self.__namespace__ == oldSelf.__namespace__ && self.scheme\
+                    \ == oldSelf.scheme && self.network == oldSelf.network && (self.scheme\
+                    \ != 'RegionalInternal' || (self.region == oldSelf.region && self.subnetwork\
+                    \ == oldSelf.subnetwork))"
               groups:
                 description: "Groups that span namespaces. Any other group is private\
                   \ to its namespace."
@@ -671,6 +785,9 @@ spec:
             - message: "name exactly one of haproxy and gcp; the least is haproxy:\
                 \ {}"
               rule: "has(self.haproxy) != has(self.gcp)"
+            - message: "the provider cannot change; make another class and move the\
+                \ Ingresses to it"
+              rule: "has(self.gcp) == has(oldSelf.gcp)"
           status:
             description: "What the operator found."
             properties:

@@ -431,6 +431,24 @@ spec:
               gcp:
                 description: "The settings of the gcp provider."
                 properties:
+                  addresses:
+                    description: "Cloud addresses that only some namespaces may name."
+                    items:
+                      properties:
+                        name:
+                          description: "The cloud resource's name, or * for all that\
+                            \ are not listed."
+                          type: "string"
+                        namespaces:
+                          description: "The namespaces that may name it. Empty allows\
+                            \ none."
+                          items:
+                            type: "string"
+                          type: "array"
+                      required:
+                      - "name"
+                      type: "object"
+                    type: "array"
                   backends:
                     default: "NetworkEndpointGroups"
                     description: "Whether requests go straight to pods, or to node\
@@ -439,8 +457,75 @@ spec:
                     - "InstanceGroups"
                     - "NetworkEndpointGroups"
                     type: "string"
+                  certificates:
+                    description: "Pre-shared certificates that only some namespaces\
+                      \ may name."
+                    items:
+                      properties:
+                        name:
+                          description: "The cloud resource's name, or * for all that\
+                            \ are not listed."
+                          type: "string"
+                        namespaces:
+                          description: "The namespaces that may name it. Empty allows\
+                            \ none."
+                          items:
+                            type: "string"
+                          type: "array"
+                      required:
+                      - "name"
+                      type: "object"
+                    type: "array"
+                  cluster:
+                    description: "A name for this cluster that no other in the project\
+                      \ uses. Cloud names derive from it."
+                    maxLength: 100
+                    minLength: 1
+                    type: "string"
+                  ipv6:
+                    default: false
+                    description: "Gives each load balancer an IPv6 address as well."
+                    type: "boolean"
+                  manageFirewall:
+                    default: true
+                    description: "Whether Portico keeps the firewall rule that lets\
+                      \ traffic and health checks in."
+                    type: "boolean"
+                  namespace:
+                    default: "portico-gcp"
+                    description: "Holds the Config Connector objects and their Secrets.\
+                      \ The operator needs a Role there."
+                    maxLength: 63
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    type: "string"
+                  network:
+                    default: "default"
+                    description: "The cluster's VPC network: a name, or on a Shared\
+                      \ VPC projects/HOST/global/networks/NAME."
+                    maxLength: 255
+                    type: "string"
+                  nodeTags:
+                    description: "The nodes' network tags, to which the firewall rule\
+                      \ applies."
+                    items:
+                      type: "string"
+                    maxItems: 70
+                    type: "array"
                   project:
                     description: "The ID of the Google Cloud project."
+                    maxLength: 100
+                    pattern: "^[a-z][-.:a-z0-9]*$"
+                    type: "string"
+                  proxyOnlyRanges:
+                    description: "For RegionalInternal, the CIDRs of the region's\
+                      \ proxy-only subnets."
+                    items:
+                      type: "string"
+                    maxItems: 16
+                    type: "array"
+                  region:
+                    description: "For RegionalInternal, the region."
+                    maxLength: 63
                     type: "string"
                   scheme:
                     default: "GlobalExternal"
@@ -451,9 +536,38 @@ spec:
                     - "MultiCluster"
                     - "RegionalInternal"
                     type: "string"
+                  subnetwork:
+                    description: "For RegionalInternal, the subnet of its addresses:\
+                      \ a name, or projects/HOST/regions/REGION/subnetworks/NAME."
+                    maxLength: 255
+                    type: "string"
                 required:
+                - "cluster"
                 - "project"
                 type: "object"
+                x-kubernetes-validations:
+                - message: "RegionalInternal needs region and subnetwork"
+                  rule: "self.scheme != 'RegionalInternal' || (has(self.region) &&\
+                    \ has(self.subnetwork))"
+                - message: "RegionalInternal needs proxyOnlyRanges for the firewall\
+                    \ rule, or manageFirewall: false"
+                  rule: "self.scheme != 'RegionalInternal' || !self.manageFirewall\
+                    \ || (has(self.proxyOnlyRanges) && size(self.proxyOnlyRanges)\
+                    \ > 0)"
+                - message: "the firewall rule needs nodeTags; to make it yourself,\
+                    \ set manageFirewall: false"
+                  rule: "self.scheme == 'MultiCluster' || !self.manageFirewall ||\
+                    \ (has(self.nodeTags) && size(self.nodeTags) > 0)"
+                - message: "ipv6 needs scheme GlobalExternal"
+                  rule: "self.scheme == 'GlobalExternal' || !self.ipv6"
+                - message: "project, cluster, namespace, scheme, network, region and\
+                    \ subnetwork cannot change; make another class and move the Ingresses\
+                    \ to it"
+                  rule: "self.project == oldSelf.project && self.cluster == oldSelf.cluster\
+                    \ && self.__namespace__ == oldSelf.__namespace__ && self.scheme\
+                    \ == oldSelf.scheme && self.network == oldSelf.network && (self.scheme\
+                    \ != 'RegionalInternal' || (self.region == oldSelf.region && self.subnetwork\
+                    \ == oldSelf.subnetwork))"
               group:
                 description: "The group that shares it, as namespace/name unless the\
                   \ class lists it."
@@ -971,6 +1085,9 @@ spec:
             x-kubernetes-validations:
             - message: "exactly one provider is required"
               rule: "has(self.haproxy) != has(self.gcp)"
+            - message: "the provider cannot change; make another class and move the\
+                \ Ingresses to it"
+              rule: "has(self.gcp) == has(oldSelf.gcp)"
           status:
             description: "Where the load balancer answers, and how far it has followed\
               \ its routes."
@@ -980,6 +1097,88 @@ spec:
                 items:
                   type: "string"
                 type: "array"
+              cloud:
+                description: "The cloud resources, and what goes wrong with them.\
+                  \ Only gcp has it."
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: "string"
+                    description: "The annotations that name the cloud resources on\
+                      \ each Ingress."
+                    type: "object"
+                  problems:
+                    description: "The problems that concern every table."
+                    items:
+                      properties:
+                        condition:
+                          description: "The type of the condition that it turns false."
+                          type: "string"
+                        message:
+                          description: "The object, the field, the fault and the remedy."
+                          type: "string"
+                        reason:
+                          description: "The kind of problem, for programs."
+                          type: "string"
+                        severity:
+                          description: "An Error turns Ready false; a Warning does\
+                            \ not."
+                          enum:
+                          - "Error"
+                          - "Warning"
+                          type: "string"
+                      required:
+                      - "condition"
+                      - "message"
+                      - "reason"
+                      - "severity"
+                      type: "object"
+                    type: "array"
+                  tables:
+                    description: "Up to 100 tables that have problems or are not served\
+                      \ yet."
+                    items:
+                      properties:
+                        problems:
+                          description: "The problems that concern it alone."
+                          items:
+                            properties:
+                              condition:
+                                description: "The type of the condition that it turns\
+                                  \ false."
+                                type: "string"
+                              message:
+                                description: "The object, the field, the fault and\
+                                  \ the remedy."
+                                type: "string"
+                              reason:
+                                description: "The kind of problem, for programs."
+                                type: "string"
+                              severity:
+                                description: "An Error turns Ready false; a Warning\
+                                  \ does not."
+                                enum:
+                                - "Error"
+                                - "Warning"
+                                type: "string"
+                            required:
+                            - "condition"
+                            - "message"
+                            - "reason"
+                            - "severity"
+                            type: "object"
+                          type: "array"
+                        table:
+                          description: "The RouteTable, as namespace/name."
+                          type: "string"
+                        unserved:
+                          description: "True if servedRevision does not hold for it."
+                          type: "boolean"
+                      required:
+                      - "table"
+                      type: "object"
+                    type: "array"
+                type: "object"
               conditions:
                 description: "Accepted, PodsHealthy, Available, Frozen and Ready."
                 items:

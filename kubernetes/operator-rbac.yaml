@@ -35,6 +35,23 @@ rules:
   - apiGroups: [portico.dev]
     resources: [loadbalancerclasses/status, routetables/status, loadbalancers/status]
     verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch] # for instance groups
+  - apiGroups: [compute.cnrm.cloud.google.com] # writing them takes the Role in gcp/
+    resources:
+      - computeaddresses
+      - computebackendservices
+      - computefirewalls
+      - computeforwardingrules
+      - computehealthchecks
+      - computeinstancegroups
+      - computemanagedsslcertificates
+      - computesslcertificates
+      - computetargethttpproxies
+      - computetargethttpsproxies
+      - computeurlmaps
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
     value = "has(self.haproxy) != has(self.gcp)",
     message = "name exactly one of haproxy and gcp; the least is haproxy: {}")
+@ValidationRule(
+    value = "has(self.gcp) == has(oldSelf.gcp)",
+    message = "the provider cannot change; make another class and move the Ingresses to it")
 public record LoadBalancerClassSpec(
     @JsonPropertyDescription("Serve with HAProxy pods in the operator's namespace.")
         @Nullable HaproxySettings haproxy,

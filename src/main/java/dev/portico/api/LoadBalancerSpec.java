@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
     value = "has(self.haproxy) != has(self.gcp)",
     message = "exactly one provider is required")
+@ValidationRule(
+    value = "has(self.gcp) == has(oldSelf.gcp)",
+    message = "the provider cannot change; make another class and move the Ingresses to it")
 public record LoadBalancerSpec(
     @Required @JsonPropertyDescription("The LoadBalancerClass that the settings came from.")
         String loadBalancerClass,

@@ -1,5 +1,7 @@
 package dev.portico.api;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
@@ -21,12 +23,14 @@ public record LoadBalancerStatus(
     @JsonPropertyDescription(
             "Secrets, as namespace/name, whose key pair the data plane refused, with its reason.")
         Map<String, String> refusedKeyPairs,
+    @JsonPropertyDescription("The cloud resources, and what goes wrong with them. Only gcp has it.")
+        @Nullable CloudStatus cloud,
     @JsonPropertyDescription("Accepted, PodsHealthy, Available, Frozen and Ready.")
         List<StatusCondition> conditions) {
   public static final String AVAILABLE = "Available";
   public static final String FROZEN = "Frozen";
   public static final LoadBalancerStatus EMPTY =
-      new LoadBalancerStatus(List.of(), null, null, 0, List.of(), Map.of(), List.of());
+      new LoadBalancerStatus(List.of(), null, null, 0, List.of(), Map.of(), null, List.of());
 
   public LoadBalancerStatus {
     addresses = Absent.orEmpty(addresses);
@@ -37,6 +41,22 @@ public record LoadBalancerStatus(
 
   public LoadBalancerStatus withConditions(List<StatusCondition> next) {
     return new LoadBalancerStatus(
-        addresses, httpPort, httpsPort, servedRevision, pendingKeyPairs, refusedKeyPairs, next);
+        addresses,
+        httpPort,
+        httpsPort,
+        servedRevision,
+        pendingKeyPairs,
+        refusedKeyPairs,
+        cloud,
+        next);
+  }
+
+  public LoadBalancerStatus withServedRevision(long next) {
+    return new LoadBalancerStatus(
+        addresses, httpPort, httpsPort, next, pendingKeyPairs, refusedKeyPairs, cloud, conditions);
+  }
+
+  public CloudStatus cloudOrNone() {
+    return requireNonNullElse(cloud, CloudStatus.NONE);
   }
 }

@@ -23,6 +23,9 @@ public final class Names {
   public static final String MANAGED_BY = "portico";
   public static final String LOAD_BALANCER_LABEL = "portico.dev/load-balancer";
 
+  /** On a Config Connector object or its key pair: the LoadBalancer, or what shares it. */
+  public static final String CLOUD_OWNER_LABEL = "portico.dev/cloud-owner";
+
   /** Marks the operator's copy of a key pair. */
   public static final String KEY_PAIR_LABEL = "portico.dev/key-pair";
 

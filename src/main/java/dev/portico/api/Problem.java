@@ -42,6 +42,13 @@ public record Problem(
         || has(Reason.REQUEST_FAILING);
   }
 
+  /** Whether this comes from a cloud load balancer's status, and so ends when it leaves that. */
+  public boolean concernsCloud() {
+    return has(Reason.CLOUD_FAILURE)
+        || has(Reason.CONFIG_CONNECTOR_MISSING)
+        || has(Reason.CERTIFICATE_PENDING);
+  }
+
   /** Whether this leaves what is being served as it is, and makes changes wait. */
   public boolean freezes() {
     return Stream.of(

@@ -19,6 +19,12 @@ public enum Reason {
   REQUEST_FORBIDDEN("RequestForbidden", Topic.ACCEPTED, true),
   REQUEST_INVALID("RequestInvalid", Topic.ACCEPTED, true),
   REQUEST_FAILING("RequestFailing", Topic.ACCEPTED, true),
+  GROUP_CONFLICT("GroupConflict", Topic.ACCEPTED, true),
+  CLOUD_NAME_NOT_ALLOWED("CloudNameNotAllowed", Topic.ACCEPTED, true),
+  CLOUD_FAILURE("CloudFailure", Topic.ACCEPTED, true),
+  CONFIG_CONNECTOR_MISSING("ConfigConnectorMissing", Topic.ACCEPTED, true),
+  NO_ELIGIBLE_NODE("NoEligibleNode", Topic.BACKENDS, true),
+  CERTIFICATE_PENDING("CertificatePending", Topic.CERTIFICATES, false),
 
   SERVICE_NOT_FOUND("ServiceNotFound", Topic.BACKENDS, true),
   PORT_NOT_FOUND("PortNotFound", Topic.BACKENDS, true),

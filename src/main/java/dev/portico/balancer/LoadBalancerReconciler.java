@@ -136,6 +136,9 @@ public final class LoadBalancerReconciler
                 keep(loadBalancer, context);
               } else {
                 gone.set(provider(loadBalancer).tearDown(loadBalancer, context));
+                if (!gone.get()) {
+                  writeStatus(loadBalancer, List.of());
+                }
               }
             },
             problem -> writeStatus(loadBalancer, List.of(problem)));

@@ -23,7 +23,7 @@ import java.util.UUID;
 
 /** Builds the operator's shared parts from its command line. */
 final class OperatorBeans {
-  private static final String LEASE = "portico-operator";
+  static final String LEASE = "portico-operator";
 
   @Produces
   @Singleton

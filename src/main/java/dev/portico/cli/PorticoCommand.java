@@ -10,7 +10,7 @@ import picocli.CommandLine.Command;
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = PorticoCommand.BuildVersion.class,
-    subcommands = {OperatorCommand.class, HaproxyCommand.class})
+    subcommands = {OperatorCommand.class, HaproxyCommand.class, CleanupCommand.class})
 final class PorticoCommand {
 
   static final class BuildVersion implements CommandLine.IVersionProvider {

@@ -95,6 +95,7 @@ final class IngressTriggers {
                 List.of(
                     each.statusOrEmpty().addresses(),
                     each.statusOrEmpty().refusedKeyPairs(),
+                    each.statusOrEmpty().cloudOrNone(),
                     StatusCondition.find(
                             each.statusOrEmpty().conditions(), LoadBalancerStatus.AVAILABLE)
                         .map(StatusCondition::message)));

@@ -12,6 +12,7 @@ import dev.portico.kube.reconcile.ApiWriter;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -60,7 +61,10 @@ final class Release {
     Ingress current =
         ingress.isMarkedForDeletion()
             ? ingress
-            : IngressAddress.publish(ingress, List.of(), writer);
+            : IngressAddress.publish(
+                table.isPresent() ? CloudAnnotations.publish(ingress, Map.of(), writer) : ingress,
+                List.of(),
+                writer);
     if (table.isPresent()) {
       writer.delete(table.get());
     } else if (ownLoadBalancers(current).allMatch(demand::isWanted)) {

@@ -18,6 +18,7 @@ import io.javaoperatorsdk.operator.processing.dependent.workflow.Workflow;
 import io.javaoperatorsdk.operator.processing.dependent.workflow.WorkflowBuilder;
 import jakarta.inject.Singleton;
 import java.time.Clock;
+import java.util.List;
 import java.util.Optional;
 
 /** Writes what an {@link IngressPlan} has decided. */
@@ -72,7 +73,7 @@ final class Serving {
             .flatMap(placement -> caches.loadBalancers().get(placement.loadBalancer()));
     Progress progress = new Progress(stored.get(), plan.hosts(), before.claims(), loadBalancer);
     if (publishAddress) {
-      IngressAddress.publish(ingress, progress.addresses(IngressAddress.of(ingress)), writer);
+      publish(ingress, progress);
     }
     previous.ifPresent(table -> leftovers.dropKeyPairs(table.keyPairSecrets(), other -> true));
 
@@ -81,6 +82,23 @@ final class Serving {
     status.problems().stream()
         .filter(problem -> !before.problems().contains(problem))
         .forEach(problem -> events.warn(ingress, problem));
+  }
+
+  private void publish(Ingress ingress, Progress progress) {
+    Ingress annotated =
+        progress
+            .cloudAnnotations()
+            .map(wanted -> CloudAnnotations.publish(ingress, wanted, writer))
+            .orElse(ingress);
+    List<String> before = IngressAddress.of(ingress);
+    List<String> addresses = progress.addresses(before);
+    IngressAddress.publish(annotated, addresses, writer);
+    boolean inCloud =
+        progress.loadBalancer().filter(each -> each.getSpec().gcp() != null).isPresent();
+    if (inCloud && !addresses.isEmpty() && !addresses.equals(before)) {
+      events.inform(
+          ingress, "IPChanged", "The address is now " + String.join(" and ", addresses) + ".");
+    }
   }
 
   /** Adds the problem to the table as it stands, if there is one. */

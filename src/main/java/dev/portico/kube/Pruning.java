@@ -67,7 +67,11 @@ final class Pruning {
     if (isOwn(secret, ownNamespace, Names.KEY_PAIR_LABEL)) {
       WatchSpec.dropBookkeeping(secret);
     } else {
+      String cloudOwner = secret.getMetadata().getLabels().get(Names.CLOUD_OWNER_LABEL);
       keepIdentity(secret);
+      if (cloudOwner != null) {
+        secret.getMetadata().setLabels(Map.of(Names.CLOUD_OWNER_LABEL, cloudOwner));
+      }
     }
   }
 

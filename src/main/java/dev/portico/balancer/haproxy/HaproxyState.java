@@ -76,6 +76,7 @@ record HaproxyState(
             served,
             pending,
             refused,
+            null,
             List.of()),
         Stream.concat(refusal().stream(), live().flatMap(pod -> problem(pod).stream())).toList(),
         unavailable(ready, addresses));

@@ -71,7 +71,8 @@ public record IngressPlan(
         previous.map(RouteTable::statusOrEmpty).orElse(RouteTableStatus.EMPTY);
     List<Problem> problems = new ArrayList<>(List.of(cause));
     status.problems().stream()
-        .filter(problem -> !problem.freezes() && !problem.concernsRequest())
+        .filter(
+            problem -> !problem.freezes() && !problem.concernsRequest() && !problem.concernsCloud())
         .forEach(problems::add);
 
     Map<ObjectKey, TlsKeyPair> keyPairs = new HashMap<>();

@@ -45,6 +45,16 @@ public record Progress(
         : published;
   }
 
+  /** The annotations that name its cloud resources. Empty while those that it has should stay. */
+  public Optional<Map<String, String>> cloudAnnotations() {
+    if (hosts.isEmpty()) {
+      return Optional.of(Map.of());
+    }
+    return isProgrammed()
+        ? Optional.of(balancerStatus().cloudOrNone().annotations())
+        : Optional.empty();
+  }
+
   public RouteTableStatus status(List<Problem> found, Instant now) {
     Optional<Waiting> unprogrammed = unprogrammed();
     Optional<Waiting> unready =
@@ -52,7 +62,11 @@ public record Progress(
     return status(
         table,
         claims(),
-        Stream.concat(found.stream(), refusedKeyPairs()),
+        Stream.of(
+                found.stream(),
+                refusedKeyPairs(),
+                balancerStatus().cloudOrNone().problemsOf(ObjectKey.of(table)).stream())
+            .flatMap(each -> each),
         unprogrammed,
         unready,
         now);
@@ -109,6 +123,7 @@ public record Progress(
     }
     return table.programmed()
         || (balancerStatus().servedRevision() >= Revisions.of(table)
+            && !balancerStatus().cloudOrNone().holdsBack(ObjectKey.of(table))
             && secrets().noneMatch(balancerStatus().pendingKeyPairs()::contains));
   }
 

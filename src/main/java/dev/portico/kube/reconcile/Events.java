@@ -29,8 +29,8 @@ import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 
 /**
- * Warning Events, sent on a thread of their own so that a throttled one delays nothing else. An
- * Event is named after its content: a problem that returns is counted, not listed twice.
+ * Events, sent on a thread of their own so that a throttled one delays nothing else. An Event is
+ * named after its content: a problem that returns is counted, not listed twice.
  */
 public final class Events implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Events.class);
@@ -60,13 +60,22 @@ public final class Events implements AutoCloseable {
     this.clock = clock;
   }
 
-  public synchronized void warn(HasMetadata object, Problem problem) {
+  public void warn(HasMetadata object, Problem problem) {
+    post(object, "Warning", problem.reason(), problem.message());
+  }
+
+  public void inform(HasMetadata object, String reason, String message) {
+    post(object, "Normal", reason, message);
+  }
+
+  private synchronized void post(HasMetadata object, String type, String reason, String message) {
     Instant now = clock.instant();
     for (Iterator<Instant> sent = recentlySent.values().iterator();
         sent.hasNext() && sent.next().plus(QUIET_PERIOD).isBefore(now); ) {
       sent.remove();
     }
-    Event event = event(object, problem, now.truncatedTo(ChronoUnit.SECONDS).toString());
+    Event event =
+        event(object, type, reason, message, now.truncatedTo(ChronoUnit.SECONDS).toString());
     if (recentlySent.putIfAbsent(event.getMetadata().getName(), now) == null) {
       sender.execute(() -> send(event));
     }
@@ -108,7 +117,8 @@ public final class Events implements AutoCloseable {
     }
   }
 
-  private static Event event(HasMetadata object, Problem problem, String now) {
+  private static Event event(
+      HasMetadata object, String type, String reason, String message, String now) {
     ObjectMeta metadata = object.getMetadata();
     String prefix =
         metadata
@@ -118,10 +128,7 @@ public final class Events implements AutoCloseable {
     return new EventBuilder()
         .withNewMetadata()
         .withNamespace(requireNonNullElse(metadata.getNamespace(), "default"))
-        .withName(
-            prefix
-                + "."
-                + Names.digest(metadata.getUid() + problem.reason() + problem.message(), 16))
+        .withName(prefix + "." + Names.digest(metadata.getUid() + reason + message, 16))
         .endMetadata()
         .withInvolvedObject(
             new ObjectReferenceBuilder()
@@ -131,9 +138,9 @@ public final class Events implements AutoCloseable {
                 .withName(metadata.getName())
                 .withUid(metadata.getUid())
                 .build())
-        .withType("Warning")
-        .withReason(problem.reason())
-        .withMessage(problem.message())
+        .withType(type)
+        .withReason(reason)
+        .withMessage(message)
         .withNewSource(Names.MANAGED_BY, null)
         .withFirstTimestamp(now)
         .withLastTimestamp(now)

@@ -1,0 +1,90 @@
+package dev.portico.balancer.gcp.plan;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Create, wait, switch, wait, delete. Config Connector orders nothing, and a deletion that the
+ * cloud refuses cannot be taken back. The steps follow from the objects alone, so a process that is
+ * killed between any two of them loses nothing.
+ */
+public final class Ordering {
+  private Ordering() {}
+
+  /** The steps that are safe now, in any order. Call again when an object has changed. */
+  public static List<Step> next(
+      Collection<Wanted> wanted, Map<String, Found> found, Predicate<String> usedElsewhere) {
+    Set<String> wantedNames = wanted.stream().map(Wanted::name).collect(Collectors.toSet());
+    Set<String> used = new HashSet<>(wantedNames);
+    wanted.forEach(each -> used.addAll(each.references()));
+    found.values().forEach(each -> used.addAll(each.uses()));
+
+    // Deletions come first: they may free the quota that a creation needs, and a refused write
+    // ends the pass.
+    List<Step> steps = new ArrayList<>();
+    found.values().stream()
+        .filter(each -> !each.object().isMarkedForDeletion())
+        .filter(each -> !used.contains(each.name()) && !usedElsewhere.test(each.name()))
+        .filter(each -> !awaitsSuccessor(each, wanted, found))
+        .sorted(Comparator.comparing(Found::kind).reversed().thenComparing(Found::name))
+        .forEach(each -> steps.add(new Step.Delete(each)));
+    wanted.stream()
+        .filter(each -> !each.deferred())
+        .sorted(Comparator.comparing(Wanted::kind).thenComparing(Wanted::name))
+        .forEach(each -> write(each, wantedNames, found).ifPresent(steps::add));
+    return steps;
+  }
+
+  /** Of objects that are all to go, those that can go now. */
+  public static List<Found> deletable(Map<String, Found> found) {
+    return next(List.of(), found, name -> false).stream()
+        .map(step -> ((Step.Delete) step).found())
+        .toList();
+  }
+
+  static boolean isDone(Wanted wanted, Map<String, Found> found) {
+    Found actual = found.get(wanted.name());
+    return !wanted.deferred() && actual != null && actual.isApplied() && actual.matches(wanted);
+  }
+
+  private static Optional<Step> write(
+      Wanted wanted, Set<String> wantedNames, Map<String, Found> found) {
+    Found actual = found.get(wanted.name());
+    if (actual != null && (actual.object().isMarkedForDeletion() || actual.matches(wanted))) {
+      return Optional.empty();
+    }
+    Set<String> before = actual == null ? Set.of() : Specs.references(actual.spec());
+    Set<String> after = wanted.references();
+    for (String name : after) {
+      Found target = found.get(name);
+      boolean usable = target == null ? !wantedNames.contains(name) : target.isApplied();
+      if (!usable && !before.contains(name)) {
+        return Optional.empty();
+      }
+    }
+    Set<String> dropped = new TreeSet<>(actual == null ? Set.of() : actual.uses());
+    dropped.removeIf(name -> after.contains(name) || name.startsWith(UrlMaps.MATCHER_PREFIX));
+    return Optional.of(new Step.Write(wanted, dropped));
+  }
+
+  /** Nothing refers to a forwarding rule but clients, who need the new address first. */
+  private static boolean awaitsSuccessor(
+      Found old, Collection<Wanted> wanted, Map<String, Found> found) {
+    if (old.kind() != CloudKind.FORWARDING_RULE) {
+      return false;
+    }
+    List<Wanted> rules =
+        wanted.stream().filter(each -> each.kind() == CloudKind.FORWARDING_RULE).toList();
+    return rules.stream().anyMatch(rule -> Site.haveOneRole(rule.name(), old.name()))
+        && !rules.stream().allMatch(rule -> isDone(rule, found));
+  }
+}

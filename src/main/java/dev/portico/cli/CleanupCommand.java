@@ -1,0 +1,108 @@
+package dev.portico.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.balancer.gcp.plan.Found;
+import dev.portico.cleanup.Cleanup;
+import dev.portico.cleanup.Inventory;
+import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.ApiPaths;
+import dev.portico.kube.reconcile.ApiWriter;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Inject;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "cleanup",
+    description =
+        "Removes everything that Portico made, and releases its finalizers. Stop the operator"
+            + " first.")
+final class CleanupCommand implements Callable<Integer> {
+  private static final int PROBLEMS_FOUND = 1;
+
+  @Mixin ClusterOptions cluster = new ClusterOptions();
+
+  @Option(
+      names = "--abandon",
+      description = "Leaves the cloud resources, and removes only their objects.")
+  boolean abandon;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Does not ask.")
+  boolean yes;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "How long to wait for the cloud. Default: 1800.")
+  int timeoutSeconds = 1800;
+
+  private final MeterRegistry metrics;
+
+  @Inject
+  CleanupCommand(MeterRegistry metrics) {
+    this.metrics = metrics;
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    ObjectKey lease = new ObjectKey(cluster.namespace, OperatorBeans.LEASE);
+    try (ApiConnection api = cluster.connect(ApiPaths.object(Lease.class, lease), metrics);
+        Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {
+      return run(cleanup);
+    } catch (Cleanup.Failure e) {
+      System.err.println(e.getMessage());
+    } catch (KubernetesClientException e) {
+      System.err.println("Cannot read the kubeconfig. Check KUBECONFIG.");
+    }
+    return Main.COULD_NOT_RUN;
+  }
+
+  private int run(Cleanup cleanup) throws IOException, InterruptedException {
+    cleanup.requireOperatorStopped();
+    Inventory inventory = cleanup.inventory();
+    if (inventory.isEmpty()) {
+      System.out.println("Portico has left nothing in this cluster.");
+      return 0;
+    }
+    inventory.describe(abandon).forEach(System.out::println);
+    if (!yes && !isConfirmed()) {
+      System.out.println("Nothing was changed.");
+      return PROBLEMS_FOUND;
+    }
+    cleanup.requireOperatorStopped();
+    List<Found> left = cleanup.removeCloudObjects(abandon, Duration.ofSeconds(timeoutSeconds));
+    if (!left.isEmpty()) {
+      left.forEach(
+          each ->
+              System.out.println(
+                  each.failure().map(Problem::message).orElse(each + " is still there.")));
+      System.out.println("The finalizers stay until those are gone. Run this again to go on.");
+      return PROBLEMS_FOUND;
+    }
+    cleanup.removeTheRest();
+    System.out.println("Done.");
+    return 0;
+  }
+
+  private static boolean isConfirmed() throws IOException {
+    System.out.print("The Ingresses stay, but Portico no longer serves them. Type yes to go on: ");
+    System.out.flush();
+    String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
+    return answer != null && answer.strip().equalsIgnoreCase("yes");
+  }
+}
