@@ -112,6 +112,7 @@ final class IngressTriggers {
                 List.of(
                     each.statusOrEmpty().addresses(),
                     each.statusOrEmpty().refusedKeyPairs(),
+                    each.statusOrEmpty().cloudOrNone(),
                     StatusCondition.find(
                             each.statusOrEmpty().conditions(), LoadBalancerStatus.AVAILABLE)
                         .map(StatusCondition::message)));
