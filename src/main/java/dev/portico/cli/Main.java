@@ -39,8 +39,15 @@ public final class Main implements QuarkusApplication {
 
   @Override
   public int run(String... args) {
-    return new CommandLine(PorticoCommand.class, factory)
-        .setExitCodeExceptionMapper(failure -> COULD_NOT_RUN)
-        .execute(args);
+    return new CommandLine(PorticoCommand.class, factory).setExecutionExceptionHandler(Main::explain).execute(args);
+  }
+
+  private static int explain(Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
+    if (failure instanceof CannotRun) {
+      command.getErr().println("portico: " + failure.getMessage());
+    } else {
+      failure.printStackTrace(command.getErr());
+    }
+    return COULD_NOT_RUN;
   }
 }

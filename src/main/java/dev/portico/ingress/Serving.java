@@ -78,8 +78,7 @@ final class Serving {
 
     RouteTableStatus status = progress.status(plan.problems(), clock.instant());
     writer.replaceStatus(stored.get(), status);
-    status.problems().stream()
-        .filter(problem -> !before.problems().contains(problem))
+    status.problems()
         .forEach(problem -> events.warn(ingress, problem));
   }
 

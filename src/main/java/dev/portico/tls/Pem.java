@@ -27,6 +27,11 @@ final class Pem {
         .toList();
   }
 
+  /** How many such blocks begin, whole or not. */
+  static int count(String text, String label) {
+    return text.split("-----BEGIN " + label + "-----", -1).length - 1;
+  }
+
   static String encode(String label, byte[] der) {
     String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
     return "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----\n";

@@ -47,9 +47,13 @@ public record TlsKeyPair(
       Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA", "EdDSA", "EdDSA");
 
   public static Parsed<TlsKeyPair> parse(Secret secret) {
-    List<X509Certificate> chain = chain(text(secret, CERTIFICATE_KEY));
+    String certificates = text(secret, CERTIFICATE_KEY);
+    List<X509Certificate> chain = chain(certificates);
     if (chain.isEmpty()) {
       return new Parsed.Invalid<>("has no PEM certificate in " + CERTIFICATE_KEY);
+    }
+    if (chain.size() < Pem.count(certificates, "CERTIFICATE")) {
+      return new Parsed.Invalid<>("has a certificate in " + CERTIFICATE_KEY + " that is cut short");
     }
     Optional<String> weakness = weakness(chain);
     if (weakness.isPresent()) {

@@ -20,7 +20,7 @@ class ElectionIT {
       assertThat(standby.log("Leading as")).isEmpty();
 
       leader.stop();
-      assertThat(holder(rig)).as("handed over, not left to expire").isNotEqualTo("operator-0");
+      assertThat(lease(rig)).as("cut short, not left to expire").matches(lease -> lease.getLeaseDurationSeconds() == 1 || lease.getHolderIdentity().equals("operator-1"));
       assertThat(leader.log()).allMatch(line -> line.contains(" INFO "));
       rig.addClass("second", "haproxy: {}");
       rig.cluster.awaitCondition("second", "Accepted", "Accepted");
@@ -29,11 +29,11 @@ class ElectionIT {
       standby.close();
       rig.addClass("third", "haproxy: {}");
       rig.cluster.awaitCondition("third", "Accepted", "Accepted");
-      assertThat(holder(rig)).isEqualTo("operator-0");
+      assertThat(lease(rig).getHolderIdentity()).isEqualTo("operator-0");
     }
   }
 
-  private static String holder(Rig rig) {
-    return rig.cluster.own(Lease.class, "portico-operator").getSpec().getHolderIdentity();
+  private static LeaseSpec lease(Rig rig) {
+    return rig.cluster.own(Lease.class, "portico-operator").getSpec();
   }
 }

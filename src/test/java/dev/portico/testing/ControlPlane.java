@@ -47,6 +47,10 @@ public final class ControlPlane implements AutoCloseable {
     cluster.kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow();
   }
 
+  public Path adminKubeconfig(String server) {
+    return kubeconfig(server, ADMIN_TOKEN);
+  }
+
   /** With exactly the rights that kubernetes/ gives the account. */
   public Path kubeconfigOf(String serviceAccount, String server) {
     return kubeconfig(

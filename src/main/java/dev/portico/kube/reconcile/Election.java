@@ -45,6 +45,9 @@ public final class Election {
   private final ExecutorService executor =
       Executors.newSingleThreadExecutor(Threads.named("election"));
 
+  /** Opened by a successful write. The elector would lead on merely reading its own old name. */
+  private volatile CountDownLatch won = new CountDownLatch(1);
+
   private volatile long renewedAt;
   private volatile boolean forbidden;
 
@@ -60,10 +63,10 @@ public final class Election {
   /** Runs one term after another until the thread is interrupted, then hands the Lease over. */
   public void run(Supplier<Term> terms) throws InterruptedException {
     while (true) {
-      CountDownLatch won = new CountDownLatch(1);
+      won = new CountDownLatch(1);
       CountDownLatch lost = new CountDownLatch(1);
       LeaderElector elector =
-          elector(new LeaderCallbacks(won::countDown, lost::countDown, leader -> {}));
+          elector(new LeaderCallbacks(() -> {}, lost::countDown, leader -> {}));
       CompletableFuture<?> campaign = elector.start();
       try {
         won.await();
@@ -141,6 +144,7 @@ public final class Election {
                 return sentAt;
               });
       forbidden = false;
+      won.countDown();
     }
 
     private <T> T observed(Supplier<T> request) {

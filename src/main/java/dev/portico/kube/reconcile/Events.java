@@ -29,13 +29,18 @@ import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 
 /**
- * Warning Events, sent on a thread of their own so that a throttled one delays nothing else. An
- * Event is named after its content: a problem that returns is counted, not listed twice.
+ * Warning Events, sent on a thread of their own so that a throttled one delays nothing else. Callers
+ * name every standing problem on every pass. An Event is named after its content, so it is listed
+ * once, and is written again only when it is missing or about to expire.
  */
 public final class Events implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Events.class);
   private static final int MAX_WAITING = 10_000;
   private static final int MAX_NAME_PREFIX = 200;
+
+  /** The API server drops an Event after an hour by default. */
+  private static final Duration REFRESH = Duration.ofMinutes(30);
+
   private static final Duration QUIET_PERIOD = Duration.ofMinutes(5);
 
   private final KubernetesClient client;
@@ -79,11 +84,12 @@ public final class Events implements AutoCloseable {
 
   private void send(Event event) {
     try {
-      createOrCount(event);
+      createOrRefresh(event);
       failing = false;
     } catch (RuntimeException e) {
       // A conflict is a namespace that is going away.
-      if (!failing && !ApiFailure.is(Outcome.CONFLICT, e) && !Failures.isInterruption(e)) {
+      boolean harmless = ApiFailure.is(Outcome.CONFLICT, e) || ApiFailure.is(Outcome.ALREADY_EXISTS, e) || Failures.isInterruption(e);
+      if (!failing && !harmless) {
         failing = true;
         LOG.warnf(
             "Cannot write Events; problems still show as conditions: %s",
@@ -92,19 +98,14 @@ public final class Events implements AutoCloseable {
     }
   }
 
-  private void createOrCount(Event event) {
-    try {
+  private void createOrRefresh(Event event) {
+    Event earlier = client.resource(event).get();
+    if (earlier == null) {
       client.resource(event).create();
-    } catch (KubernetesClientException e) {
-      if (!ApiFailure.is(Outcome.ALREADY_EXISTS, e)) {
-        throw e;
-      }
-      Event earlier = client.resource(event).get();
-      if (earlier != null && !event.getLastTimestamp().equals(earlier.getLastTimestamp())) {
-        earlier.setCount(requireNonNullElse(earlier.getCount(), 1) + 1);
-        earlier.setLastTimestamp(event.getLastTimestamp());
-        client.resource(earlier).update();
-      }
+    } else if (earlier.getLastTimestamp() == null || Instant.parse(earlier.getLastTimestamp()).plus(REFRESH).isBefore(clock.instant())) {
+      earlier.setCount(requireNonNullElse(earlier.getCount(), 1) + 1);
+      earlier.setLastTimestamp(event.getLastTimestamp());
+      client.resource(earlier).update();
     }
   }
 

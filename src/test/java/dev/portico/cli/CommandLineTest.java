@@ -1,0 +1,23 @@
+package dev.portico.cli;
+
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.quarkus.test.junit.main.Launch;
+import io.quarkus.test.junit.main.LaunchResult;
+import io.quarkus.test.junit.main.QuarkusMainTest;
+
+@QuarkusMainTest
+class CommandLineTest {
+  @Test
+  @Launch("--help")
+  void helpListsTheCommands(LaunchResult result) {
+    assertThat(result.getOutput()).contains("operator", "haproxy");
+  }
+
+  @Test
+  @Launch(value = {"operator", "--api-rate", "0"}, exitCode = 2)
+  void aBadOptionIsNamed(LaunchResult result) {
+    assertThat(result.getErrorOutput()).contains("--api-rate must be 1 or more, not 0");
+  }
+}

@@ -1,0 +1,85 @@
+package dev.portico.e2e;
+
+import java.util.Arrays;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.HttpAnswer;
+import dev.portico.testing.HttpCall;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.List;
+import io.fabric8.kubernetes.api.model.Pod;
+import dev.portico.testing.Processes;
+import java.util.stream.Stream;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.portico.testing.Cluster.eventually;
+
+/** The cluster of hack/sandbox, with Portico installed, as the end-to-end tests use it. */
+final class Sandbox {
+  static final Cluster CLUSTER = Cluster.sandbox();
+  static final String ECHO_IMAGE = "localhost/echo:1";
+
+  private Sandbox() {}
+
+  /** Two pods that answer with their names, behind a Service with a named target port. */
+  static void deployEcho(String namespace, String name) {
+    CLUSTER.namespace(namespace);
+    kubectl("""
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: %1$s}
+        spec:
+          replicas: 2
+          selector: {matchLabels: {app: %1$s}}
+          template:
+            metadata: {labels: {app: %1$s}}
+            spec:
+              containers:
+                - name: echo
+                  image: %2$s
+                  ports: [{name: web, containerPort: 8080}]
+                  readinessProbe: {httpGet: {port: web}, periodSeconds: 1, timeoutSeconds: 5}
+        ---
+        apiVersion: v1
+        kind: Service
+        metadata: {name: %1$s}
+        spec: {selector: {app: %1$s}, ports: [{name: http, port: 80, targetPort: web}]}
+        """.formatted(name, ECHO_IMAGE), "-n", namespace, "apply", "-f", "-");
+    awaitRollout(namespace, name);
+  }
+
+  static String kubectl(String input, String... arguments) {
+    return CLUSTER.kubectl(input, arguments).orThrow();
+  }
+
+  static void awaitRollout(String namespace, String deployment) {
+    kubectl("", "-n", namespace, "rollout", "status", "deployment/" + deployment, "--timeout=240s");
+  }
+
+  /** Also waits until the replaced pods are gone. */
+  static void restart(String namespace, String deployment, String selector) {
+    List<Pod> before = pods(namespace, selector);
+    kubectl("", "-n", namespace, "rollout", "restart", "deployment/" + deployment);
+    awaitRollout(namespace, deployment);
+    eventually(() -> assertThat(before.stream().map(CLUSTER::reread)).isNotEmpty().containsOnlyNulls());
+  }
+
+  static List<Pod> pods(String namespace, String selector) {
+    return CLUSTER.client().pods().inNamespace(namespace).withLabelSelector(selector).list().getItems();
+  }
+
+  static String address(Ingress ingress) {
+    CLUSTER.awaitReady(ingress);
+    return CLUSTER.addresses(ingress).get(0);
+  }
+
+  /** The pod that answered. */
+  static String pod(HttpCall call) {
+    HttpAnswer answer = call.send();
+    assertThat(answer.status()).isEqualTo(200);
+    return answer.body().lines().filter(line -> line.startsWith("pod=")).findFirst().orElseThrow().substring("pod=".length());
+  }
+
+  static void run(String... arguments) {
+    Processes.run("", Stream.concat(Stream.of("hack/sandbox"), Arrays.stream(arguments)).toList()).orThrow();
+  }
+}
