@@ -54,7 +54,8 @@ final class ClusterOptions {
     }
     // Without either, the client would guess at a host name and wait for it for ever.
     if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-      throw new CannotRun("No cluster is configured. Set KUBECONFIG to a file that has a current context.", null);
+      throw new CannotRun(
+          "No cluster is configured. Set KUBECONFIG to a file that has a current context.", null);
     }
     return config;
   }

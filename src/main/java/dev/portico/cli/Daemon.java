@@ -4,7 +4,7 @@ import io.quarkus.runtime.ShutdownEvent;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Default;
 import jakarta.inject.Singleton;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
@@ -24,7 +24,7 @@ public final class Daemon implements HealthCheck {
     void run() throws Exception;
   }
 
-  private final CountDownLatch finished = new CountDownLatch(1);
+  private final CompletableFuture<Integer> status = new CompletableFuture<>();
   private volatile BooleanSupplier ready = () -> false;
   private volatile @Nullable Thread worker;
 
@@ -34,13 +34,14 @@ public final class Daemon implements HealthCheck {
     worker = Thread.currentThread();
     try {
       work.run();
-      return 0;
+      status.complete(0);
     } catch (InterruptedException stopped) {
-      return 0;
+      status.complete(0);
     } finally {
       worker = null;
-      finished.countDown();
+      status.complete(Main.COULD_NOT_RUN);
     }
+    return 0;
   }
 
   @Override
@@ -48,11 +49,12 @@ public final class Daemon implements HealthCheck {
     return HealthCheckResponse.named("portico").status(ready.getAsBoolean()).build();
   }
 
-  void stop(@Observes ShutdownEvent event) throws InterruptedException {
+  void stop(@Observes ShutdownEvent event) {
     Thread running = worker;
     if (running != null) {
       running.interrupt();
-      finished.await();
+      // The JVM would exit with 143, which makes a pod that stopped cleanly look failed.
+      Runtime.getRuntime().halt(status.join());
     }
   }
 }

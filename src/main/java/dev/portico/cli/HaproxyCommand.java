@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.eclipse.microprofile.health.Readiness;
-import org.jboss.logging.Logger;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,7 +24,6 @@ import picocli.CommandLine.Option;
     name = "haproxy",
     description = "Runs HAProxy for one load balancer. The operator deploys it.")
 final class HaproxyCommand implements Callable<Integer> {
-  private static final Logger LOG = Logger.getLogger(HaproxyCommand.class);
 
   @Mixin ClusterOptions cluster = new ClusterOptions();
 
@@ -87,16 +85,9 @@ final class HaproxyCommand implements Callable<Integer> {
               setup,
               api,
               metrics);
-      return daemon.run(
-          dataPlane::isReady,
-          () -> {
-            dataPlane.run();
-            // After SIGTERM the JVM would exit with 143, which makes a drained pod look failed.
-            Runtime.getRuntime().halt(0);
-          });
+      return daemon.run(dataPlane::isReady, dataPlane::run);
     } catch (IOException e) {
-      LOG.errorf("Cannot run HAProxy: %s", e.toString());
-      return Main.COULD_NOT_RUN;
+      throw new CannotRun("Cannot run HAProxy: " + e, e);
     }
   }
 }

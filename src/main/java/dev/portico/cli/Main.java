@@ -1,5 +1,6 @@
 package dev.portico.cli;
 
+import io.quarkus.runtime.ApplicationLifecycleManager;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.QuarkusApplication;
 import io.quarkus.runtime.annotations.QuarkusMain;
@@ -33,16 +34,21 @@ public final class Main implements QuarkusApplication {
     }
     Quarkus.run(
         Main.class,
-        (status, failure) -> System.exit(failure == null ? status : COULD_NOT_RUN),
+        (status, failure) ->
+            ApplicationLifecycleManager.getDefaultExitCodeHandler()
+                .accept(failure == null ? status : COULD_NOT_RUN, failure),
         args);
   }
 
   @Override
   public int run(String... args) {
-    return new CommandLine(PorticoCommand.class, factory).setExecutionExceptionHandler(Main::explain).execute(args);
+    return new CommandLine(PorticoCommand.class, factory)
+        .setExecutionExceptionHandler(Main::explain)
+        .execute(args);
   }
 
-  private static int explain(Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
+  private static int explain(
+      Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
     if (failure instanceof CannotRun) {
       command.getErr().println("portico: " + failure.getMessage());
     } else {

@@ -78,8 +78,7 @@ final class Serving {
 
     RouteTableStatus status = progress.status(plan.problems(), clock.instant());
     writer.replaceStatus(stored.get(), status);
-    status.problems()
-        .forEach(problem -> events.warn(ingress, problem));
+    status.problems().forEach(problem -> events.warn(ingress, problem));
   }
 
   /** Adds the problem to the table as it stands, if there is one. */

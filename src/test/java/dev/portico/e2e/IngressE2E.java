@@ -1,37 +1,37 @@
 package dev.portico.e2e;
 
-import org.junit.jupiter.api.BeforeAll;
-import dev.portico.testing.Cluster;
-import io.fabric8.kubernetes.client.Config;
-import io.fabric8.kubernetes.client.ConfigBuilder;
-import io.fabric8.kubernetes.api.model.ContainerStatus;
-import java.nio.file.Files;
-import dev.portico.api.HaproxyPod;
-import java.util.HashSet;
-import dev.portico.testing.HttpCall;
-import java.io.IOException;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import dev.portico.api.LoadBalancerClass;
-import dev.portico.testing.Manifests;
-import dev.portico.api.ObjectKey;
-import java.util.Optional;
-import java.nio.file.Path;
-import io.fabric8.kubernetes.api.model.Pod;
-import java.util.Set;
-import dev.portico.testing.SteadyRequests;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestCertificates;
-import dev.portico.testing.TestIngress;
-import java.io.UncheckedIOException;
+import static dev.portico.e2e.Sandbox.CLUSTER;
+import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static dev.portico.e2e.Sandbox.CLUSTER;
-import static dev.portico.testing.Cluster.eventually;
+import dev.portico.api.HaproxyPod;
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.ObjectKey;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.HttpCall;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.SteadyRequests;
+import dev.portico.testing.TestCertificates;
+import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.ConfigBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** From kubectl apply to a pod's answer, through the HAProxy pods that the operator deployed. */
 class IngressE2E {
@@ -39,7 +39,9 @@ class IngressE2E {
 
   private static TestIngress echo(String namespace) {
     Sandbox.deployEcho(namespace, "echo");
-    return TestIngress.named(namespace, "echo").ofClass("portico").route(namespace + ".example.com", "/", "echo");
+    return TestIngress.named(namespace, "echo")
+        .ofClass("portico")
+        .route(namespace + ".example.com", "/", "echo");
   }
 
   @BeforeAll
@@ -55,7 +57,9 @@ class IngressE2E {
     String address = Sandbox.address(CLUSTER.apply(base));
     HttpCall http = HttpCall.to(address, 80).host(host);
     HttpCall https = HttpCall.to(address, 443).tls(host).host(host);
-    assertThat(https.send().body()).contains("x-forwarded-proto=https", "x-forwarded-for=" + System.getenv("SANDBOX_CLIENT_IP"));
+    assertThat(https.send().body())
+        .contains(
+            "x-forwarded-proto=https", "x-forwarded-for=" + System.getenv("SANDBOX_CLIENT_IP"));
 
     try (SteadyRequests requests = new SteadyRequests(http, https)) {
       Sandbox.restart("churn", "echo", "app=echo");
@@ -65,10 +69,18 @@ class IngressE2E {
       eventually(() -> assertThat(https.send().certificate()).contains(renewed.certificate()));
 
       for (int change = 0; change < 50; change += 2) {
-        CLUSTER.awaitReady(CLUSTER.apply(base.route(host, "/v" + change, "echo").annotated("portico.dev/response-timeout", (30 + change) + "s")));
-        Ingress other = CLUSTER.apply(TestIngress.named("churn", "other-" + change % 10).ofClass("portico").route(change + "." + host, "/", "echo"));
+        CLUSTER.awaitReady(
+            CLUSTER.apply(
+                base.route(host, "/v" + change, "echo")
+                    .annotated("portico.dev/response-timeout", (30 + change) + "s")));
+        Ingress other =
+            CLUSTER.apply(
+                TestIngress.named("churn", "other-" + change % 10)
+                    .ofClass("portico")
+                    .route(change + "." + host, "/", "echo"));
         CLUSTER.awaitReady(other);
-        assertThat(Sandbox.pod(HttpCall.to(address, 80).host(change + "." + host))).startsWith("echo-");
+        assertThat(Sandbox.pod(HttpCall.to(address, 80).host(change + "." + host)))
+            .startsWith("echo-");
       }
       requests.assertNoneLost();
       System.out.println(requests.answered() + " requests, none lost");
@@ -82,22 +94,33 @@ class IngressE2E {
         Optional.ofNullable(System.getenv("PORTICO_TEST_DATA"))
             .map(data -> Path.of(data, "gke-recipes", "external-ingress-basic.yaml"))
             .orElse(Path.of("src/test/resources/gke-style-ingress.yaml"));
-    String swapped = Files.readString(manifest).replaceAll("image: .*", "image: " + Sandbox.ECHO_IMAGE);
-    CLUSTER.apply(Manifests.parse(IngressClass.class, "metadata: {name: gce}\nspec: {controller: portico.dev/ingress}"));
+    String swapped =
+        Files.readString(manifest).replaceAll("image: .*", "image: " + Sandbox.ECHO_IMAGE);
+    CLUSTER.apply(
+        Manifests.parse(
+            IngressClass.class, "metadata: {name: gce}\nspec: {controller: portico.dev/ingress}"));
 
     Sandbox.kubectl(swapped, "-n", CLUSTER.namespace("gke"), "apply", "-f", "-");
 
-    Ingress ingress = CLUSTER.client().resources(Ingress.class).inNamespace("gke").list().getItems().get(0);
-    HttpCall call = HttpCall.to(Sandbox.address(ingress), 80).host(ingress.getSpec().getRules().get(0).getHost());
+    Ingress ingress =
+        CLUSTER.client().resources(Ingress.class).inNamespace("gke").list().getItems().get(0);
+    HttpCall call =
+        HttpCall.to(Sandbox.address(ingress), 80)
+            .host(ingress.getSpec().getRules().get(0).getHost());
     Set<String> answering = new HashSet<>();
-    eventually(() -> {
-      answering.add(Sandbox.pod(call));
-      assertThat(answering).hasSize(3);
-    });
+    eventually(
+        () -> {
+          answering.add(Sandbox.pod(call));
+          assertThat(answering).hasSize(3);
+        });
     assertThat(CLUSTER.table(ingress).getStatus().problems()).isEmpty();
 
     CLUSTER.client().namespaces().withName("gke").delete();
-    eventually(() -> assertThat(CLUSTER.client().namespaces().withName("gke").get()).as("no finalizer holds it up").isNull());
+    eventually(
+        () ->
+            assertThat(CLUSTER.client().namespaces().withName("gke").get())
+                .as("no finalizer holds it up")
+                .isNull());
     assertThat(call.send().status()).isEqualTo(404);
   }
 
@@ -105,13 +128,33 @@ class IngressE2E {
   void aProxyPodsOwnTokenCannotReadATenantsSecret() {
     CLUSTER.apply(TestCertificates.ec("a.test").secret(CLUSTER.namespace("private"), "tls"));
     String pod = Sandbox.pods(Cluster.SYSTEM, HAPROXY_PODS).get(0).getMetadata().getName();
-    String token = Sandbox.kubectl("", "-n", Cluster.SYSTEM, "exec", pod, "--", "cat", "/var/run/secrets/kubernetes.io/serviceaccount/token");
+    String token =
+        Sandbox.kubectl(
+            "",
+            "-n",
+            Cluster.SYSTEM,
+            "exec",
+            pod,
+            "--",
+            "cat",
+            "/var/run/secrets/kubernetes.io/serviceaccount/token");
     Config admin = CLUSTER.client().getConfiguration();
 
-    try (KubernetesClient proxy = new KubernetesClientBuilder().withConfig(new ConfigBuilder(Config.empty()).withMasterUrl(admin.getMasterUrl()).withTrustCerts().withOauthToken(token).build()).build()) {
-      assertThat(proxy.secrets().inNamespace(Cluster.SYSTEM).list().getItems()).allMatch(secret -> secret.getType().equals("kubernetes.io/tls"));
-      assertThatThrownBy(() -> proxy.secrets().inNamespace("private").withName("tls").get()).hasFieldOrPropertyWithValue("code", 403);
-      assertThatThrownBy(() -> proxy.secrets().inAnyNamespace().list()).hasFieldOrPropertyWithValue("code", 403);
+    try (KubernetesClient proxy =
+        new KubernetesClientBuilder()
+            .withConfig(
+                new ConfigBuilder(Config.empty())
+                    .withMasterUrl(admin.getMasterUrl())
+                    .withTrustCerts()
+                    .withOauthToken(token)
+                    .build())
+            .build()) {
+      assertThat(proxy.secrets().inNamespace(Cluster.SYSTEM).list().getItems())
+          .allMatch(secret -> secret.getType().equals("kubernetes.io/tls"));
+      assertThatThrownBy(() -> proxy.secrets().inNamespace("private").withName("tls").get())
+          .hasFieldOrPropertyWithValue("code", 403);
+      assertThatThrownBy(() -> proxy.secrets().inAnyNamespace().list())
+          .hasFieldOrPropertyWithValue("code", 403);
     }
   }
 
@@ -119,7 +162,8 @@ class IngressE2E {
   void aProxyRestartedDuringAnApiOutageServesItsLastRoutes() {
     CLUSTER.awaitReady(CLUSTER.apply(echo("outage")));
     Pod proxy = Sandbox.pods(Cluster.SYSTEM, HAPROXY_PODS).get(0);
-    HttpCall direct = HttpCall.to(proxy.getStatus().getPodIP(), HaproxyPod.HTTP_PORT).host("outage.example.com");
+    HttpCall direct =
+        HttpCall.to(proxy.getStatus().getPodIP(), HaproxyPod.HTTP_PORT).host("outage.example.com");
     eventually(() -> assertThat(Sandbox.pod(direct)).startsWith("echo-"));
 
     Sandbox.run("stop", "kube-apiserver");
@@ -131,37 +175,59 @@ class IngressE2E {
       Sandbox.run("start", "kube-apiserver");
     }
 
-    CLUSTER.awaitReady(CLUSTER.apply(TestIngress.named("outage", "later").ofClass("portico").route("later.example.com", "/", "echo")));
-    eventually(() -> assertThat(CLUSTER.reread(proxy).getStatus().getContainerStatuses().get(0)).extracting(ContainerStatus::getRestartCount, ContainerStatus::getReady).containsExactly(1, true));
-    assertThat(Sandbox.pods(Cluster.SYSTEM, "app.kubernetes.io/component=operator")).singleElement()
-        .extracting(pod -> pod.getStatus().getContainerStatuses().get(0).getRestartCount()).isEqualTo(0);
+    CLUSTER.awaitReady(
+        CLUSTER.apply(
+            TestIngress.named("outage", "later")
+                .ofClass("portico")
+                .route("later.example.com", "/", "echo")));
+    eventually(
+        () ->
+            assertThat(CLUSTER.reread(proxy).getStatus().getContainerStatuses().get(0))
+                .extracting(ContainerStatus::getRestartCount, ContainerStatus::getReady)
+                .containsExactly(1, true));
+    assertThat(Sandbox.pods(Cluster.SYSTEM, "app.kubernetes.io/component=operator"))
+        .singleElement()
+        .extracting(pod -> pod.getStatus().getContainerStatuses().get(0).getRestartCount())
+        .isEqualTo(0);
   }
 
   @Test
   void aRefusedPodShowsInTheStatusAndHostPortsServeOnceItIsAllowed() {
     String enforce = "pod-security.kubernetes.io/enforce";
     Sandbox.kubectl("", "label", "namespace", Cluster.SYSTEM, enforce + "=restricted");
-    LoadBalancerClass hostPorts = Manifests.loadBalancerClass("ports", "haproxy: {replicas: 1, exposure: {type: HostPort, httpPort: 8000, httpsPort: 8001}}");
+    LoadBalancerClass hostPorts =
+        Manifests.loadBalancerClass(
+            "ports",
+            "haproxy: {replicas: 1, exposure: {type: HostPort, httpPort: 8000, httpsPort: 8001}}");
     try {
       CLUSTER.apply(hostPorts, Manifests.ingressClass("ports", "ports"));
-      assertThat(CLUSTER.awaitCondition("ports", "Ready", "PodRefused").message()).contains("hostPort");
+      assertThat(CLUSTER.awaitCondition("ports", "Ready", "PodRefused").message())
+          .contains("hostPort");
     } finally {
       Sandbox.kubectl("", "label", "namespace", Cluster.SYSTEM, enforce + "-");
     }
 
     Ingress ingress = CLUSTER.apply(echo("ports").ofClass("ports"));
-    assertThat(Sandbox.pod(HttpCall.to(Sandbox.address(ingress), 8000).host("ports.example.com"))).startsWith("echo-");
+    assertThat(Sandbox.pod(HttpCall.to(Sandbox.address(ingress), 8000).host("ports.example.com")))
+        .startsWith("echo-");
 
     CLUSTER.deleteAndWait(ingress, hostPorts);
-    eventually(() -> assertThat(Sandbox.pods(Cluster.SYSTEM, "portico.dev/load-balancer=ports")).isEmpty());
+    eventually(
+        () ->
+            assertThat(Sandbox.pods(Cluster.SYSTEM, "portico.dev/load-balancer=ports")).isEmpty());
   }
 
   @Test
   @Tag("slow")
   void replacingTheProxyPodsLosesNoRequest() throws Exception {
     // The sandbox's addresses have no health checks, so every node must accept traffic.
-    CLUSTER.apply(Manifests.loadBalancerClass("rolling", "haproxy: {exposure: {externalTrafficPolicy: Cluster}}"), Manifests.ingressClass("rolling", "rolling"));
-    HttpCall call = HttpCall.to(Sandbox.address(CLUSTER.apply(echo("rolling").ofClass("rolling"))), 80).host("rolling.example.com");
+    CLUSTER.apply(
+        Manifests.loadBalancerClass(
+            "rolling", "haproxy: {exposure: {externalTrafficPolicy: Cluster}}"),
+        Manifests.ingressClass("rolling", "rolling"));
+    HttpCall call =
+        HttpCall.to(Sandbox.address(CLUSTER.apply(echo("rolling").ofClass("rolling"))), 80)
+            .host("rolling.example.com");
     Sandbox.awaitRollout(Cluster.SYSTEM, "haproxy-rolling");
     eventually(() -> assertThat(Sandbox.pod(call)).startsWith("echo-"));
 

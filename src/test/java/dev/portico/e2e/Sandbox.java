@@ -1,17 +1,17 @@
 package dev.portico.e2e;
 
-import java.util.Arrays;
+import static dev.portico.testing.Cluster.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.Pod;
 import dev.portico.testing.Processes;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.portico.testing.Cluster.eventually;
 
 /** The cluster of hack/sandbox, with Portico installed, as the end-to-end tests use it. */
 final class Sandbox {
@@ -23,7 +23,8 @@ final class Sandbox {
   /** Two pods that answer with their names, behind a Service with a named target port. */
   static void deployEcho(String namespace, String name) {
     CLUSTER.namespace(namespace);
-    kubectl("""
+    kubectl(
+        """
         apiVersion: apps/v1
         kind: Deployment
         metadata: {name: %1$s}
@@ -43,7 +44,13 @@ final class Sandbox {
         kind: Service
         metadata: {name: %1$s}
         spec: {selector: {app: %1$s}, ports: [{name: http, port: 80, targetPort: web}]}
-        """.formatted(name, ECHO_IMAGE), "-n", namespace, "apply", "-f", "-");
+        """
+            .formatted(name, ECHO_IMAGE),
+        "-n",
+        namespace,
+        "apply",
+        "-f",
+        "-");
     awaitRollout(namespace, name);
   }
 
@@ -60,11 +67,18 @@ final class Sandbox {
     List<Pod> before = pods(namespace, selector);
     kubectl("", "-n", namespace, "rollout", "restart", "deployment/" + deployment);
     awaitRollout(namespace, deployment);
-    eventually(() -> assertThat(before.stream().map(CLUSTER::reread)).isNotEmpty().containsOnlyNulls());
+    eventually(
+        () -> assertThat(before.stream().map(CLUSTER::reread)).isNotEmpty().containsOnlyNulls());
   }
 
   static List<Pod> pods(String namespace, String selector) {
-    return CLUSTER.client().pods().inNamespace(namespace).withLabelSelector(selector).list().getItems();
+    return CLUSTER
+        .client()
+        .pods()
+        .inNamespace(namespace)
+        .withLabelSelector(selector)
+        .list()
+        .getItems();
   }
 
   static String address(Ingress ingress) {
@@ -76,10 +90,17 @@ final class Sandbox {
   static String pod(HttpCall call) {
     HttpAnswer answer = call.send();
     assertThat(answer.status()).isEqualTo(200);
-    return answer.body().lines().filter(line -> line.startsWith("pod=")).findFirst().orElseThrow().substring("pod=".length());
+    return answer
+        .body()
+        .lines()
+        .filter(line -> line.startsWith("pod="))
+        .findFirst()
+        .orElseThrow()
+        .substring("pod=".length());
   }
 
   static void run(String... arguments) {
-    Processes.run("", Stream.concat(Stream.of("hack/sandbox"), Arrays.stream(arguments)).toList()).orThrow();
+    Processes.run("", Stream.concat(Stream.of("hack/sandbox"), Arrays.stream(arguments)).toList())
+        .orThrow();
   }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Rig;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
 import org.junit.jupiter.api.Test;
 
 class ElectionIT {
@@ -20,7 +21,12 @@ class ElectionIT {
       assertThat(standby.log("Leading as")).isEmpty();
 
       leader.stop();
-      assertThat(lease(rig)).as("cut short, not left to expire").matches(lease -> lease.getLeaseDurationSeconds() == 1 || lease.getHolderIdentity().equals("operator-1"));
+      assertThat(lease(rig))
+          .as("cut short, not left to expire")
+          .matches(
+              lease ->
+                  lease.getLeaseDurationSeconds() == 1
+                      || lease.getHolderIdentity().equals("operator-1"));
       assertThat(leader.log()).allMatch(line -> line.contains(" INFO "));
       rig.addClass("second", "haproxy: {}");
       rig.cluster.awaitCondition("second", "Accepted", "Accepted");

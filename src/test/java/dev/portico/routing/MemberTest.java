@@ -1,53 +1,82 @@
 package dev.portico.routing;
 
-import java.util.Arrays;
-import dev.portico.api.Backend;
-import dev.portico.testing.Manifests;
-import dev.portico.api.ObjectKey;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.api.RouteTable;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.api.Backend;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.RouteTable;
+import dev.portico.testing.Manifests;
+import java.util.Arrays;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A RouteTable's readers do not trust it. */
 class MemberTest {
   private static RouteTable table(String namespace, String created, String spec, String claimed) {
-    return Manifests.parse(RouteTable.class, """
+    return Manifests.parse(
+        RouteTable.class,
+        """
         metadata: {namespace: %s, name: web}
         spec: {source: {kind: Ingress, created: "%s"}, %s}
         status: {claims: [{loadBalancer: edge, hosts: [%s]}]}
-        """, namespace, created, spec, claimed);
+        """,
+        namespace,
+        created,
+        spec,
+        claimed);
   }
 
   private static String route(String backend) {
-    return "routes: [{host: a.test, match: Prefix, path: /, backend: {port: 80, protocol: HTTP, " + backend + "}}]";
+    return "routes: [{host: a.test, match: Prefix, path: /, backend: {port: 80, protocol: HTTP, "
+        + backend
+        + "}}]";
   }
 
   private static Optional<Target> target(RouteTable... tables) {
-    return Router.merge(Arrays.stream(tables).map(table -> Member.of(table, "edge", false)).toList(), false).route("a.test", "/").map(Route::target);
+    return Router.merge(
+            Arrays.stream(tables).map(table -> Member.of(table, "edge", false)).toList(), false)
+        .route("a.test", "/")
+        .map(Route::target);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"service: other/web", "service: web, portName: 'a b'", "service: web, externalName: outside.test"})
+  @ValueSource(
+      strings = {
+        "service: other/web",
+        "service: web, portName: 'a b'",
+        "service: web, externalName: outside.test"
+      })
   void aBackendBeyondItsRightsAnswers503(String backend) {
-    assertThat(target(table("shop", "2026-01-01T00:00:00Z", route(backend), "a.test"))).contains(Target.UNAVAILABLE);
+    assertThat(target(table("shop", "2026-01-01T00:00:00Z", route(backend), "a.test")))
+        .contains(Target.UNAVAILABLE);
   }
 
   @Test
   void malformedSourceRangesCloseTheRoute() {
-    assertThat(target(table("shop", "2026-01-01T00:00:00Z", route("service: web") + ", options: {sourceRanges: [everyone]}", "a.test"))).contains(Target.UNAVAILABLE);
+    assertThat(
+            target(
+                table(
+                    "shop",
+                    "2026-01-01T00:00:00Z",
+                    route("service: web") + ", options: {sourceRanges: [everyone]}",
+                    "a.test")))
+        .contains(Target.UNAVAILABLE);
   }
 
   @Test
   void aHostWithoutAClaimIsNotServed() {
-    assertThat(target(table("shop", "2026-01-01T00:00:00Z", route("service: web"), "b.test"))).isEmpty();
+    assertThat(target(table("shop", "2026-01-01T00:00:00Z", route("service: web"), "b.test")))
+        .isEmpty();
   }
 
   @Test
   void ofTwoClaimsTheOlderNamespaceIsServed() {
-    assertThat(target(table("a", "long ago", route("service: web"), "a.test"), table("b", "2026-01-01T00:00:00Z", route("service: web"), "a.test")))
+    assertThat(
+            target(
+                table("a", "long ago", route("service: web"), "a.test"),
+                table("b", "2026-01-01T00:00:00Z", route("service: web"), "a.test")))
         .contains(new Target.Endpoints(new ObjectKey("b", "web"), "", Backend.Protocol.HTTP));
   }
 }

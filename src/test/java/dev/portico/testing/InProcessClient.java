@@ -1,20 +1,19 @@
 package dev.portico.testing;
 
 import dev.portico.kube.client.ApiConnection;
-import io.fabric8.kubernetes.client.Config;
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.List;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
-
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.Config;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 
 /** Portico's API client in the test's own JVM, behind a proxy of its own, with what it logs. */
 public final class InProcessClient implements AutoCloseable {
@@ -46,12 +45,18 @@ public final class InProcessClient implements AutoCloseable {
 
   public InProcessClient(ControlPlane controlPlane, int requestsPerSecond) {
     proxy = new FaultProxy(controlPlane.port());
-    api = new ApiConnection(Config.fromKubeconfig(controlPlane.adminKubeconfig(proxy.url()).toFile()), "/api/v1/namespaces/probe", requestsPerSecond, metrics);
+    api =
+        new ApiConnection(
+            Config.fromKubeconfig(controlPlane.adminKubeconfig(proxy.url()).toFile()),
+            "/api/v1/namespaces/probe",
+            requestsPerSecond,
+            metrics);
     watches = new Watches(api, metrics);
     PORTICO.addHandler(handler);
   }
 
-  public <T extends HasMetadata> WatchCache<T> watch(WatchSpec<T> spec) throws InterruptedException {
+  public <T extends HasMetadata> WatchCache<T> watch(WatchSpec<T> spec)
+      throws InterruptedException {
     WatchCache<T> cache = watches.add(spec);
     watches.start();
     watches.awaitSynced();

@@ -84,10 +84,11 @@ public final class PorticoProcess implements AutoCloseable {
     return log().stream().filter(line -> line.contains(containing)).toList();
   }
 
-  /** Sends SIGTERM, and waits. */
+  /** Sends SIGTERM, and expects a clean exit. */
   public void stop() {
     process.destroy();
     Cluster.eventually(() -> assertThat(process.isAlive()).isFalse());
+    assertThat(process.exitValue()).isZero();
   }
 
   @Override

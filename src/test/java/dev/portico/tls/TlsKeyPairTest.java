@@ -1,25 +1,25 @@
 package dev.portico.tls;
 
-import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import dev.portico.api.Field;
-import java.io.IOException;
-import java.time.Instant;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.portico.api.ObjectKey;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.api.Problem;
-import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.SecretBuilder;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestCertificates;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.Field;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestCertificates.Issued;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.SecretBuilder;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class TlsKeyPairTest {
   private static final Instant NOW = Instant.now();
@@ -34,17 +34,39 @@ class TlsKeyPairTest {
   }
 
   private static KeyPairChoice choose(Secret offered, Secret copy) {
-    return KeyPairChoice.of(Field.of(offered, "spec"), ObjectKey.of(offered), Optional.of(offered), Optional.ofNullable(copy), NOW, "none is served");
+    return KeyPairChoice.of(
+        Field.of(offered, "spec"),
+        ObjectKey.of(offered),
+        Optional.of(offered),
+        Optional.ofNullable(copy),
+        NOW,
+        "none is served");
   }
 
   @ParameterizedTest
   @CsvSource({"RSA, 2048", "EC, 256", "EC, 384", "EC, 521"})
   void traditionalKeysAndUntidyFilesAreRead(String algorithm, int bits) throws IOException {
     Issued issued = TestCertificates.issue(algorithm, bits, NOW, "shop.test");
-    byte[] traditional = PrivateKeyInfo.getInstance(issued.key().getEncoded()).parsePrivateKey().toASN1Primitive().getEncoded();
-    String certificate = "\uFEFFsubject=shop\n" + issued.certificatePem().replace("\n", "\r\n") + "\n\n" + GOOD.certificatePem().strip() + "\nset server x";
+    byte[] traditional =
+        PrivateKeyInfo.getInstance(issued.key().getEncoded())
+            .parsePrivateKey()
+            .toASN1Primitive()
+            .getEncoded();
+    String certificate =
+        "\uFEFFsubject=shop\n"
+            + issued.certificatePem().replace("\n", "\r\n")
+            + "\n\n"
+            + GOOD.certificatePem().strip()
+            + "\nset server x";
 
-    TlsKeyPair keyPair = TlsKeyPair.parse(secret(certificate, TestCertificates.pem("EC PARAMETERS", new byte[] {1}) + TestCertificates.pem(algorithm + " PRIVATE KEY", traditional))).ifValid().orElseThrow();
+    TlsKeyPair keyPair =
+        TlsKeyPair.parse(
+                secret(
+                    certificate,
+                    TestCertificates.pem("EC PARAMETERS", new byte[] {1})
+                        + TestCertificates.pem(algorithm + " PRIVATE KEY", traditional)))
+            .ifValid()
+            .orElseThrow();
 
     assertThat(keyPair.chainPem()).isEqualTo(issued.certificatePem() + GOOD.certificatePem());
     assertThat(keyPair.keyPem()).isEqualTo(issued.keyPem());
@@ -53,15 +75,30 @@ class TlsKeyPairTest {
 
   static Stream<Arguments> brokenSecrets() {
     return Stream.of(
-        Arguments.of(new SecretBuilder().withNewMetadata().withName("empty").endMetadata().build(), "no PEM certificate"),
-        Arguments.of(secret(GOOD.certificatePem().replaceFirst("\n.{8}", "\n"), GOOD.keyPem()), "no PEM certificate"),
-        Arguments.of(secret(GOOD.certificatePem() + GOOD.certificatePem().substring(0, 200), GOOD.keyPem()), "cut short"),
+        Arguments.of(
+            new SecretBuilder().withNewMetadata().withName("empty").endMetadata().build(),
+            "no PEM certificate"),
+        Arguments.of(
+            secret(GOOD.certificatePem().replaceFirst("\n.{8}", "\n"), GOOD.keyPem()),
+            "no PEM certificate"),
+        Arguments.of(
+            secret(GOOD.certificatePem() + GOOD.certificatePem().substring(0, 200), GOOD.keyPem()),
+            "cut short"),
         Arguments.of(secret(GOOD.certificatePem(), ""), "no unencrypted PEM key"),
-        Arguments.of(secret(GOOD.certificatePem(), GOOD.keyPem().replace("PRIVATE", "ENCRYPTED PRIVATE")), "no unencrypted PEM key"),
-        Arguments.of(secret(GOOD.certificatePem(), TestCertificates.ec("a.test").keyPem()), "does not belong"),
-        Arguments.of(secret(GOOD.certificatePem(), TestCertificates.rsa("a.test").keyPem()), "does not belong"),
+        Arguments.of(
+            secret(GOOD.certificatePem(), GOOD.keyPem().replace("PRIVATE", "ENCRYPTED PRIVATE")),
+            "no unencrypted PEM key"),
+        Arguments.of(
+            secret(GOOD.certificatePem(), TestCertificates.ec("a.test").keyPem()),
+            "does not belong"),
+        Arguments.of(
+            secret(GOOD.certificatePem(), TestCertificates.rsa("a.test").keyPem()),
+            "does not belong"),
         Arguments.of(secret(GOOD.certificatePem().repeat(11), GOOD.keyPem()), "limit of 10"),
-        Arguments.of(TestCertificates.issue("RSA", 1024, NOW.plusSeconds(60), "a.test").secret("shop", "tls"), "under 2048 bits"),
+        Arguments.of(
+            TestCertificates.issue("RSA", 1024, NOW.plusSeconds(60), "a.test")
+                .secret("shop", "tls"),
+            "under 2048 bits"),
         Arguments.of(until(NOW.minusSeconds(60)), "expired at"),
         Arguments.of(until(NOW.plus(Duration.ofDays(91))), "not valid until"));
   }
@@ -72,7 +109,8 @@ class TlsKeyPairTest {
     KeyPairChoice choice = choose(broken, GOOD.secret("portico-system", "copy"));
 
     assertThat(choice.keyPair().map(TlsKeyPair::chainPem)).contains(GOOD.certificatePem());
-    assertThat(choice.problem().orElseThrow().message()).contains(fault, "the last good certificate is still served");
+    assertThat(choice.problem().orElseThrow().message())
+        .contains(fault, "the last good certificate is still served");
   }
 
   @Test

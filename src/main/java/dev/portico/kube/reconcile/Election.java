@@ -65,8 +65,7 @@ public final class Election {
     while (true) {
       won = new CountDownLatch(1);
       CountDownLatch lost = new CountDownLatch(1);
-      LeaderElector elector =
-          elector(new LeaderCallbacks(() -> {}, lost::countDown, leader -> {}));
+      LeaderElector elector = elector(new LeaderCallbacks(() -> {}, lost::countDown, leader -> {}));
       CompletableFuture<?> campaign = elector.start();
       try {
         won.await();

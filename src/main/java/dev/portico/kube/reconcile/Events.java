@@ -14,7 +14,6 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,9 +28,9 @@ import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 
 /**
- * Warning Events, sent on a thread of their own so that a throttled one delays nothing else. Callers
- * name every standing problem on every pass. An Event is named after its content, so it is listed
- * once, and is written again only when it is missing or about to expire.
+ * Warning Events, sent on a thread of their own so that a throttled one delays nothing else.
+ * Callers name every standing problem on every pass. An Event is named after its content, so it is
+ * listed once, and is written again only when it is missing or about to expire.
  */
 public final class Events implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Events.class);
@@ -88,7 +87,10 @@ public final class Events implements AutoCloseable {
       failing = false;
     } catch (RuntimeException e) {
       // A conflict is a namespace that is going away.
-      boolean harmless = ApiFailure.is(Outcome.CONFLICT, e) || ApiFailure.is(Outcome.ALREADY_EXISTS, e) || Failures.isInterruption(e);
+      boolean harmless =
+          ApiFailure.is(Outcome.CONFLICT, e)
+              || ApiFailure.is(Outcome.ALREADY_EXISTS, e)
+              || Failures.isInterruption(e);
       if (!failing && !harmless) {
         failing = true;
         LOG.warnf(
@@ -102,7 +104,8 @@ public final class Events implements AutoCloseable {
     Event earlier = client.resource(event).get();
     if (earlier == null) {
       client.resource(event).create();
-    } else if (earlier.getLastTimestamp() == null || Instant.parse(earlier.getLastTimestamp()).plus(REFRESH).isBefore(clock.instant())) {
+    } else if (earlier.getLastTimestamp() == null
+        || Instant.parse(earlier.getLastTimestamp()).plus(REFRESH).isBefore(clock.instant())) {
       earlier.setCount(requireNonNullElse(earlier.getCount(), 1) + 1);
       earlier.setLastTimestamp(event.getLastTimestamp());
       client.resource(earlier).update();

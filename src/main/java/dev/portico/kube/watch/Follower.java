@@ -190,7 +190,10 @@ final class Follower<T extends HasMetadata> implements Runnable {
     heardAt = System.nanoTime();
   }
 
-  private void failed(ApiFailure failure) {
+  private void failed(ApiFailure failure) throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException("The connection was closed on purpose");
+    }
     Outcome outcome = failure.outcome();
     // A list is expensive, so an overloaded server is asked only to resume.
     mustList |=

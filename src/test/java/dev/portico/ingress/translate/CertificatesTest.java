@@ -1,25 +1,27 @@
 package dev.portico.ingress.translate;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.testing.OfflineCluster;
-import java.util.Optional;
-import dev.portico.api.Problem;
-import io.fabric8.kubernetes.api.model.Secret;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestCertificates;
-import dev.portico.testing.TestIngress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
 import dev.portico.api.RouteTableSpec.PlainHttp;
+import dev.portico.testing.OfflineCluster;
+import dev.portico.testing.TestCertificates;
+import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.Secret;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class CertificatesTest {
   private static final String WEB = "shop/web";
   private static final ObjectKey SECRET = new ObjectKey("shop", "tls");
 
-  private final OfflineCluster cluster = new OfflineCluster().services("shop", "web").services("team", "web");
-  private final TestIngress ingress = TestIngress.named("shop", "web").route("www.shop.test", "/", "web");
+  private final OfflineCluster cluster =
+      new OfflineCluster().services("shop", "web").services("team", "web");
+  private final TestIngress ingress =
+      TestIngress.named("shop", "web").route("www.shop.test", "/", "web");
 
   private PlainHttp plainHttp() {
     return cluster.router().route("www.shop.test", "/").orElseThrow().policy().plainHttp();
@@ -27,8 +29,11 @@ class CertificatesTest {
 
   @Test
   void theRedirectWaitsForTheSecretAndOutlivesIt() {
-    cluster.put(ingress.tls("tls", "www.shop.test").annotated("portico.dev/https-redirect", "true"));
-    assertThat(cluster.problems(WEB)).extracting(Problem::reason, Problem::severity).containsExactly(tuple("SecretNotFound", Problem.Severity.WARNING));
+    cluster.put(
+        ingress.tls("tls", "www.shop.test").annotated("portico.dev/https-redirect", "true"));
+    assertThat(cluster.problems(WEB))
+        .extracting(Problem::reason, Problem::severity)
+        .containsExactly(tuple("SecretNotFound", Problem.Severity.WARNING));
     assertThat(plainHttp()).isEqualTo(PlainHttp.SERVE);
 
     cluster.put(TestCertificates.ec("www.shop.test").secret("shop", "tls"));
@@ -51,23 +56,35 @@ class CertificatesTest {
   void aCertificateIsNeverPresentedForAnotherNamespacesHost() {
     cluster.put(TestIngress.named("team", "web").route("team.shop.test", "/", "web"));
     cluster.put(TestCertificates.ec("*.shop.test", "team.shop.test").secret("shop", "tls"));
-    cluster.put(ingress.route("*.shop.test", "/", "web").route(null, "/", "web").tls("tls", "*.shop.test", "team.shop.test").tls("tls"));
+    cluster.put(
+        ingress
+            .route("*.shop.test", "/", "web")
+            .route(null, "/", "web")
+            .tls("tls", "*.shop.test", "team.shop.test")
+            .tls("tls"));
 
     assertThat(cluster.router().keyPair("team.shop.test")).isEmpty();
-    assertThat(Stream.of("www.shop.test", "any.shop.test", "unknown.example").map(cluster.router()::keyPair)).containsOnly(Optional.of(SECRET));
+    assertThat(
+            Stream.of("www.shop.test", "any.shop.test", "unknown.example")
+                .map(cluster.router()::keyPair))
+        .containsOnly(Optional.of(SECRET));
     assertThat(cluster.reasons(WEB)).containsExactly("HostTaken");
   }
 
   @Test
   void aWildcardEntryClaimsOnlyTheRoutedHosts() {
-    cluster.put(TestCertificates.ec("*.shop.test").secret("shop", "tls")).put(ingress.tls("tls", "*.shop.test"));
+    cluster
+        .put(TestCertificates.ec("*.shop.test").secret("shop", "tls"))
+        .put(ingress.tls("tls", "*.shop.test"));
 
     assertThat(cluster.table(WEB).getStatus().hostsOn("portico")).containsExactly("www.shop.test");
   }
 
   @Test
   void entriesWithoutHostsGoByTheNamesInTheirCertificates() {
-    cluster.put(TestCertificates.ec("api.shop.test").secret("shop", "api")).put(TestCertificates.ec("www.shop.test").secret("shop", "tls"));
+    cluster
+        .put(TestCertificates.ec("api.shop.test").secret("shop", "api"))
+        .put(TestCertificates.ec("www.shop.test").secret("shop", "tls"));
     cluster.put(ingress.route("api.shop.test", "/", "web").tls("api").tls("tls"));
 
     assertThat(cluster.router().keyPair("www.shop.test")).contains(SECRET);
@@ -77,8 +94,13 @@ class CertificatesTest {
 
   @Test
   void aWrongNameAndASecondCertificateAreWarnings() {
-    cluster.put(TestCertificates.ec("other.test").secret("shop", "tls")).put(TestCertificates.ec("www.shop.test").secret("shop", "second"));
-    cluster.put(ingress.tls("tls", "www.shop.test")).put(TestIngress.named("shop", "younger").route("www.shop.test", "/b", "web").tls("second"));
+    cluster
+        .put(TestCertificates.ec("other.test").secret("shop", "tls"))
+        .put(TestCertificates.ec("www.shop.test").secret("shop", "second"));
+    cluster
+        .put(ingress.tls("tls", "www.shop.test"))
+        .put(
+            TestIngress.named("shop", "younger").route("www.shop.test", "/b", "web").tls("second"));
 
     assertThat(cluster.reasons(WEB)).containsExactly("CertificateNameMismatch");
     assertThat(cluster.reasons("shop/younger")).containsExactly("CertificateNotUsed");

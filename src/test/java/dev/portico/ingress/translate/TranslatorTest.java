@@ -1,85 +1,112 @@
 package dev.portico.ingress.translate;
 
-import dev.portico.api.Backend;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.portico.testing.Manifests;
-import dev.portico.api.ObjectKey;
-import dev.portico.testing.OfflineCluster;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.api.Problem;
-import dev.portico.api.RouteTableSpec;
-import io.fabric8.kubernetes.api.model.Service;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestIngress;
-import dev.portico.routing.UrlPath;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.Backend;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.api.RouteTableSpec;
 import dev.portico.api.RouteTableSpec.Options;
 import dev.portico.api.RouteTableSpec.PlainHttp;
+import dev.portico.routing.UrlPath;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.OfflineCluster;
+import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.Service;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TranslatorTest {
   private static final String WEB = "shop/web";
   private static final String SERVED = "shop/web:http";
 
   private final OfflineCluster cluster = new OfflineCluster().services("shop", "web");
-  private final TestIngress ingress = TestIngress.named("shop", "web").route("shop.test", "/", "web");
+  private final TestIngress ingress =
+      TestIngress.named("shop", "web").route("shop.test", "/", "web");
 
   @Test
   void annotationsBecomeTypedOptions() {
-    cluster.put(ingress.annotated("portico.dev/https-redirect", "True").annotated("portico.dev/response-timeout", "90s").annotated("portico.dev/tunnel-timeout", " 2h")
-        .annotated("portico.dev/rewrite-prefix", "/v%32").annotated("portico.dev/source-ranges", "198.51.100.9/24,\n 192.0.2.1 2001:DB8::/32,"));
+    cluster.put(
+        ingress
+            .annotated("portico.dev/https-redirect", "True")
+            .annotated("portico.dev/response-timeout", "90s")
+            .annotated("portico.dev/tunnel-timeout", " 2h")
+            .annotated("portico.dev/rewrite-prefix", "/v%32")
+            .annotated("portico.dev/source-ranges", "198.51.100.9/24,\n 192.0.2.1 2001:DB8::/32,"));
 
     assertThat(cluster.problems(WEB)).isEmpty();
     assertThat(cluster.table(WEB).getSpec().options())
-        .isEqualTo(new Options(PlainHttp.REDIRECT, List.of("192.0.2.1/32", "198.51.100.0/24", "2001:db8:0:0:0:0:0:0/32"), 90_000, 7_200_000, "/v2"));
+        .isEqualTo(
+            new Options(
+                PlainHttp.REDIRECT,
+                List.of("192.0.2.1/32", "198.51.100.0/24", "2001:db8:0:0:0:0:0:0/32"),
+                90_000,
+                7_200_000,
+                "/v2"));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', textBlock = """
-      portico.dev/https-redirect | yes | InvalidAnnotation | shop/web:http
-      portico.dev/response-timeout | 30 | InvalidAnnotation | shop/web:http
-      portico.dev/response-timeout | 0s | InvalidAnnotation | shop/web:http
-      portico.dev/tunnel-timeout | 999999999h | InvalidAnnotation | shop/web:http
-      portico.dev/rewrite-prefix | /a b | InvalidAnnotation | shop/web:http
-      portico.dev/source-ranges | 192.0.2.0/33 | InvalidAnnotation | 503
-      portico.dev/source-ranges | 192.0.2.0/24, localhost | InvalidAnnotation | 503
-      portico.dev/source-ranges | '' | InvalidAnnotation | 503
-      portico.dev/source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
-      portico.dev/timeout | 1s | NoEffect | shop/web:http
-      portico.dev/group | edge | NoEffect | shop/web:http
-      nginx.ingress.kubernetes.io/auth-type | basic | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/auth-tls-secret | shop/ca | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/whitelist-source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/whitelist-source-range | 0.0.0.0/0 | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/denylist-source-range | 0.0.0.0/0,::/0 | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/server-snippet | deny all; | ProtectionNotEnforced | 503
-      traefik.ingress.kubernetes.io/router.middlewares | login | ProtectionNotEnforced | 503
-      nginx.ingress.kubernetes.io/enable-modsecurity | false | NoEffect | shop/web:http
-      nginx.ingress.kubernetes.io/rewrite-target | / | NoEffect | shop/web:http
-      kubernetes.io/ingress.global-static-ip-name | edge | NoEffect | shop/web:http
-      kubernetes.io/ingress.allow-http | false | NoUsableProtocol | shop/web:http
-      """)
-  void anAnnotationThatCannotBeHonouredIsNamed(String key, String value, String reason, String answer) {
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          portico.dev/https-redirect | yes | InvalidAnnotation | shop/web:http
+          portico.dev/response-timeout | 30 | InvalidAnnotation | shop/web:http
+          portico.dev/response-timeout | 0s | InvalidAnnotation | shop/web:http
+          portico.dev/tunnel-timeout | 999999999h | InvalidAnnotation | shop/web:http
+          portico.dev/rewrite-prefix | /a b | InvalidAnnotation | shop/web:http
+          portico.dev/source-ranges | 192.0.2.0/33 | InvalidAnnotation | 503
+          portico.dev/source-ranges | 192.0.2.0/24, localhost | InvalidAnnotation | 503
+          portico.dev/source-ranges | '' | InvalidAnnotation | 503
+          portico.dev/source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
+          portico.dev/timeout | 1s | NoEffect | shop/web:http
+          portico.dev/group | edge | NoEffect | shop/web:http
+          nginx.ingress.kubernetes.io/auth-type | basic | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/auth-tls-secret | shop/ca | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/whitelist-source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/whitelist-source-range | 0.0.0.0/0 | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/denylist-source-range | 0.0.0.0/0,::/0 | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/server-snippet | deny all; | ProtectionNotEnforced | 503
+          traefik.ingress.kubernetes.io/router.middlewares | login | ProtectionNotEnforced | 503
+          nginx.ingress.kubernetes.io/enable-modsecurity | false | NoEffect | shop/web:http
+          nginx.ingress.kubernetes.io/rewrite-target | / | NoEffect | shop/web:http
+          kubernetes.io/ingress.global-static-ip-name | edge | NoEffect | shop/web:http
+          kubernetes.io/ingress.allow-http | false | NoUsableProtocol | shop/web:http
+          """)
+  void anAnnotationThatCannotBeHonouredIsNamed(
+      String key, String value, String reason, String answer) {
     cluster.put(ingress.annotated(key, value));
 
     assertThat(cluster.reasons(WEB)).containsExactly(reason);
-    assertThat(cluster.problems(WEB).get(0).message()).startsWith("Ingress shop/web, metadata.annotations[" + key + "]: ");
+    assertThat(cluster.problems(WEB).get(0).message())
+        .startsWith("Ingress shop/web, metadata.annotations[" + key + "]: ");
     assertThat(cluster.answer("shop.test", "/")).isEqualTo(answer);
   }
 
   @Test
   void anAllowListThatIsAlsoGivenInPorticosTermsIsEnforced() {
-    cluster.put(ingress.annotated("nginx.ingress.kubernetes.io/whitelist-source-range", "192.0.2.0/24").annotated("portico.dev/source-ranges", "192.0.2.0/24").annotated("cert-manager.io/issuer", "acme"));
+    cluster.put(
+        ingress
+            .annotated("nginx.ingress.kubernetes.io/whitelist-source-range", "192.0.2.0/24")
+            .annotated("portico.dev/source-ranges", "192.0.2.0/24")
+            .annotated("cert-manager.io/issuer", "acme"));
 
     assertThat(cluster.problems(WEB)).isEmpty();
   }
 
   @Test
   void aServiceWhoseBackendConfigIsUnknownIsClosed() {
-    cluster.put(Manifests.service("shop", "iap").edit().editMetadata().addToAnnotations("cloud.google.com/backend-config", "{\"default\": \"iap\"}").endMetadata().build());
+    cluster.put(
+        Manifests.service("shop", "iap")
+            .edit()
+            .editMetadata()
+            .addToAnnotations("cloud.google.com/backend-config", "{\"default\": \"iap\"}")
+            .endMetadata()
+            .build());
     cluster.put(ingress.route("shop.test", "/iap", "iap"));
 
     assertThat(cluster.answer("shop.test", "/iap")).isEqualTo("503");
@@ -87,29 +114,59 @@ class TranslatorTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"kubernetes.io/h2c, H2C, 0", "GRPC, H2C, 0", "https, HTTPS, 0", "kubernetes.io/wss, HTTPS, 0", "kubernetes.io/ws, HTTP, 0", "grpcs, H2, 0", "mongo, HTTP, 1"})
+  @CsvSource({
+    "kubernetes.io/h2c, H2C, 0",
+    "GRPC, H2C, 0",
+    "https, HTTPS, 0",
+    "kubernetes.io/wss, HTTPS, 0",
+    "kubernetes.io/ws, HTTP, 0",
+    "grpcs, H2, 0",
+    "mongo, HTTP, 1"
+  })
   void appProtocolChoosesTheProtocol(String appProtocol, Backend.Protocol protocol, int warnings) {
-    cluster.put(Manifests.service("shop", "web").edit().editSpec().editFirstPort().withAppProtocol(appProtocol).endPort().endSpec().build()).put(ingress);
+    cluster
+        .put(
+            Manifests.service("shop", "web")
+                .edit()
+                .editSpec()
+                .editFirstPort()
+                .withAppProtocol(appProtocol)
+                .endPort()
+                .endSpec()
+                .build())
+        .put(ingress);
 
-    assertThat(cluster.table(WEB).getSpec().routes().get(0).backend().protocol()).isEqualTo(protocol);
+    assertThat(cluster.table(WEB).getSpec().routes().get(0).backend().protocol())
+        .isEqualTo(protocol);
     assertThat(cluster.problems(WEB)).hasSize(warnings);
   }
 
   @Test
   void externalNameNeedsTheClassesConsent() {
-    cluster.put(Manifests.parse(Service.class, "metadata: {namespace: shop, name: web}\nspec: {type: ExternalName, externalName: outside.test.}")).put(ingress);
+    cluster
+        .put(
+            Manifests.parse(
+                Service.class,
+                "metadata: {namespace: shop, name: web}\n"
+                    + "spec: {type: ExternalName, externalName: outside.test.}"))
+        .put(ingress);
     assertThat(cluster.answer("shop.test", "/")).isEqualTo("503");
 
-    assertThat(cluster.withClass("allowExternalName: true").answer("shop.test", "/")).isEqualTo("outside.test:80");
+    assertThat(cluster.withClass("allowExternalName: true").answer("shop.test", "/"))
+        .isEqualTo("outside.test:80");
   }
 
   @Test
   void pathsPastTheLimitCostOnlyThemselves() {
-    IntStream.rangeClosed(1, Routes.MAX_PATHS).forEach(i -> ingress.route("many.test", "/" + i, "web"));
+    IntStream.rangeClosed(1, Routes.MAX_PATHS)
+        .forEach(i -> ingress.route("many.test", "/" + i, "web"));
     cluster.put(ingress).put(TestIngress.named("shop", "other").route("other.test", "/", "web"));
 
-    assertThat(cluster.problems(WEB)).extracting(Problem::message)
-        .containsExactly("Ingress shop/web, spec.rules[500]: an Ingress may have 500 paths, so this one and those after it are not served. Move them to another Ingress.");
+    assertThat(cluster.problems(WEB))
+        .extracting(Problem::message)
+        .containsExactly(
+            "Ingress shop/web, spec.rules[500]: an Ingress may have 500 paths, so this one and"
+                + " those after it are not served. Move them to another Ingress.");
     assertThat(cluster.answer("many.test", "/499")).isEqualTo(SERVED);
     assertThat(cluster.answer("many.test", "/500")).isEqualTo("404");
     assertThat(cluster.problems("shop/other")).isEmpty();
@@ -118,7 +175,8 @@ class TranslatorTest {
   @Test
   void aPathMayBeAsLongAsTheLimit() {
     String longest = "/" + "a".repeat(UrlPath.MAX_LENGTH - 1);
-    cluster.put(ingress.route("long.test", longest, "web").route("long.test", longest + "a", "web"));
+    cluster.put(
+        ingress.route("long.test", longest, "web").route("long.test", longest + "a", "web"));
 
     assertThat(cluster.answer("long.test", longest)).isEqualTo(SERVED);
     assertThat(cluster.reasons(WEB)).containsExactly("LimitExceeded");
@@ -128,18 +186,34 @@ class TranslatorTest {
   @Test
   void aGroupThatTheClassDoesNotListStaysInItsNamespace() {
     cluster.withClass("sharing: PerIngress").services("team", "web");
-    Stream.of("shop/a", "shop/b", "team/c").map(ObjectKey::parse)
-        .forEach(key -> cluster.put(TestIngress.named(key.namespace(), key.name()).annotated("portico.dev/group", "edge").route(key.name() + ".test", "/", "web")));
+    Stream.of("shop/a", "shop/b", "team/c")
+        .map(ObjectKey::parse)
+        .forEach(
+            key ->
+                cluster.put(
+                    TestIngress.named(key.namespace(), key.name())
+                        .annotated("portico.dev/group", "edge")
+                        .route(key.name() + ".test", "/", "web")));
 
-    assertThat(cluster.table("shop/a").loadBalancers()).isEqualTo(cluster.table("shop/b").loadBalancers()).isNotEqualTo(cluster.table("team/c").loadBalancers());
+    assertThat(cluster.table("shop/a").loadBalancers())
+        .isEqualTo(cluster.table("shop/b").loadBalancers())
+        .isNotEqualTo(cluster.table("team/c").loadBalancers());
   }
 
   @Test
   void theOrderOfRulesDoesNotChangeTheTable() {
-    cluster.put(TestIngress.named("shop", "web").route("b.test", "/x", "web").route("a.test", "/", "web").route("a.test", "/y", "web"));
+    cluster.put(
+        TestIngress.named("shop", "web")
+            .route("b.test", "/x", "web")
+            .route("a.test", "/", "web")
+            .route("a.test", "/y", "web"));
     RouteTableSpec first = cluster.table(WEB).getSpec();
 
-    cluster.put(TestIngress.named("shop", "web").route("a.test", "/y/", "web").route("a.test", "/", "web").route("b.test", "/x", "web"));
+    cluster.put(
+        TestIngress.named("shop", "web")
+            .route("a.test", "/y/", "web")
+            .route("a.test", "/", "web")
+            .route("b.test", "/x", "web"));
 
     assertThat(cluster.table(WEB).getSpec()).isEqualTo(first);
   }

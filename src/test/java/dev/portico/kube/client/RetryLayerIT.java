@@ -1,33 +1,32 @@
 package dev.portico.kube.client;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.Arrays;
-import io.fabric8.kubernetes.api.model.ConfigMap;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import dev.portico.testing.FaultProxy;
-import java.util.concurrent.Future;
-import dev.portico.testing.InProcessClient;
-import java.util.stream.IntStream;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import dev.portico.testing.Manifests;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.function.Predicate;
-import dev.portico.testing.Processes;
-import dev.portico.testing.Rig;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.kube.watch.WatchSpec;
+import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static dev.portico.testing.Cluster.eventually;
-
+import dev.portico.kube.watch.WatchSpec;
+import dev.portico.testing.FaultProxy;
 import dev.portico.testing.FaultProxy.Fault;
 import dev.portico.testing.FaultProxy.Request;
 import dev.portico.testing.FaultProxy.Rule;
+import dev.portico.testing.InProcessClient;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.Processes;
+import dev.portico.testing.Rig;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The retry layer between a faulty proxy and a real API server. Only lower bounds are timed. */
 class RetryLayerIT {
@@ -39,7 +38,9 @@ class RetryLayerIT {
   private final FaultProxy proxy = subject.proxy;
   private final KubernetesClient client = subject.api.client();
   private final ExecutorService background = Executors.newCachedThreadPool();
-  private final ConfigMap configMap = Manifests.parse(ConfigMap.class, "metadata: {namespace: default, name: retry-%d}", Processes.freePort());
+  private final ConfigMap configMap =
+      Manifests.parse(
+          ConfigMap.class, "metadata: {namespace: default, name: retry-%d}", Processes.freePort());
 
   @AfterEach
   void stop() {
@@ -48,7 +49,10 @@ class RetryLayerIT {
   }
 
   static Stream<Fault> threeSecondHints() {
-    return Stream.of(Fault.plainText(429, "3"), Fault.status(503, "ServiceUnavailable", "3"), new Fault(429, null, FaultProxy.statusJson(429, "TooManyRequests", 3), false));
+    return Stream.of(
+        Fault.plainText(429, "3"),
+        Fault.status(503, "ServiceUnavailable", "3"),
+        new Fault(429, null, FaultProxy.statusJson(429, "TooManyRequests", 3), false));
   }
 
   private Future<ConfigMap> createInBackground() {
@@ -56,7 +60,11 @@ class RetryLayerIT {
   }
 
   private void awaitHeld(String cause) {
-    eventually(() -> assertThat(Thread.getAllStackTraces().values()).as(cause).anyMatch(stack -> Arrays.toString(stack).contains("Gate.waitFor")));
+    eventually(
+        () ->
+            assertThat(Thread.getAllStackTraces().values())
+                .as(cause)
+                .anyMatch(stack -> Arrays.toString(stack).contains("Gate.waitFor")));
   }
 
   @ParameterizedTest
@@ -67,14 +75,31 @@ class RetryLayerIT {
     Request refused = rule.awaitHit();
     awaitHeld("hint");
 
-    Future<?> latecomer = background.submit(() -> client.configMaps().inNamespace("kube-system").withName("other").get());
+    Future<?> latecomer =
+        background.submit(
+            () -> client.configMaps().inNamespace("kube-system").withName("other").get());
     subject.watch(WatchSpec.of(ConfigMap.class).inNamespace("default"));
     latecomer.get();
 
     assertThat(create.get().getMetadata().getUid()).isNotNull();
-    assertThat(proxy.requests(CONFIG_MAPS).stream().skip(1)).hasSizeGreaterThanOrEqualTo(3).allSatisfy(later -> assertThat(later.after(refused)).isGreaterThanOrEqualTo(Duration.ofSeconds(3)));
-    assertThat(subject.metrics.counter("portico.api.held.seconds", "cause", "hint").count()).isPositive();
-    assertThat(subject.metrics.counter("portico.api.requests", "verb", "create", "outcome", hint.code() == 429 ? "throttled" : "unavailable").count()).isOne();
+    assertThat(proxy.requests(CONFIG_MAPS).stream().skip(1))
+        .hasSizeGreaterThanOrEqualTo(3)
+        .allSatisfy(
+            later ->
+                assertThat(later.after(refused)).isGreaterThanOrEqualTo(Duration.ofSeconds(3)));
+    assertThat(subject.metrics.counter("portico.api.held.seconds", "cause", "hint").count())
+        .isPositive();
+    assertThat(
+            subject
+                .metrics
+                .counter(
+                    "portico.api.requests",
+                    "verb",
+                    "create",
+                    "outcome",
+                    hint.code() == 429 ? "throttled" : "unavailable")
+                .count())
+        .isOne();
     assertThat(subject.log).isEmpty();
   }
 
@@ -100,7 +125,11 @@ class RetryLayerIT {
     client.secrets().inNamespace("default").list();
     read.get();
 
-    assertThat(proxy.requests(request -> true).stream().skip(1)).hasSize(3).allSatisfy(later -> assertThat(later.after(refused)).isGreaterThanOrEqualTo(Duration.ofSeconds(2)));
+    assertThat(proxy.requests(request -> true).stream().skip(1))
+        .hasSize(3)
+        .allSatisfy(
+            later ->
+                assertThat(later.after(refused)).isGreaterThanOrEqualTo(Duration.ofSeconds(2)));
   }
 
   @Test
@@ -112,22 +141,29 @@ class RetryLayerIT {
 
     assertThat(client.leases().inNamespace("default").withName("any").get()).isNull();
     eventually(() -> assertThat(outage.hits()).hasSizeGreaterThan(3));
-    assertThat(outage.hits().stream().skip(1)).allMatch(request -> request.uri().endsWith("/probe"));
+    assertThat(outage.hits().stream().skip(1))
+        .allMatch(request -> request.uri().endsWith("/probe"));
     assertThat(subject.metrics.get("portico.api.outage").gauge().value()).isOne();
 
     outage.close();
     read.get();
     assertThat(create.get()).isNotNull();
-    assertThat(subject.log).satisfiesExactly(start -> assertThat(start).contains("is unavailable"), end -> assertThat(end).contains("available again"));
+    assertThat(subject.log)
+        .satisfiesExactly(
+            start -> assertThat(start).contains("is unavailable"),
+            end -> assertThat(end).contains("available again"));
   }
 
   @Test
   void aCreateThatDidHappenIsNotRepeated() {
     proxy.failOnce(CREATES, Fault.status(500, "", null).afterApplying());
 
-    assertThatThrownBy(() -> client.resource(configMap).create()).matches(thrown -> ApiFailure.is(Outcome.ALREADY_EXISTS, thrown));
+    assertThatThrownBy(() -> client.resource(configMap).create())
+        .matches(thrown -> ApiFailure.is(Outcome.ALREADY_EXISTS, thrown));
 
-    assertThat(proxy.requests(CONFIG_MAPS)).extracting(Request::method).containsExactly("POST", "GET");
+    assertThat(proxy.requests(CONFIG_MAPS))
+        .extracting(Request::method)
+        .containsExactly("POST", "GET");
   }
 
   @Test
@@ -136,15 +172,19 @@ class RetryLayerIT {
 
     assertThat(client.resource(configMap).create().getMetadata().getUid()).isNotNull();
 
-    assertThat(proxy.requests(CONFIG_MAPS)).extracting(Request::method).containsExactly("POST", "GET", "POST");
+    assertThat(proxy.requests(CONFIG_MAPS))
+        .extracting(Request::method)
+        .containsExactly("POST", "GET", "POST");
   }
 
   @Test
   void aCreateThatCannotBeCheckedIsNotRepeated() {
     proxy.failOnce(CREATES, Fault.status(500, "", null).afterApplying());
-    ConfigMap unnamed = Manifests.parse(ConfigMap.class, "metadata: {namespace: default, generateName: retry-}");
+    ConfigMap unnamed =
+        Manifests.parse(ConfigMap.class, "metadata: {namespace: default, generateName: retry-}");
 
-    assertThatThrownBy(() -> client.resource(unnamed).create()).matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
+    assertThatThrownBy(() -> client.resource(unnamed).create())
+        .matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
 
     assertThat(proxy.requests(CONFIG_MAPS)).hasSize(1);
   }
@@ -153,7 +193,8 @@ class RetryLayerIT {
   void aRequestThatAloneFailsGoesBackToItsCallerAndIsNoOutage() {
     Rule webhook = proxy.fail(CONFIG_MAPS, Fault.status(500, "InternalError", null));
 
-    assertThatThrownBy(() -> client.resource(configMap).get()).matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
+    assertThatThrownBy(() -> client.resource(configMap).get())
+        .matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
 
     assertThat(webhook.hits()).hasSize(3);
     assertThat(subject.log).isEmpty();
@@ -166,7 +207,8 @@ class RetryLayerIT {
 
       IntStream.range(0, 20).forEach(i -> limited.api.client().resource(configMap).get());
 
-      assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Duration.ofSeconds(2));
+      assertThat(Duration.ofNanos(System.nanoTime() - start))
+          .isGreaterThanOrEqualTo(Duration.ofSeconds(2));
     }
   }
 }

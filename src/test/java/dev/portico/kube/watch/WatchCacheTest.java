@@ -1,16 +1,17 @@
 package dev.portico.kube.watch;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.junit.jupiter.api.BeforeEach;
-import io.fabric8.kubernetes.api.model.ConfigMap;
-import java.util.List;
-import dev.portico.testing.Manifests;
-import java.util.Map;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Revisions;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WatchCacheTest {
   private static final ObjectKey KEY = new ObjectKey("shop", "a");
@@ -20,11 +21,16 @@ class WatchCacheTest {
 
   @BeforeEach
   void listen() {
-    cache.listen(change -> heard.add(change.after().map(Revisions::of).map(String::valueOf).orElse("gone")));
+    cache.listen(
+        change -> heard.add(change.after().map(Revisions::of).map(String::valueOf).orElse("gone")));
   }
 
   private static ConfigMap at(long revision, String... keys) {
-    ConfigMap object = Manifests.parse(ConfigMap.class, "metadata: {namespace: shop, name: a, resourceVersion: '%d'}", revision);
+    ConfigMap object =
+        Manifests.parse(
+            ConfigMap.class,
+            "metadata: {namespace: shop, name: a, resourceVersion: '%d'}",
+            revision);
     Arrays.stream(keys).forEach(key -> object.getData().put(key, ""));
     return object;
   }
@@ -80,9 +86,12 @@ class WatchCacheTest {
 
   @Test
   void aFailingListenerStopsNoOther() {
-    cache.listen(change -> {
-      throw new IllegalStateException("staged by the test");
-    });
+    cache.listen(
+        change -> {
+          RuntimeException staged = new IllegalStateException("staged by the test");
+          staged.setStackTrace(new StackTraceElement[0]);
+          throw staged;
+        });
     List<ObjectKey> later = new ArrayList<>();
     cache.listen(change -> later.add(change.key()));
 

@@ -1,32 +1,31 @@
 package dev.portico.kube.watch;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.portico.testing.Cluster;
-import io.fabric8.kubernetes.api.model.ConfigMap;
-import io.fabric8.kubernetes.client.CustomResource;
-import java.time.Duration;
-import dev.portico.testing.FaultProxy;
-import dev.portico.testing.InProcessClient;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.portico.testing.Manifests;
-import org.junit.jupiter.params.provider.MethodSource;
-import dev.portico.api.ObjectKey;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.testing.Processes;
-import dev.portico.testing.Rig;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
+import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.portico.testing.Cluster.eventually;
-
+import dev.portico.api.ObjectKey;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.FaultProxy;
 import dev.portico.testing.FaultProxy.Fault;
 import dev.portico.testing.FaultProxy.Request;
 import dev.portico.testing.FaultProxy.Rule;
+import dev.portico.testing.InProcessClient;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.Processes;
+import dev.portico.testing.Rig;
+import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Nothing that a watch meets freezes its cache. */
 class WatchesIT {
@@ -70,24 +69,45 @@ class WatchesIT {
   }
 
   private static void awaitNames(WatchCache<?> cache, String... names) {
-    eventually(() -> assertThat(cache.list()).extracting(object -> object.getMetadata().getName()).containsExactlyInAnyOrder(names));
+    eventually(
+        () ->
+            assertThat(cache.list())
+                .extracting(object -> object.getMetadata().getName())
+                .containsExactlyInAnyOrder(names));
   }
 
   private static String error(int code, String reason, int retryAfterSeconds) {
-    return "{\"type\":\"ERROR\",\"object\":" + FaultProxy.statusJson(code, reason, retryAfterSeconds) + "}";
+    return "{\"type\":\"ERROR\",\"object\":"
+        + FaultProxy.statusJson(code, reason, retryAfterSeconds)
+        + "}";
   }
 
   private static void applyWidget(String name, String size) {
-    CLUSTER.kubectl("---\n{apiVersion: test.example.com/v1, kind: Widget, metadata: {name: %s}, spec: {size: %s}}".formatted(name, size), "apply", "-f", "-").orThrow();
+    CLUSTER
+        .kubectl(
+            "---\n{apiVersion: test.example.com/v1, kind: Widget, metadata: {name: %s}, spec: {size: %s}}"
+                .formatted(name, size),
+            "apply",
+            "-f",
+            "-")
+        .orThrow();
   }
 
   private static void installWidgets() {
     CLUSTER.kubectl(WIDGETS, "apply", "-f", "-").orThrow();
-    CLUSTER.kubectl("", "wait", "--for=condition=Established", "crd/widgets.test.example.com").orThrow();
+    CLUSTER
+        .kubectl("", "wait", "--for=condition=Established", "crd/widgets.test.example.com")
+        .orThrow();
   }
 
   static Stream<String> badEvents() {
-    return Stream.of(error(410, "Expired", 0), error(500, "StorageReadError", 0), error(403, "Forbidden", 0), "{\"type\":\"ERROR\",\"object\":[]}", "{\"type\":\"NEW\"}", "<html>");
+    return Stream.of(
+        error(410, "Expired", 0),
+        error(500, "StorageReadError", 0),
+        error(403, "Forbidden", 0),
+        "{\"type\":\"ERROR\",\"object\":[]}",
+        "{\"type\":\"NEW\"}",
+        "<html>");
   }
 
   @ParameterizedTest
@@ -112,13 +132,16 @@ class WatchesIT {
     CLUSTER.apply(configMap("later"));
 
     awaitNames(cache, "later");
-    assertThat(Duration.ofNanos(proxy.requests(Request::isWatch).get(1).nanoTime() - sent)).isGreaterThanOrEqualTo(Duration.ofSeconds(2));
+    assertThat(Duration.ofNanos(proxy.requests(Request::isWatch).get(1).nanoTime() - sent))
+        .isGreaterThanOrEqualTo(Duration.ofSeconds(2));
     assertThat(proxy.requests(Request::isList)).hasSize(1);
   }
 
   @Test
   void aLongListComesInPagesAndTextSurvivesAnySplit() throws Exception {
-    IntStream.range(0, 501).parallel().forEach(i -> CLUSTER.client().resource(configMap("n" + i)).create());
+    IntStream.range(0, 501)
+        .parallel()
+        .forEach(i -> CLUSTER.client().resource(configMap("n" + i)).create());
     WatchCache<ConfigMap> cache = watchConfigMaps();
     assertThat(cache.list()).hasSize(501);
     assertThat(proxy.requests(Request::isList)).hasSize(2);
@@ -126,7 +149,10 @@ class WatchesIT {
     ConfigMap large = configMap("large").edit().addToData("text", "é漢".repeat(100_000)).build();
     CLUSTER.apply(large);
 
-    eventually(() -> assertThat(cache.get(ObjectKey.of(large)).map(ConfigMap::getData)).contains(large.getData()));
+    eventually(
+        () ->
+            assertThat(cache.get(ObjectKey.of(large)).map(ConfigMap::getData))
+                .contains(large.getData()));
   }
 
   @Test
@@ -139,7 +165,14 @@ class WatchesIT {
     eventually(() -> assertThat(denied.hits()).hasSizeGreaterThan(1));
     assertThat(subject.log).singleElement().asString().contains("Access to configmaps is denied");
     assertThat(subject.watches.isAnyForbidden()).isTrue();
-    assertThat(subject.metrics.get("portico.cache.age.seconds").tag("resource", "configmaps").gauge().value()).isGreaterThan(0.25);
+    assertThat(
+            subject
+                .metrics
+                .get("portico.cache.age.seconds")
+                .tag("resource", "configmaps")
+                .gauge()
+                .value())
+        .isGreaterThan(0.25);
 
     denied.close();
     CLUSTER.apply(configMap("later"));
@@ -175,7 +208,9 @@ class WatchesIT {
     applyWidget("bad", "colossal");
     applyWidget("later", "3");
     awaitNames(cache, "good", "later");
-    assertThat(cache.get("good").map(Widget::getSpec)).as("the last readable version").contains(new WidgetSpec(1));
+    assertThat(cache.get("good").map(Widget::getSpec))
+        .as("the last readable version")
+        .contains(new WidgetSpec(1));
 
     applyWidget("bad", "2");
     CLUSTER.kubectl("", "delete", "widget", "good").orThrow();
