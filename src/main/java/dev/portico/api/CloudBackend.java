@@ -38,8 +38,8 @@ public record CloudBackend(
           String clientId,
       @Required
           @JsonPropertyDescription(
-              "The name of this version's copy in Config Connector's namespace. It changes with the"
-                  + " Secret.")
+              "Identifies this version of the Secret, and so its copy in Config Connector's"
+                  + " namespace.")
           String copyName) {
     public static final String ID_KEY = "client_id";
 

@@ -79,9 +79,7 @@ final class Serving {
 
     RouteTableStatus status = progress.status(plan.problems(), clock.instant());
     writer.replaceStatus(stored.get(), status);
-    status.problems().stream()
-        .filter(problem -> !before.problems().contains(problem))
-        .forEach(problem -> events.warn(ingress, problem));
+    status.problems().forEach(problem -> events.warn(ingress, problem));
   }
 
   private void publish(Ingress ingress, Progress progress) {

@@ -215,7 +215,7 @@ class IngressLifecycleIT {
             request ->
                 request.isWrite()
                     && request.uri().contains(namespace)
-                    && !request.uri().contains("/web"));
+                    && !request.uri().contains("/web") && !request.uri().contains("/events"));
 
     CLUSTER.apply(TestIngress.named(namespace, "other").ofClass("other").route(host, "/a", "web"));
     CLUSTER.apply(
