@@ -30,6 +30,10 @@ public record CloudBackend(
     targetPorts = Absent.orEmpty(targetPorts);
   }
 
+  public boolean controlsAccess() {
+    return iap != null || securityPolicy != null;
+  }
+
   @ApiType
   public record Iap(
       @Required @JsonPropertyDescription("The Secret that holds the OAuth client.")

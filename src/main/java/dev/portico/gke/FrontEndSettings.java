@@ -53,9 +53,7 @@ public final class FrontEndSettings {
   private final Findings findings;
   private final CloudFrontEnd before;
 
-  /**
-   * @param redirectCode present if a FrontendConfig asks for the redirect
-   */
+  /** The code is present if a FrontendConfig asks for the redirect. */
   public record Result(
       Optional<Integer> redirectCode, CloudFrontEnd cloud, List<Problem> problems) {}
 

@@ -8,7 +8,6 @@ import dev.portico.api.HealthCheck;
 import dev.portico.api.HealthCheck.Readiness;
 import dev.portico.api.HealthCheck.Request;
 import dev.portico.api.HealthCheck.Source;
-import dev.portico.api.HealthCheck.Type;
 import dev.portico.api.Reason;
 import dev.portico.api.gke.BackendConfigSpec.Check;
 import dev.portico.routing.ActiveCheck;
@@ -22,8 +21,8 @@ import java.util.stream.Collectors;
 final class HealthChecks {
   private static final int MAX_SECONDS = ActiveCheck.MAX_SECONDS;
   private static final int MAX_THRESHOLD = ActiveCheck.MAX_THRESHOLD;
-  private static final Map<String, Type> TYPES =
-      Arrays.stream(Type.values()).collect(Collectors.toUnmodifiableMap(Type::name, type -> type));
+  private static final Map<String, HealthCheck.Type> TYPES =
+      Arrays.stream(HealthCheck.Type.values()).collect(Collectors.toUnmodifiableMap(HealthCheck.Type::name, type -> type));
 
   private HealthChecks() {}
 
@@ -91,17 +90,17 @@ final class HealthChecks {
                                     Field.quote(text) + " " + fault + ", so it is not used",
                                     "Write it like /healthz")))
             .map(CheckPath::value);
-    Type type =
+    HealthCheck.Type type =
         findings
             .oneOf(field.child("type"), given.type(), TYPES)
-            .orElse(path.isPresent() && !hasPath(base.type()) ? Type.HTTP : base.type());
-    if (type == Type.GRPC && findings.platform() == Platform.HAPROXY) {
+            .orElse(path.isPresent() && !hasPath(base.type()) ? HealthCheck.Type.HTTP : base.type());
+    if (type == HealthCheck.Type.GRPC && findings.platform() == Platform.HAPROXY) {
       findings.add(
           Reason.NO_EFFECT.at(
               field.child("type"),
               "HAProxy only checks that the port accepts connections",
               "Use TCP, and a gRPC readiness probe"));
-      type = Type.TCP;
+      type = HealthCheck.Type.TCP;
     }
     if (path.isPresent() && !hasPath(type)) {
       findings.add(
@@ -112,22 +111,22 @@ final class HealthChecks {
         findings.within(field.child("port"), given.port(), 1, 65535).orElse(null),
         hasPath(type) ? path.orElse(requireNonNullElse(base.path(), "/")) : null,
         hasPath(type) ? base.host() : null,
-        type == Type.GRPC ? base.grpcService() : null);
+        type == HealthCheck.Type.GRPC ? base.grpcService() : null);
   }
 
   private static Request plain(Protocol protocol) {
-    Type type =
+    HealthCheck.Type type =
         switch (protocol) {
-          case HTTP -> Type.HTTP;
-          case HTTPS -> Type.HTTPS;
-          case H2 -> Type.HTTP2;
+          case HTTP -> HealthCheck.Type.HTTP;
+          case HTTPS -> HealthCheck.Type.HTTPS;
+          case H2 -> HealthCheck.Type.HTTP2;
           // No type of check speaks plain HTTP/2, and the port may not understand HTTP/1.1.
-          case H2C -> Type.TCP;
+          case H2C -> HealthCheck.Type.TCP;
         };
     return new Request(type, null, hasPath(type) ? "/" : null, null, null);
   }
 
-  private static boolean hasPath(Type type) {
-    return type != Type.TCP && type != Type.GRPC;
+  private static boolean hasPath(HealthCheck.Type type) {
+    return type != HealthCheck.Type.TCP && type != HealthCheck.Type.GRPC;
   }
 }

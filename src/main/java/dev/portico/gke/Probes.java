@@ -6,7 +6,6 @@ import dev.portico.api.Backend.Protocol;
 import dev.portico.api.HealthCheck;
 import dev.portico.api.HealthCheck.Readiness;
 import dev.portico.api.HealthCheck.Request;
-import dev.portico.api.HealthCheck.Type;
 import dev.portico.api.ObjectKey;
 import dev.portico.routing.CheckPath;
 import dev.portico.routing.ClusterView;
@@ -186,13 +185,13 @@ public final class Probes {
     if (probe.getTcpSocket() != null) {
       return isSet(probe.getTcpSocket().getHost())
           ? new Parsed.Invalid<>("asks another host")
-          : new Parsed.Valid<>(new Request(Type.TCP, null, null, null, null));
+          : new Parsed.Valid<>(new Request(HealthCheck.Type.TCP, null, null, null, null));
     }
     String name = requireNonNullElse(probe.getGrpc().getService(), "");
     if (!name.matches("[-\\w./]{0,256}")) {
       return new Parsed.Invalid<>("names a gRPC service with unusual characters");
     }
-    return fitting(new Request(Type.GRPC, null, null, null, name.isEmpty() ? null : name));
+    return fitting(new Request(HealthCheck.Type.GRPC, null, null, null, name.isEmpty() ? null : name));
   }
 
   private Parsed<Request> http(HTTPGetAction get) {
@@ -213,9 +212,9 @@ public final class Probes {
     if (CheckPath.parse(path).ifValid().isEmpty()) {
       return new Parsed.Invalid<>("has a path that is too long or has unusual characters");
     }
-    Type secure = protocol == Protocol.H2 ? Type.HTTP2 : Type.HTTPS;
+    HealthCheck.Type secure = protocol == Protocol.H2 ? HealthCheck.Type.HTTP2 : HealthCheck.Type.HTTPS;
     return fitting(
-        new Request("HTTPS".equals(get.getScheme()) ? secure : Type.HTTP, null, path, host, null));
+        new Request("HTTPS".equals(get.getScheme()) ? secure : HealthCheck.Type.HTTP, null, path, host, null));
   }
 
   private Parsed<Request> fitting(Request request) {
@@ -225,7 +224,7 @@ public final class Probes {
             "speaks " + request.type() + ", while the Service port speaks " + protocol);
   }
 
-  private boolean fits(Type type) {
+  private boolean fits(HealthCheck.Type type) {
     return switch (type) {
       case TCP -> true;
       case HTTP, GRPC -> protocol == Protocol.HTTP || protocol == Protocol.H2C;

@@ -40,6 +40,8 @@ public record ServedPort(
     Resolution resolution, Optional<BackendSettings> settings, List<Problem> problems) {
 
   /**
+   * Reads all that bears on the backend.
+   *
    * @param routed the ports of this Service that are routed to, by name or number
    * @param previous the settings in force
    */

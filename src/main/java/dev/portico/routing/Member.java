@@ -1,6 +1,9 @@
 package dev.portico.routing;
 
+import dev.portico.api.BackendSettings;
+import dev.portico.api.CloudBackend;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.Reason;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.api.RouteTableSpec.Rule;
@@ -42,6 +45,43 @@ public record Member(
         table.getSpec(),
         table.statusOrEmpty().hostsOn(loadBalancer),
         allowExternalName);
+  }
+
+  /**
+   * A table that is moving to the cloud is still served here meanwhile, though its routes already
+   * count on the cloud's protection. Those are closed.
+   */
+  public static Member onHaproxy(RouteTable table, String loadBalancer) {
+    RouteTableSpec spec = table.getSpec();
+    List<Rule> rules =
+        spec.routes().stream()
+            .map(
+                rule ->
+                    Optional.ofNullable(rule.backend())
+                            .flatMap(spec::settingsOf)
+                            .map(BackendSettings::cloud)
+                            .filter(CloudBackend::controlsAccess)
+                            .isPresent()
+                        ? new Rule(
+                            rule.host(),
+                            rule.match(),
+                            rule.path(),
+                            null,
+                            Reason.PROTECTION_NOT_ENFORCED.code())
+                        : rule)
+            .toList();
+    return of(
+        ObjectKey.of(table),
+        new RouteTableSpec(
+            spec.source(),
+            spec.placement(),
+            rules,
+            spec.certificates(),
+            spec.options(),
+            spec.backends(),
+            null),
+        table.statusOrEmpty().hostsOn(loadBalancer),
+        true);
   }
 
   public static Member of(

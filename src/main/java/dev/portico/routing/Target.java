@@ -12,9 +12,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Target {
   Target UNAVAILABLE = new Unavailable();
 
-  default Profile profile() {
-    return Profile.NONE;
-  }
+  Profile profile();
 
   /** The endpoints of a Service's port. The port's name may be empty. */
   record Endpoints(ObjectKey service, String portName, Protocol protocol, Profile profile)
@@ -50,7 +48,12 @@ public sealed interface Target {
   }
 
   /** Answers 503. */
-  record Unavailable() implements Target {}
+  record Unavailable() implements Target {
+    @Override
+    public Profile profile() {
+      return Profile.NONE;
+    }
+  }
 
   /** Validates a stored backend again. One that is absent, malformed or forbidden answers 503. */
   static Target of(String namespace, @Nullable Backend backend, boolean allowExternalName) {

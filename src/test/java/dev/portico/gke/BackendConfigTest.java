@@ -9,9 +9,13 @@ import dev.portico.api.BackendSettings.Header;
 import dev.portico.api.BackendSettings.Traffic;
 import dev.portico.api.Cdn;
 import dev.portico.api.CloudBackend;
+import dev.portico.routing.Host;
+import dev.portico.routing.Member;
+import dev.portico.routing.Target;
 import dev.portico.testing.Manifests;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -185,6 +189,24 @@ class BackendConfigTest {
     shop.configured(IAP + ", cdn: {enabled: true}");
     assertThat(shop.settings().cloud().cdn()).isNull();
     assertThat(shop.reasons()).containsExactly("InvalidConfig");
+  }
+
+  @Test
+  void haproxyKeepsAProtectedRouteClosedWhileItMovesToTheCloud() {
+    Shop shop = new Shop(Shop.GLOBAL);
+    Supplier<Target> onHaproxy =
+        () ->
+            Member.onHaproxy(shop.cluster.table("shop/shop"), "old")
+                .routes()
+                .get(new Host("shop.test"))
+                .get(0)
+                .target();
+    assertThat(onHaproxy.get()).isInstanceOf(Target.Endpoints.class);
+
+    shop.configured("securityPolicy: {name: armor}");
+
+    assertThat(shop.answer()).isEqualTo(SERVED);
+    assertThat(onHaproxy.get()).isEqualTo(Target.UNAVAILABLE);
   }
 
   @Test

@@ -215,7 +215,8 @@ class IngressLifecycleIT {
             request ->
                 request.isWrite()
                     && request.uri().contains(namespace)
-                    && !request.uri().contains("/web") && !request.uri().contains("/events"));
+                    && !request.uri().contains("/web")
+                    && !request.uri().contains("/events"));
 
     CLUSTER.apply(TestIngress.named(namespace, "other").ofClass("other").route(host, "/a", "web"));
     CLUSTER.apply(

@@ -1,10 +1,9 @@
 package dev.portico.kube;
 
-import io.fabric8.kubernetes.api.model.Pod;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import org.junit.jupiter.api.Test;

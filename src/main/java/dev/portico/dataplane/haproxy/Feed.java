@@ -118,7 +118,7 @@ final class Feed implements Sources {
     }
     inbox.member(
         change.key(),
-        ours.map(table -> Member.of(table, loadBalancer, true)),
+        ours.map(table -> Member.onHaproxy(table, loadBalancer)),
         awaited.map(Revisions::of).orElse(0L));
   }
 

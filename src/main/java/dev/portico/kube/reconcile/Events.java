@@ -28,9 +28,9 @@ import java.util.concurrent.TimeUnit;
 import org.jboss.logging.Logger;
 
 /**
- * Events, sent on a thread of their own so that a throttled one delays nothing else.
- * Callers name every standing problem on every pass. An Event is named after its content, so it is
- * listed once, and is written again only when it is missing or about to expire.
+ * Events, sent on a thread of their own so that a throttled one delays nothing else. Callers name
+ * every standing problem on every pass. An Event is named after its content, so it is listed once,
+ * and is written again only when it is missing or about to expire.
  */
 public final class Events implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Events.class);

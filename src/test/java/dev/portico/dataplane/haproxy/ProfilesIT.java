@@ -97,20 +97,26 @@ class ProfilesIT {
   }
 
   @Test
-void takesTheMostHeadersThatTheLimitsAllow() {
-proxy.service("shop/web");
-int room = CustomHeader.MAX_HAPROXY_LENGTH - 1;
-List<Header> empty = IntStream.range(0, CustomHeader.MAX_COUNT).mapToObj(i -> new Header("if" + i, "")).toList();
-proxy.put(shop(Protocol.HTTP, new Traffic(null, null, null, empty, List.of(new Header("A", "{{".repeat(room)))), null));
+  void takesTheMostHeadersThatTheLimitsAllow() {
+    proxy.service("shop/web");
+    int room = CustomHeader.MAX_HAPROXY_LENGTH - 1;
+    List<Header> empty =
+        IntStream.range(0, CustomHeader.MAX_COUNT).mapToObj(i -> new Header("if" + i, "")).toList();
+    proxy.put(
+        shop(
+            Protocol.HTTP,
+            new Traffic(null, null, null, empty, List.of(new Header("A", "{{".repeat(room)))),
+            null));
 
-// The echo is larger than HAProxy's buffer leaves free.
-HttpAnswer answer = proxy.http(HOST, "/").header("Large", "a".repeat(23_000)).send();
+    // The echo is larger than HAProxy's buffer leaves free.
+    HttpAnswer answer = proxy.http(HOST, "/").header("Large", "a".repeat(23_000)).send();
 
-assertThat(answer.header("a")).isEqualTo("{".repeat(room));
-assertThat(answer.received("if15")).containsExactly("");
-}
+    assertThat(answer.header("a")).isEqualTo("{".repeat(room));
+    assertThat(answer.received("if15")).containsExactly("");
+  }
 
-@Test void aTimeoutAndARedirectCodeApplyLive() {
+  @Test
+  void aTimeoutAndARedirectCodeApplyLive() {
     proxy.service("shop/web");
     for (int code : Policy.REDIRECT_CODES) {
       proxy.put(

@@ -120,6 +120,6 @@ final class Table {
   }
 
   Member member() {
-    return Member.of(build(), LOAD_BALANCER, true);
+    return Member.onHaproxy(build(), LOAD_BALANCER);
   }
 }

@@ -11,6 +11,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The part of a profile that HAProxy takes only from its configuration file. A target that has any
@@ -24,9 +25,9 @@ public record Tailoring(
   static final Tailoring NONE = of(Profile.NONE);
 
   /** A variable that is never set, since HAProxy refuses an empty argument. */
-private static final String NOTHING = "var(txn.nothing)";
+  private static final String NOTHING = "var(txn.nothing)";
 
-static Tailoring of(Profile profile) {
+  static Tailoring of(Profile profile) {
     return new Tailoring(
         profile.stickiness(), profile.requestHeaders(), profile.responseHeaders(), profile.check());
   }
@@ -80,8 +81,11 @@ static Tailoring of(Profile profile) {
   }
 
   private static String set(CustomHeader header, String clientVariable) {
-    Stream<String> samples = header.value().isEmpty() ? Stream.of(NOTHING) : header.value().stream().map(part -> fetch(part, clientVariable));
-return samples.collect(Collectors.joining("]%[", "set-header " + header.name() + " '%[", "]'"));
+    Stream<String> samples =
+        header.value().isEmpty()
+            ? Stream.of(NOTHING)
+            : header.value().stream().map(part -> fetch(part, clientVariable));
+    return samples.collect(Collectors.joining("]%[", "set-header " + header.name() + " '%[", "]'"));
   }
 
   /** Text is written in hexadecimal, where no character of it can mean anything to HAProxy. */
