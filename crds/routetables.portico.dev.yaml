@@ -140,8 +140,8 @@ spec:
                                 \ page shows."
                               type: "string"
                             copyName:
-                              description: "The name of this version's copy in Config\
-                                \ Connector's namespace. It changes with the Secret."
+                              description: "Identifies this version of the Secret,\
+                                \ and so its copy in Config Connector's namespace."
                               type: "string"
                             secretName:
                               description: "The Secret that holds the OAuth client."

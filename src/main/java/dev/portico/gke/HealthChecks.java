@@ -22,7 +22,8 @@ final class HealthChecks {
   private static final int MAX_SECONDS = ActiveCheck.MAX_SECONDS;
   private static final int MAX_THRESHOLD = ActiveCheck.MAX_THRESHOLD;
   private static final Map<String, HealthCheck.Type> TYPES =
-      Arrays.stream(HealthCheck.Type.values()).collect(Collectors.toUnmodifiableMap(HealthCheck.Type::name, type -> type));
+      Arrays.stream(HealthCheck.Type.values())
+          .collect(Collectors.toUnmodifiableMap(HealthCheck.Type::name, type -> type));
 
   private HealthChecks() {}
 
@@ -93,7 +94,8 @@ final class HealthChecks {
     HealthCheck.Type type =
         findings
             .oneOf(field.child("type"), given.type(), TYPES)
-            .orElse(path.isPresent() && !hasPath(base.type()) ? HealthCheck.Type.HTTP : base.type());
+            .orElse(
+                path.isPresent() && !hasPath(base.type()) ? HealthCheck.Type.HTTP : base.type());
     if (type == HealthCheck.Type.GRPC && findings.platform() == Platform.HAPROXY) {
       findings.add(
           Reason.NO_EFFECT.at(

@@ -191,7 +191,8 @@ public final class Probes {
     if (!name.matches("[-\\w./]{0,256}")) {
       return new Parsed.Invalid<>("names a gRPC service with unusual characters");
     }
-    return fitting(new Request(HealthCheck.Type.GRPC, null, null, null, name.isEmpty() ? null : name));
+    return fitting(
+        new Request(HealthCheck.Type.GRPC, null, null, null, name.isEmpty() ? null : name));
   }
 
   private Parsed<Request> http(HTTPGetAction get) {
@@ -212,9 +213,15 @@ public final class Probes {
     if (CheckPath.parse(path).ifValid().isEmpty()) {
       return new Parsed.Invalid<>("has a path that is too long or has unusual characters");
     }
-    HealthCheck.Type secure = protocol == Protocol.H2 ? HealthCheck.Type.HTTP2 : HealthCheck.Type.HTTPS;
+    HealthCheck.Type secure =
+        protocol == Protocol.H2 ? HealthCheck.Type.HTTP2 : HealthCheck.Type.HTTPS;
     return fitting(
-        new Request("HTTPS".equals(get.getScheme()) ? secure : HealthCheck.Type.HTTP, null, path, host, null));
+        new Request(
+            "HTTPS".equals(get.getScheme()) ? secure : HealthCheck.Type.HTTP,
+            null,
+            path,
+            host,
+            null));
   }
 
   private Parsed<Request> fitting(Request request) {

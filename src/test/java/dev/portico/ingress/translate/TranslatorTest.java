@@ -46,7 +46,8 @@ class TranslatorTest {
                 List.of("192.0.2.1/32", "198.51.100.0/24", "2001:db8:0:0:0:0:0:0/32"),
                 90_000,
                 7_200_000,
-                "/v2"));
+                "/v2",
+                null));
   }
 
   @ParameterizedTest
