@@ -56,6 +56,12 @@ public record CloudStatus(
     }
   }
 
+  /** Whether an Ingress's annotations name Portico's resources, and not ingress-gce's. */
+  public static boolean arePorticos(Map<String, String> annotations) {
+    return Stream.of(URL_MAP, INSTANCE_GROUPS)
+        .anyMatch(key -> annotations.getOrDefault(key, "").matches("(.*\")?portico-.*"));
+  }
+
   public boolean holdsBack(ObjectKey table) {
     return about(table).anyMatch(TableReport::unserved);
   }

@@ -54,6 +54,9 @@ public final class Cleanup implements AutoCloseable {
   private static final Duration POLL = Duration.ofSeconds(1);
   private static final int MAX_CONFLICTS = 5;
 
+  /** The operator renews its Lease every two seconds. */
+  private static final int POLLS_FOR_RENEWAL = 8;
+
   /** The kinds that Portico makes in its own namespace. Workloads come first. */
   private static final List<Class<? extends HasMetadata>> OWN_KINDS =
       List.of(Deployment.class, DaemonSet.class, PodDisruptionBudget.class, Service.class);
@@ -85,7 +88,7 @@ public final class Cleanup implements AutoCloseable {
     if (first.isEmpty()) {
       return;
     }
-    for (int i = 0; i < requireNonNullElse(first.get().getLeaseDurationSeconds(), 15); i += 2) {
+    for (int i = 0; i < POLLS_FOR_RENEWAL; i++) {
       Thread.sleep(POLL.toMillis());
       if (heldLease().filter(now -> !now.equals(first.get())).isPresent()) {
         throw new Failure(
@@ -163,14 +166,11 @@ public final class Cleanup implements AutoCloseable {
                 change(
                     ingress,
                     current -> {
-                      // ingress-gce uses the same annotations.
-                      boolean contested =
-                          current.getFinalizers().stream()
-                              .anyMatch(
-                                  name -> name.startsWith("networking.gke.io/ingress-finalizer"));
+                      boolean ours =
+                          CloudStatus.arePorticos(current.getMetadata().getAnnotations());
                       release(
                           withoutAddress(current),
-                          contested ? List.of(Names.ADOPTED_ANNOTATION) : annotations);
+                          ours ? annotations : List.of(Names.ADOPTED_ANNOTATION));
                     }));
   }
 
@@ -287,7 +287,9 @@ public final class Cleanup implements AutoCloseable {
           "The cluster at " + client.getMasterUrl() + " does not answer. Check KUBECONFIG.", null);
     } catch (ExecutionException e) {
       throw new Failure(
-          "A request failed: "
+          "A request to the cluster at "
+              + client.getMasterUrl()
+              + " failed: "
               + ApiFailure.behind(e).map(ApiFailure::message).orElse(String.valueOf(e.getCause())),
           e);
     } catch (InterruptedException e) {

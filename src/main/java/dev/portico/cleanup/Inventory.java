@@ -28,7 +28,7 @@ public record Inventory(List<Found> cloud, List<HasMetadata> plain, List<Ingress
           each.ownsCloudResource() && !abandon
               ? " and its cloud resource"
               : ", leaving its cloud resource";
-      lines.add("delete  " + each + (each.kind() == CloudKind.KEY_PAIR ? "" : fate));
+      lines.add("delete  " + each + (each.kind() == CloudKind.SECRET ? "" : fate));
     }
     plain.forEach(each -> lines.add("delete  " + each.getKind() + " " + ObjectKey.of(each)));
     held.forEach(each -> lines.add("release Ingress " + ObjectKey.of(each)));

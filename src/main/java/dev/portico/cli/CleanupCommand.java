@@ -12,7 +12,6 @@ import dev.portico.kube.client.ApiPaths;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
-import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Inject;
 import java.io.BufferedReader;
@@ -65,11 +64,8 @@ final class CleanupCommand implements Callable<Integer> {
         Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {
       return run(cleanup);
     } catch (Cleanup.Failure e) {
-      System.err.println(e.getMessage());
-    } catch (KubernetesClientException e) {
-      System.err.println("Cannot read the kubeconfig. Check KUBECONFIG.");
+      throw new CannotRun(String.valueOf(e.getMessage()), e);
     }
-    return Main.COULD_NOT_RUN;
   }
 
   private int run(Cleanup cleanup) throws IOException, InterruptedException {

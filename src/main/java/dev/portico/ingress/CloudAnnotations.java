@@ -19,7 +19,7 @@ final class CloudAnnotations {
         CloudStatus.ANNOTATION_KEYS.stream()
             .filter(key -> !Objects.equals(present.get(key), wanted.get(key)))
             .toList();
-    if (differing.isEmpty()) {
+    if (differing.isEmpty() || (wanted.isEmpty() && !CloudStatus.arePorticos(present))) {
       return ingress;
     }
     return writer.merge(

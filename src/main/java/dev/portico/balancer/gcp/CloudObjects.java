@@ -41,7 +41,7 @@ final class CloudObjects {
     this.writer = writer;
     for (CloudKind kind : CloudKind.values()) {
       WatchCache<? extends HasMetadata> cache =
-          kind == CloudKind.KEY_PAIR
+          kind == CloudKind.SECRET
               ? operator.secrets()
               : watches.add(
                   WatchSpec.of(kind.type()).labelled(Names.CLOUD_OWNER_LABEL).ifInstalled());

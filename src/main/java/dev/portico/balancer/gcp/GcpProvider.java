@@ -32,6 +32,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -103,6 +104,16 @@ final class GcpProvider implements Provider {
     sources.add(reminders);
     Arrays.stream(CloudKind.values()).forEach(kind -> sources.add(ownersOf(objects.cache(kind))));
     sources.add(Trigger.on(caches.tables(), change -> ours(change.versions())));
+    // A new forwarding rule may wait for an address that its tables' former load balancer holds.
+    sources.add(
+        Trigger.on(
+            objects.cache(CloudKind.FORWARDING_RULE),
+            change ->
+                ours(
+                    change
+                        .versions()
+                        .flatMap(CloudObjects::owner)
+                        .flatMap(owner -> demand.tablesOn(owner.name()).stream()))));
     sources.add(
         Trigger.on(
             caches.secrets(),
@@ -177,7 +188,14 @@ final class GcpProvider implements Provider {
             objects.of(site.key()),
             parts.stream().flatMap(SharedObjects.Part::inUse).toList(),
             parts.stream().allMatch(SharedObjects.Part::isComplete),
-            cluster::keyPairCopy,
+            cluster,
+            other ->
+                caches
+                    .loadBalancers()
+                    .get(other)
+                    .filter(this::serves)
+                    .map(each -> objects.of(Site.of(each).key()))
+                    .orElse(Map.of()),
             () -> unwritten.mayWant(site.owner()));
     return obstacle(loadBalancer)
         .map(problem -> CloudPlan.blocked(snapshot, problem))

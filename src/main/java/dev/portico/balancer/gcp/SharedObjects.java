@@ -1,5 +1,6 @@
 package dev.portico.balancer.gcp;
 
+import dev.portico.api.BackendSettings;
 import dev.portico.api.CloudStatus;
 import dev.portico.api.GcpSettings;
 import dev.portico.api.LoadBalancer;
@@ -7,7 +8,6 @@ import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.balancer.gcp.plan.CloudKind;
-import dev.portico.balancer.gcp.plan.CloudPlan;
 import dev.portico.balancer.gcp.plan.Firewalls;
 import dev.portico.balancer.gcp.plan.Found;
 import dev.portico.balancer.gcp.plan.InstanceGroups;
@@ -29,6 +29,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -44,11 +46,12 @@ final class SharedObjects {
   private final CloudObjects objects;
   private final Index<Need, ?> checksByNeed;
   private final Index<ObjectKey, ?> backendsByUse;
-  private final Index<NodePort, RouteTable> tablesByNodePort;
+  private final Index<ClassPort, RouteTable> tablesByNodePort;
+  private final Index<ClassPort, RouteTable> tablesByOpenPort;
   private final Index<String, Ingress> publishingGroups;
   private final Index<Machine, Node> machines;
 
-  private record NodePort(String loadBalancerClass, int port) {}
+  private record ClassPort(String loadBalancerClass, int port) {}
 
   /** One owner's shared objects. */
   record Part(Site site, List<Wanted> wanted, Map<String, Found> found) {
@@ -79,17 +82,8 @@ final class SharedObjects {
             .index(
                 backend ->
                     Found.of(backend).uses().stream().map(ObjectKey.of(backend)::sibling).toList());
-    tablesByNodePort =
-        caches
-            .tables()
-            .index(
-                table ->
-                    Stream.ofNullable(table.getSpec().placement())
-                        .flatMap(
-                            placement ->
-                                CloudPlan.nodePorts(table)
-                                    .map(port -> new NodePort(placement.loadBalancerClass(), port)))
-                        .toList());
+    tablesByOpenPort = caches.tables().index(table -> ports(table, Need::openPorts));
+    tablesByNodePort = caches.tables().index(table -> ports(table, Need::nodePort));
     publishingGroups =
         caches
             .ingresses()
@@ -101,6 +95,7 @@ final class SharedObjects {
                                 .getMetadata()
                                 .getAnnotations()
                                 .containsKey(CloudStatus.INSTANCE_GROUPS)
+                            && CloudStatus.arePorticos(ingress.getMetadata().getAnnotations())
                         ? List.of(CloudStatus.INSTANCE_GROUPS)
                         : List.of());
   }
@@ -120,13 +115,15 @@ final class SharedObjects {
     Site firewall = Site.ofFirewall(settings, className);
     Site groups = Site.ofInstanceGroups(settings);
     Map<String, Found> foundGroups = objects.of(groups.key());
-    SortedSet<Integer> nodePorts = needs(groups);
-    nodePorts.addAll(multiClusterPorts(groups));
+    SortedSet<Integer> nodePorts = needs(groups, tablesByNodePort, name -> uses(name, groups));
     if (isMultiClusterTableMissing()) {
       foundGroups.values().forEach(group -> nodePorts.addAll(InstanceGroups.ports(group)));
     }
     return List.of(
-        new Part(firewall, Firewalls.wanted(firewall, needs(firewall)), objects.of(firewall.key())),
+        new Part(
+            firewall,
+            Firewalls.wanted(firewall, needs(firewall, tablesByOpenPort, className::equals)),
+            objects.of(firewall.key())),
         new Part(
             groups,
             nodePorts.isEmpty()
@@ -159,27 +156,37 @@ final class SharedObjects {
                     .isEmpty());
   }
 
-  private SortedSet<Integer> needs(Site site) {
-    return checksByNeed.keys().stream()
-        .filter(need -> need.site().equals(site.key()))
-        .map(Need::port)
+  /** Either source alone would drop a port in use when someone deletes a table or an object. */
+  private SortedSet<Integer> needs(
+      Site site, Index<ClassPort, RouteTable> tables, Predicate<String> ofClass) {
+    return Stream.concat(
+            checksByNeed.keys().stream()
+                .filter(need -> need.site().equals(site.key()))
+                .map(Need::port),
+            tables.keys().stream()
+                .filter(each -> ofClass.test(each.loadBalancerClass()))
+                .map(ClassPort::port))
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  private List<Integer> multiClusterPorts(Site groups) {
-    return tablesByNodePort.keys().stream()
-        .filter(
-            each ->
-                caches
-                    .classes()
-                    .get(each.loadBalancerClass())
-                    .map(found -> found.getSpec().gcp())
-                    .filter(
-                        gcp ->
-                            gcp.scheme() == GcpSettings.Scheme.MULTI_CLUSTER
-                                && Site.ofInstanceGroups(gcp).key().equals(groups.key()))
-                    .isPresent())
-        .map(NodePort::port)
+  private boolean uses(String loadBalancerClass, Site groups) {
+    return caches
+        .classes()
+        .get(loadBalancerClass)
+        .map(found -> found.getSpec().gcp())
+        .filter(gcp -> Site.ofInstanceGroups(gcp).key().equals(groups.key()))
+        .isPresent();
+  }
+
+  private static List<ClassPort> ports(
+      RouteTable table, Function<BackendSettings, Stream<Integer>> ports) {
+    return Stream.ofNullable(table.getSpec().placement())
+        .flatMap(
+            placement ->
+                table.getSpec().backends().stream()
+                    .filter(backend -> backend.cloud() != null)
+                    .flatMap(ports)
+                    .map(port -> new ClassPort(placement.loadBalancerClass(), port)))
         .toList();
   }
 

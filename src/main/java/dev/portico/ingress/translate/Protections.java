@@ -1,5 +1,6 @@
 package dev.portico.ingress.translate;
 
+import dev.portico.api.CloudStatus;
 import dev.portico.api.Field;
 import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.Names;
@@ -66,7 +67,9 @@ final class Protections {
 
   private static Optional<Problem> ofAnnotation(
       Ingress ingress, String key, String value, Options options, LoadBalancerClassSpec rules) {
-    if (isReadElsewhere(key) || GCE_BOOKKEEPING.matcher(key).matches()) {
+    if (isReadElsewhere(key)
+        || key.equals(CloudStatus.INSTANCE_GROUPS)
+        || GCE_BOOKKEEPING.matcher(key).matches()) {
       return Optional.empty();
     }
     Field field = Field.annotation(ingress, key);

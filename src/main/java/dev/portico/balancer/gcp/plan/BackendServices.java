@@ -2,6 +2,7 @@ package dev.portico.balancer.gcp.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.Backend;
 import dev.portico.api.BackendSettings;
 import dev.portico.api.CloudBackend;
@@ -11,6 +12,7 @@ import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Reason;
+import dev.portico.gke.OauthCredentials;
 import dev.portico.routing.Route;
 import dev.portico.routing.Target;
 import java.time.Duration;
@@ -174,8 +176,7 @@ final class BackendServices {
                         CloudKind.HEALTH_CHECK,
                         BackendSpecs.checkVariant(health, cloud.nodePort())),
                     BackendSpecs.check(site, health, cloud.nodePort()))
-                .noting(
-                    Notes.NEEDS, Need.note(site.settings(), loadBalancerClass, settings, cloud)));
+                .noting(Notes.NEEDS, Need.note(site.settings(), loadBalancerClass, settings)));
     Integer nodePort = cloud.nodePort();
     // While group objects are being made again, a backend service must not lose their zones.
     boolean groupsPending = nodePort != null && !haveGroups(nodePort);
@@ -188,22 +189,43 @@ final class BackendServices {
               "Add a node whose spec.providerID begins with gce:// and that is not excluded from"
                   + " load balancers"));
     }
+    ObjectNode spec =
+        BackendSpecs.service(
+            site, check.name(), use.backend(), settings.traffic(), cloud, groups, use.timeout());
+    Optional.ofNullable(cloud.iap())
+        .ifPresent(
+            iap -> spec.set("iap", BackendSpecs.iap(iap.clientId(), oauthClient(use, iap).name())));
     Wanted service =
         sheet.want(
             Wanted.of(
                     CloudKind.BACKEND_SERVICE,
                     use.name(site, CloudKind.BACKEND_SERVICE, BackendSpecs.serviceVariant(cloud)),
-                    BackendSpecs.service(
-                        site,
-                        check.name(),
-                        use.backend(),
-                        settings.traffic(),
-                        cloud,
-                        groups,
-                        use.timeout()))
+                    spec)
                 .noting(Notes.SERVES, use.service().namespace())
                 .deferredIf(groupsPending));
     return destination(service, sheet.follow(use.table(), check, service), groups, broken);
+  }
+
+  /** Config Connector reads Secrets only beside its objects, and does not watch them. */
+  private Wanted oauthClient(Use use, CloudBackend.Iap iap) {
+    ObjectKey source = use.service().sibling(iap.secretName());
+    String name =
+        site.name(CloudKind.SECRET, source.toString(), "OAuth client " + source, iap.copyName());
+    ObjectNode data = Specs.object();
+    sheet
+        .snapshot
+        .cluster()
+        .secret(source)
+        .flatMap(OauthCredentials::in)
+        .filter(client -> client.copyName().equals(iap.copyName()))
+        .ifPresent(client -> client.copyData().forEach(data::put));
+    // If the Secret has changed since, so will the table.
+    Wanted copy =
+        sheet.want(
+            Wanted.of(CloudKind.SECRET, name, data)
+                .deferredIf(data.isEmpty() && sheet.snapshot.find(name).isEmpty()));
+    sheet.follow(use.table(), copy);
+    return copy;
   }
 
   private Destination destination(

@@ -99,12 +99,7 @@ final class BackendSpecs {
     spec.putObject("logConfig")
         .put("enable", logging.enabled())
         .put("sampleRate", logging.enabled() ? logging.sampleRate() : 0);
-    CloudBackend.Iap iap = cloud.iap();
-    if (iap != null) {
-      spec.putObject("iap")
-          .put("oauth2ClientId", iap.clientId())
-          .set("oauth2ClientSecret", Specs.fromSecret(iap.copyName(), CloudBackend.Iap.SECRET_KEY));
-    }
+
     if (!site.isRegional()) {
       spec.set("customRequestHeaders", headers(traffic.requestHeaders()));
       spec.set("customResponseHeaders", headers(traffic.responseHeaders()));
@@ -117,6 +112,11 @@ final class BackendSpecs {
                       "securityPolicyRef", Specs.external(site.path("securityPolicies", name))));
     }
     return spec;
+  }
+
+  static ObjectNode iap(String clientId, String secret) {
+    return Specs.with("oauth2ClientSecret", Specs.fromSecret(secret, CloudBackend.Iap.SECRET_KEY))
+        .put("oauth2ClientId", clientId);
   }
 
   /** What has no "off" value in Config Connector, or cannot be mixed in one backend service. */

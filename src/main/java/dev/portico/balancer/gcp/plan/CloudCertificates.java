@@ -176,8 +176,8 @@ final class CloudCertificates {
     Optional<TlsKeyPair> parsed =
         sheet
             .snapshot
-            .keyPairCopies()
-            .apply(secret)
+            .cluster()
+            .keyPairCopy(secret)
             .flatMap(copy -> TlsKeyPair.parse(copy).ifValid());
     if (parsed.isEmpty()) {
       sheet.unserved.add(tenant.key());
@@ -198,9 +198,9 @@ final class CloudCertificates {
     Wanted copy =
         sheet.want(
             Wanted.of(
-                CloudKind.KEY_PAIR,
+                CloudKind.SECRET,
                 site.name(
-                    CloudKind.KEY_PAIR, secret.toString(), secret.toString(), keyPair.chainPem()),
+                    CloudKind.SECRET, secret.toString(), secret.toString(), keyPair.chainPem()),
                 data));
     ObjectNode spec = site.located();
     spec.set("certificate", Specs.fromSecret(copy.name(), TlsKeyPair.CERTIFICATE_KEY));

@@ -12,7 +12,7 @@ public enum CloudKind {
   FIREWALL("fw", Compute.Firewall.class, Compute.Firewall::new),
   INSTANCE_GROUP("ig", Compute.InstanceGroup.class, Compute.InstanceGroup::new),
   HEALTH_CHECK("hc", Compute.HealthCheck.class, Compute.HealthCheck::new),
-  KEY_PAIR("kp", Secret.class, Secret::new),
+  SECRET("se", Secret.class, Secret::new),
   CERTIFICATE("cr", Compute.SslCertificate.class, Compute.SslCertificate::new),
   MANAGED_CERTIFICATE(
       "mc", Compute.ManagedSslCertificate.class, Compute.ManagedSslCertificate::new),

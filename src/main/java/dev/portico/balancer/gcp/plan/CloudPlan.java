@@ -39,15 +39,17 @@ public record CloudPlan(
   public static CloudPlan of(CloudSnapshot snapshot) {
     Sheet sheet = new Sheet(snapshot);
     String name = sheet.site.owner();
-    List<Tenant> tenants =
+    List<Tenant> holders =
         snapshot.tables().stream()
             .map(table -> new Tenant(table, Member.of(table, name, false)))
             .filter(tenant -> !tenant.routing().held().isEmpty())
             .toList();
+    List<Tenant> tenants =
+        holders.stream().filter(each -> !Moves.takesItsAddressAlong(sheet, each, holders)).toList();
     if (sheet.site.settings().scheme() == GcpSettings.Scheme.MULTI_CLUSTER) {
       return groupsOnly(sheet, tenants);
     }
-    if (lacksRoutes(sheet, tenants)) {
+    if (lacksRoutes(sheet, holders)) {
       return unchanged(sheet, true);
     }
     if (tenants.isEmpty()) {
@@ -164,7 +166,8 @@ public record CloudPlan(
         !groups.isEmpty()
             && haveSharedSettled(sheet.snapshot)
             && tenants.stream()
-                .flatMap(tenant -> nodePorts(tenant.table()))
+                .flatMap(tenant -> tenant.spec().backends().stream())
+                .flatMap(Need::nodePort)
                 .allMatch(port -> InstanceGroups.haveSettled(groups, port));
     return new CloudPlan(
         List.of(),
@@ -178,12 +181,6 @@ public record CloudPlan(
         Optional.of(new Waiting("NoInstanceGroup", "No instance group exists yet."))
             .filter(waiting -> groups.isEmpty()),
         false);
-  }
-
-  public static Stream<Integer> nodePorts(RouteTable table) {
-    return table.getSpec().backends().stream()
-        .flatMap(backend -> Stream.ofNullable(backend.cloud()))
-        .flatMap(cloud -> Stream.ofNullable(cloud.nodePort()));
   }
 
   /** On a Shared VPC the firewall rule may fail for good, and be made by an administrator. */

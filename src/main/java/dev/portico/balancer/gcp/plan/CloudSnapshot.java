@@ -1,9 +1,8 @@
 package dev.portico.balancer.gcp.plan;
 
 import dev.portico.api.LoadBalancer;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
-import io.fabric8.kubernetes.api.model.Secret;
+import dev.portico.routing.ClusterView;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +17,8 @@ import java.util.stream.Stream;
  * @param found its own objects, by name
  * @param shared the firewall rule and the instance groups that it should use, as far as they exist
  * @param sharedComplete whether each of those exists
- * @param keyPairCopies the operator's last good copy of a Secret
+ * @param cluster for the Secrets that tables name
+ * @param objectsOf another load balancer's objects, by its name
  * @param routesMayBeMissing whether an Ingress without a table may want this load balancer
  */
 public record CloudSnapshot(
@@ -27,7 +27,8 @@ public record CloudSnapshot(
     Map<String, Found> found,
     List<Found> shared,
     boolean sharedComplete,
-    Function<ObjectKey, Optional<Secret>> keyPairCopies,
+    ClusterView cluster,
+    Function<String, Map<String, Found>> objectsOf,
     BooleanSupplier routesMayBeMissing) {
 
   List<Found> instanceGroups() {

@@ -22,8 +22,12 @@ public final class Firewalls {
 
   public static List<Wanted> wanted(Site site, SortedSet<Integer> ports) {
     GcpSettings settings = site.settings();
+    boolean proxied = settings.scheme() != GcpSettings.Scheme.MULTI_CLUSTER;
     // A rule without tags would open every machine of the network.
-    if (ports.isEmpty() || !settings.manageFirewall() || settings.nodeTags().isEmpty()) {
+    if (!proxied
+        || ports.isEmpty()
+        || !settings.manageFirewall()
+        || settings.nodeTags().isEmpty()) {
       return List.of();
     }
     ObjectNode spec = Specs.with("networkRef", site.network()).put("direction", "INGRESS");

@@ -35,7 +35,7 @@ public record Found(CloudKind kind, HasMetadata object) {
     if (object.isMarkedForDeletion()) {
       return false;
     }
-    return kind == CloudKind.KEY_PAIR || (isAbandoning() && isCurrent());
+    return kind == CloudKind.SECRET || (isAbandoning() && isCurrent());
   }
 
   /** Whether the cloud has some version of it. */
@@ -50,7 +50,7 @@ public record Found(CloudKind kind, HasMetadata object) {
 
   /** Whether a teardown deletes the cloud resource too. */
   public boolean ownsCloudResource() {
-    return kind != CloudKind.KEY_PAIR && note(Notes.BORROWED).isEmpty();
+    return kind != CloudKind.SECRET && note(Notes.BORROWED).isEmpty();
   }
 
   /** Everything that the cloud resource may refer to. */
@@ -90,8 +90,8 @@ public record Found(CloudKind kind, HasMetadata object) {
   }
 
   boolean matches(Wanted wanted) {
-    // A key pair's name holds the digest of its content.
-    return kind == CloudKind.KEY_PAIR
+    // A Secret's name holds the digest of its content.
+    return kind == CloudKind.SECRET
         || (isAbandoning()
             && Specs.covers(spec(), wanted.spec())
             && Notes.PLANNED.stream()

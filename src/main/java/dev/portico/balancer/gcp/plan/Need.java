@@ -1,13 +1,9 @@
 package dev.portico.balancer.gcp.plan;
 
 import dev.portico.api.BackendSettings;
-import dev.portico.api.CloudBackend;
 import dev.portico.api.GcpSettings;
 import dev.portico.api.ObjectKey;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -32,18 +28,27 @@ public record Need(ObjectKey site, int port) {
         .toList();
   }
 
-  static String note(
-      GcpSettings settings, String loadBalancerClass, BackendSettings backend, CloudBackend cloud) {
-    Set<Integer> open = new TreeSet<>(cloud.targetPorts());
-    Optional.ofNullable(backend.healthCheck())
-        .map(check -> check.request().port())
-        .ifPresent(open::add);
-    Optional<Integer> nodePort = Optional.ofNullable(cloud.nodePort());
-    nodePort.ifPresent(open::add);
+  /** The ports that the firewall must open. */
+  public static Stream<Integer> openPorts(BackendSettings backend) {
+    return Stream.of(
+            Stream.ofNullable(backend.cloud()).flatMap(cloud -> cloud.targetPorts().stream()),
+            Stream.ofNullable(backend.healthCheck())
+                .flatMap(check -> Stream.ofNullable(check.request().port())),
+            nodePort(backend))
+        .flatMap(ports -> ports)
+        .distinct()
+        .sorted();
+  }
+
+  public static Stream<Integer> nodePort(BackendSettings backend) {
+    return Stream.ofNullable(backend.cloud()).flatMap(cloud -> Stream.ofNullable(cloud.nodePort()));
+  }
+
+  static String note(GcpSettings settings, String loadBalancerClass, BackendSettings backend) {
     return Stream.concat(
-            open.stream()
+            openPorts(backend)
                 .map(port -> Site.ofFirewall(settings, loadBalancerClass).owner() + ":" + port),
-            nodePort.stream().map(port -> Site.ofInstanceGroups(settings).owner() + ":" + port))
+            nodePort(backend).map(port -> Site.ofInstanceGroups(settings).owner() + ":" + port))
         .collect(Collectors.joining(" "));
   }
 }

@@ -66,7 +66,7 @@ public record Site(GcpSettings settings, String owner) {
             .addToLabels(Names.CLOUD_OWNER_LABEL, owner)
             .build());
     if (object instanceof Secret secret) {
-      secret.setType("kubernetes.io/tls");
+
       secret.setImmutable(true);
       wanted
           .spec()

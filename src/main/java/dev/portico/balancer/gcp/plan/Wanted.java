@@ -8,7 +8,7 @@ import java.util.TreeMap;
 /**
  * An object that should exist.
  *
- * @param spec for a key pair, the Secret's data
+ * @param spec for a Secret, its data
  * @param deferred whether its spec is still incomplete, so that it is neither written nor deleted
  */
 public record Wanted(
@@ -19,7 +19,7 @@ public record Wanted(
     return new Wanted(
         kind,
         name,
-        kind == CloudKind.KEY_PAIR ? spec : spec.put("resourceID", name),
+        kind == CloudKind.SECRET ? spec : spec.put("resourceID", name),
         Map.of(),
         false);
   }
