@@ -1,0 +1,134 @@
+package dev.portico.balancer.gcp;
+
+import static dev.portico.testing.Cluster.eventually;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.api.RouteTableStatus;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.Processes;
+import dev.portico.testing.gcp.FakeCloud;
+import dev.portico.testing.gcp.GcpRig;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * GKE manifests converge after the printed edits: ours, and Google's if the data folder is there.
+ */
+class GcpRecipesIT {
+  private static final GcpRig GCP = GcpRig.shared();
+  private static final Cluster CLUSTER = GCP.cluster;
+  private static final Pattern EDIT = Pattern.compile("Run `kubectl ([^`]+)`");
+
+  @BeforeAll
+  static void prepareAsTheRecipesSay() {
+    GCP.addClass("gce", "", "");
+    GCP.addClass(
+        "gce-internal",
+        "scheme: RegionalInternal, region: test1, subnetwork: nodes, proxyOnlyRanges:"
+            + " [198.51.100.0/24]",
+        "");
+    Stream.of("iap-test", "gke-foobar-public-ip")
+        .forEach(name -> GCP.cloud.seed(FakeCloud.global("addresses", name)));
+    GCP.cloud.seed(FakeCloud.global("sslPolicies", "gke-ingress-ssl-policy-https"));
+    GCP.cloud.seed(FakeCloud.global("securityPolicies", "armor"));
+  }
+
+  static List<Path> recipes() throws IOException {
+    List<Path> recipes =
+        new ArrayList<>(List.of(Path.of("src/test/resources/gcp/storefront.yaml")));
+    Optional<Path> folder = GcpRig.data("gke-recipes");
+    if (folder.isPresent()) {
+      try (Stream<Path> files = Files.list(folder.get())) {
+        files.filter(file -> file.toString().endsWith(".yaml")).sorted().forEach(recipes::add);
+      }
+    }
+    return recipes;
+  }
+
+  @ParameterizedTest
+  @MethodSource("recipes")
+  void itConverges(Path recipe) throws IOException {
+    String namespace = CLUSTER.namespace(recipe.getFileName().toString().replace(".yaml", ""));
+    CLUSTER
+        .kubectl(
+            "",
+            "create",
+            "secret",
+            "generic",
+            "iap-test",
+            "-n",
+            namespace,
+            "--from-literal=client_id=id",
+            "--from-literal=client_secret=secret")
+        .orThrow();
+    CLUSTER
+        .kubectl(
+            Files.readString(recipe)
+                .replace("${DOMAIN}", "example")
+                .replace("$DOMAIN", "example.com"),
+            "apply",
+            "-n",
+            namespace,
+            "-f",
+            "-")
+        .orThrow();
+    Ingress ingress =
+        CLUSTER.client().network().v1().ingresses().inNamespace(namespace).list().getItems().get(0);
+
+    Set<String> edits = new HashSet<>();
+    eventually(
+        () -> {
+          RouteTableStatus status = CLUSTER.table(ingress).getStatus();
+          status.problems().stream()
+              .map(problem -> EDIT.matcher(problem.message()))
+              .filter(Matcher::find)
+              .map(found -> found.group(1))
+              .filter(edits::add)
+              .forEach(
+                  edit ->
+                      Processes.run(
+                              "",
+                              List.of(
+                                  "sh",
+                                  "-c",
+                                  "kubectl --kubeconfig " + CLUSTER.kubeconfig() + " " + edit))
+                          .orThrow());
+          assertThat(status.problems()).isEmpty();
+        });
+    assertThat(edits).isNotEmpty();
+
+    String address = GCP.awaitAddress(ingress);
+    int port =
+        ingress.getMetadata().getAnnotations().containsKey("networking.gke.io/managed-certificates")
+            ? 443
+            : 80;
+    for (IngressRule rule : ingress.getSpec().getRules()) {
+      String service = rule.getHttp().getPaths().get(0).getBackend().getService().getName();
+      assertThat(
+              GCP.traffic.answer(
+                  address, port, requireNonNullElse(rule.getHost(), "any.test"), "/"))
+          .startsWith(namespace + "/" + service + ":");
+    }
+    assertThat(GCP.cloud.mistakes()).isEmpty();
+    CLUSTER.deleteAndWait(ingress);
+    assertThat(GCP.cloud.all("addresses"))
+        .containsKeys(
+            FakeCloud.global("addresses", "iap-test"),
+            FakeCloud.global("addresses", "gke-foobar-public-ip"));
+  }
+}

@@ -1,0 +1,260 @@
+package dev.portico.testing.gcp;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.api.LoadBalancer;
+import dev.portico.api.LoadBalancerStatus;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.api.RouteTable;
+import dev.portico.api.RouteTableSpec;
+import dev.portico.api.configconnector.ComputeObject;
+import dev.portico.balancer.gcp.plan.CloudPlan;
+import dev.portico.balancer.gcp.plan.CloudSnapshot;
+import dev.portico.balancer.gcp.plan.Found;
+import dev.portico.balancer.gcp.plan.Ordering;
+import dev.portico.balancer.gcp.plan.Site;
+import dev.portico.balancer.gcp.plan.Step;
+import dev.portico.balancer.plan.ClassPlan;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.OfflineCluster;
+import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The plan against the stand-in, in memory. Each turn is one write of Portico's or one stage of
+ * Config Connector's, picked at random. A plan is never carried past its first write, as if the
+ * operator were killed after each. Shared objects are left to the integration tests.
+ */
+public final class OfflineCloud implements ConfigConnector.Store {
+  public static final String SETTINGS =
+      "project: " + FakeCloud.PROJECT + ", cluster: test, nodeTags: [node]";
+  public static final String CLASS = "portico";
+
+  public final OfflineCluster cluster = new OfflineCluster();
+  public final FakeCloud cloud = new FakeCloud();
+  public final CloudTraffic traffic = new CloudTraffic(cloud);
+  public final ConfigConnector connector = new ConfigConnector(cloud, this);
+
+  private final Map<String, HasMetadata> objects = new TreeMap<>();
+  private final Map<String, LoadBalancer> loadBalancers = new TreeMap<>();
+  private final Random random;
+  private Runnable invariant = () -> {};
+  private int changes;
+
+  public OfflineCloud(long seed) {
+    random = new Random(seed);
+    withClass("", "");
+  }
+
+  /** More of spec.gcp, and more of spec, both in flow style. */
+  public OfflineCloud withClass(String gcp, String rest) {
+    cluster.put(
+        Manifests.loadBalancerClass(CLASS, "gcp: {" + SETTINGS + ", " + gcp + "}, " + rest));
+    return this;
+  }
+
+  public OfflineCloud services(String namespace, String... names) {
+    Arrays.stream(names).forEach(name -> expose(Manifests.service(namespace, name)));
+    return this;
+  }
+
+  /** Adds the Service, with network endpoint groups for all of its ports. */
+  public OfflineCloud expose(Service service) {
+    Map<String, String> annotations = service.getMetadata().getAnnotations();
+    annotations.put(
+        "cloud.google.com/neg",
+        service.getSpec().getPorts().stream()
+            .map(port -> "\"" + port.getPort() + "\": {}")
+            .collect(Collectors.joining(", ", "{\"exposed_ports\": {", "}}")));
+    connector
+        .endpointGroups(service)
+        .ifPresent(status -> annotations.put("cloud.google.com/neg-status", status));
+    cluster.put(service);
+    return this;
+  }
+
+  /** Checked after every turn from now on. */
+  public void always(Runnable check) {
+    invariant = check;
+  }
+
+  public OfflineCloud put(TestIngress ingress) {
+    cluster.put(ingress);
+    return settle();
+  }
+
+  /** Runs until neither side has anything to do. */
+  public OfflineCloud settle() {
+    for (int turns = 0; turn(); turns++) {
+      assertThat(turns).as("turns").isLessThan(2000);
+      assertThat(cloud.mistakes()).isEmpty();
+      invariant.run();
+    }
+    return this;
+  }
+
+  public LoadBalancerStatus status(String ingress) {
+    return loadBalancers
+        .get(cluster.table(ingress).getSpec().placement().loadBalancer())
+        .statusOrEmpty();
+  }
+
+  public String address(String ingress) {
+    return status(ingress).addresses().get(0);
+  }
+
+  public String answer(String ingress, String host, String path) {
+    return traffic.answer(address(ingress), 80, host, path);
+  }
+
+  /** Of the problems that the provider has for the Ingress. */
+  public List<String> reasons(String ingress) {
+    return status(ingress).cloudOrNone().problemsOf(ObjectKey.parse(ingress)).stream()
+        .map(Problem::reason)
+        .toList();
+  }
+
+  public Set<String> names() {
+    return objects.keySet();
+  }
+
+  /** As when their namespace is deleted, or a backup is restored without them. */
+  public void loseObjects() {
+    objects.clear();
+  }
+
+  @Override
+  public List<ComputeObject> objects() {
+    return objects.values().stream()
+        .filter(ComputeObject.class::isInstance)
+        .map(ComputeObject.class::cast)
+        .toList();
+  }
+
+  @Override
+  public Optional<Secret> secret(ObjectKey key) {
+    return Optional.ofNullable((Secret) objects.get(key.name()));
+  }
+
+  @Override
+  public void setStatus(ComputeObject object, ObjectNode status) {
+    changes++;
+    object.setStatus(status);
+  }
+
+  @Override
+  public void setFinalizers(ComputeObject object, List<String> finalizers) {
+    changes++;
+    object.getMetadata().setFinalizers(finalizers);
+    if (finalizers.isEmpty() && object.isMarkedForDeletion()) {
+      objects.remove(object.getMetadata().getName());
+    }
+  }
+
+  private boolean turn() {
+    List<RouteTable> tables =
+        cluster.ingresses().stream().map(key -> cluster.table(key.toString())).toList();
+    List<RouteTableSpec.Placement> placements =
+        tables.stream()
+            .flatMap(table -> Stream.ofNullable(table.getSpec().placement()))
+            .distinct()
+            .toList();
+    ClassPlan.of(cluster.loadBalancerClass(CLASS).orElseThrow(), placements, cluster, Instant.now())
+        .loadBalancers()
+        .forEach(
+            each ->
+                loadBalancers
+                    .computeIfAbsent(each.getMetadata().getName(), name -> each)
+                    .setSpec(each.getSpec()));
+    List<Runnable> moves = new ArrayList<>();
+    loadBalancers.forEach(
+        (name, loadBalancer) ->
+            steps(
+                    loadBalancer,
+                    tables.stream().filter(table -> table.loadBalancers().contains(name)).toList())
+                .forEach(step -> moves.add(() -> take(step, Site.of(loadBalancer)))));
+    objects().forEach(object -> moves.add(() -> connector.advance(object)));
+    Collections.shuffle(moves, random);
+    int before = changes;
+    for (int i = 0; i < moves.size() && changes == before; i++) {
+      moves.get(i).run();
+    }
+    return changes != before;
+  }
+
+  private List<Step> steps(LoadBalancer loadBalancer, List<RouteTable> tables) {
+    Map<String, Found> found =
+        objects.values().stream()
+            .filter(
+                object ->
+                    object
+                        .getMetadata()
+                        .getLabels()
+                        .containsValue(loadBalancer.getMetadata().getName()))
+            .map(Found::of)
+            .collect(Collectors.toMap(Found::name, each -> each));
+    if (tables.isEmpty()) {
+      return Ordering.next(List.of(), found, name -> false);
+    }
+    CloudPlan plan =
+        CloudPlan.of(
+            new CloudSnapshot(
+                loadBalancer,
+                tables,
+                found,
+                List.of(),
+                true,
+                cluster,
+                other -> Map.of(),
+                () -> false));
+    loadBalancer.setStatus(plan.status());
+    return plan.steps();
+  }
+
+  private void take(Step step, Site site) {
+    changes++;
+    if (step instanceof Step.Write write) {
+      store(site.object(write));
+      return;
+    }
+    Found found = ((Step.Delete) step).found();
+    ObjectMeta metadata = found.object().getMetadata();
+    if (found.ownsCloudResource() && found.isAbandoning()) {
+      metadata.getAnnotations().put(ComputeObject.DELETION_POLICY, ComputeObject.DELETE);
+    } else if (metadata.getFinalizers().isEmpty()) {
+      objects.remove(found.name());
+    } else {
+      metadata.setDeletionTimestamp(Instant.EPOCH.toString());
+    }
+  }
+
+  private void store(HasMetadata object) {
+    ObjectMeta metadata = object.getMetadata();
+    metadata.setGeneration(1L);
+    if (objects.put(metadata.getName(), object) instanceof ComputeObject before
+        && object instanceof ComputeObject after) {
+      metadata.setGeneration(
+          before.getMetadata().getGeneration()
+              + (before.getSpec().equals(after.getSpec()) ? 0 : 1));
+      metadata.setFinalizers(before.getFinalizers());
+      after.setStatus(before.getStatus());
+    }
+  }
+}
