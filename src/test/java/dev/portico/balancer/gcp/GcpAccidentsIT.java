@@ -162,7 +162,7 @@ class GcpAccidentsIT {
     impatient.stop();
     List<String> before = gcp.cloud.journal();
     Processes.Result declined = cleanup("no\n");
-    assertThat(declined.status()).isEqualTo(1);
+    assertThat(declined.status()).as(declined.output()).isEqualTo(1);
     assertThat(declined.output())
         .contains(
             "ComputeURLMap",
