@@ -16,6 +16,8 @@ spec:
       http:
         paths:
           - {pathType: Prefix, path: "/admin", backend: {service: {name: a, port: {number: 80}}}}
+          - {pathType: ImplementationSpecific, path: "/staff(/|$)(.*)", backend: {service: {name: a, port: {number: 80}}}}
+          - {pathType: ImplementationSpecific, path: "/debug/.*", backend: {service: {name: a, port: {number: 80}}}}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress

@@ -35,6 +35,7 @@ public enum Reason {
   PROTECTION_NOT_ENFORCED("ProtectionNotEnforced", Topic.SETTINGS, true),
   PROTECTION_WAIVED("ProtectionWaived", Topic.SETTINGS, false),
   INVALID_ANNOTATION("InvalidAnnotation", Topic.SETTINGS, true),
+  REDIRECT_PORT_MISMATCH("RedirectPortMismatch", Topic.SETTINGS, false),
   NO_EFFECT("NoEffect", Topic.SETTINGS, false),
 
   POD_REFUSED("PodRefused", Topic.WORKLOAD, true),

@@ -166,10 +166,8 @@ public final class LoadBalancerReconciler
         frozenBy.isPresent(),
         frozenBy.map(Problem::reason).orElse("FollowingClass"),
         frozenBy.map(Problem::message).orElse(""));
-    conditions.add(
-        StatusCondition.READY,
-        Stream.concat(errors.stream(), frozenBy.stream()).toList(),
-        seen.unavailable());
+    // Being frozen is not being unready, or one tenant could make it so for all.
+    conditions.add(StatusCondition.READY, errors, seen.unavailable());
     writer.replaceStatus(loadBalancer, seen.status().withConditions(conditions.build()));
   }
 

@@ -34,6 +34,7 @@ final class IngressIndexes {
   final Index<Slot, RouteTable> tablesBySlot;
   final Index<ObjectKey, RouteTable> tablesBySecret;
   final Index<String, RouteTable> awaitingTablesByLoadBalancer;
+  final Index<String, RouteTable> frozenTablesByClass;
   final Index<ObjectKey, Secret> copiesBySource;
   final Index<ObjectKey, LoadBalancer> loadBalancersByDefaultCertificate;
   final Index<String, LoadBalancer> loadBalancersByGroup;
@@ -53,6 +54,15 @@ final class IngressIndexes {
     tablesBySecret = tables.index(RouteTable::keyPairSecrets);
     awaitingTablesByLoadBalancer =
         tables.index(table -> table.awaitsDataPlane() ? table.loadBalancers() : Set.of());
+    frozenTablesByClass =
+        tables.index(
+            table ->
+                table
+                    .frozenBy()
+                    .map(cause -> table.getSpec().placement())
+                    .map(placement -> placement.loadBalancerClass())
+                    .stream()
+                    .toList());
 
     copiesBySource =
         caches.secrets().index(secret -> KeyPairCopies.sourceOf(secret).stream().toList());

@@ -71,7 +71,9 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
   @Override
   protected UpdateControl<Ingress> reconcilePresent(Ingress ingress, Context<Ingress> context) {
     return failures.reconcile(
-        ingress, () -> advance(ingress, context), problem -> serving.showFailure(ingress, problem));
+        ingress,
+        () -> advance(ingress, context),
+        problem -> serving.showFailure(ingress, problem, context));
   }
 
   private void advance(Ingress ingress, Context<Ingress> context) {

@@ -79,12 +79,14 @@ final class IngressTriggers {
     if (!change.alters(LoadBalancerClass::getSpec)) {
       return Stream.empty();
     }
-    return caches.ingressClasses().list().stream()
-        .filter(
-            each ->
-                ClassSelection.isOurs(each)
-                    && ClassSelection.parametersName(each).equals(change.key().name()))
-        .flatMap(this::using);
+    String name = change.key().name();
+    return Stream.concat(
+        caches.ingressClasses().list().stream()
+            .filter(
+                each ->
+                    ClassSelection.isOurs(each) && ClassSelection.parametersName(each).equals(name))
+            .flatMap(this::using),
+        Trigger.keys(indexes.frozenTablesByClass.get(name)));
   }
 
   private Stream<ObjectKey> ofLoadBalancer(Change<LoadBalancer> change) {

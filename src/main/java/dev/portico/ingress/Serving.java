@@ -14,11 +14,11 @@ import dev.portico.kube.reconcile.Events;
 import dev.portico.kube.reconcile.Model;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
-import io.javaoperatorsdk.operator.processing.dependent.workflow.Workflow;
-import io.javaoperatorsdk.operator.processing.dependent.workflow.WorkflowBuilder;
 import jakarta.inject.Singleton;
 import java.time.Clock;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Writes what an {@link IngressPlan} has decided. */
 @Singleton
@@ -28,7 +28,11 @@ final class Serving {
   private final ApiWriter writer;
   private final Events events;
   private final Clock clock;
-  private final Workflow<Ingress> workflow;
+  private final KeyPairCopies<Ingress> keyPairs;
+  private final RouteTableDependent routeTable;
+
+  /** A pass that got as far as a plan. */
+  private record Pass(IngressPlan plan, RouteTableStatus before) {}
 
   Serving(
       OperatorCaches caches, Leftovers leftovers, ApiWriter writer, Events events, Clock clock) {
@@ -37,15 +41,10 @@ final class Serving {
     this.writer = writer;
     this.events = events;
     this.clock = clock;
-    KeyPairCopies<Ingress> keyPairs =
+    keyPairs =
         new KeyPairCopies<>(
             caches, writer, context -> Model.get(context, IngressPlan.class).keyPairs());
-    workflow =
-        new WorkflowBuilder<Ingress>()
-            .addDependentResource(keyPairs)
-            .addDependentResourceAndConfigure(new RouteTableDependent(caches.tables(), writer))
-            .dependsOn(keyPairs)
-            .build();
+    routeTable = new RouteTableDependent(caches.tables(), writer);
   }
 
   void apply(
@@ -54,42 +53,72 @@ final class Serving {
       Optional<RouteTable> previous,
       boolean publishAddress,
       Context<Ingress> context) {
+    Pass pass =
+        new Pass(plan, previous.map(RouteTable::statusOrEmpty).orElse(RouteTableStatus.EMPTY));
     Model.put(context, plan);
-    workflow.reconcile(ingress, context);
-    Optional<RouteTable> stored =
-        caches
-            .tables()
-            .get(ObjectKey.of(ingress))
-            .filter(table -> table.getSpec().equals(plan.table().getSpec()));
-    if (stored.isEmpty()) {
-      // Someone deleted or edited it just now, which wakes the Ingress again.
+    Model.put(context, pass);
+    // Not a workflow: the copies come first, but a refused one must not hold back the routes.
+    try {
+      keyPairs.reconcile(ingress, context);
+    } finally {
+      routeTable.reconcile(ingress, context);
+    }
+    Optional<Progress> reached = progress(pass);
+    if (reached.isEmpty()) {
+      // Someone deleted or edited the table just now, which wakes the Ingress again.
       return;
     }
-    RouteTableStatus before =
-        previous.map(RouteTable::statusOrEmpty).orElse(RouteTableStatus.EMPTY);
-    Optional<LoadBalancer> loadBalancer =
-        Optional.ofNullable(plan.table().getSpec().placement())
-            .flatMap(placement -> caches.loadBalancers().get(placement.loadBalancer()));
-    Progress progress = new Progress(stored.get(), plan.hosts(), before.claims(), loadBalancer);
+    Progress progress = reached.get();
     if (publishAddress) {
       IngressAddress.publish(ingress, progress.addresses(IngressAddress.of(ingress)), writer);
     }
     previous.ifPresent(table -> leftovers.dropKeyPairs(table.keyPairSecrets(), other -> true));
-
-    RouteTableStatus status = progress.status(plan.problems(), clock.instant());
-    writer.replaceStatus(stored.get(), status);
-    status.problems().forEach(problem -> events.warn(ingress, problem));
+    writeStatus(ingress, progress, plan.problems());
   }
 
-  /** Adds the problem to the table as it stands, if there is one. */
-  void showFailure(Ingress ingress, Problem failure) {
+  /**
+   * Records the failure with whatever the pass did reach. Otherwise a write that is due only once
+   * the table is programmed would fail, unprogram it, and be due again, without end.
+   */
+  void showFailure(Ingress ingress, Problem failure, Context<Ingress> context) {
     events.warn(ingress, failure);
-    caches
+    Optional<Pass> pass = Model.find(context, Pass.class);
+    Optional<Progress> progress = pass.flatMap(this::progress);
+    if (progress.isPresent()) {
+      writeStatus(
+          ingress,
+          progress.get(),
+          Stream.concat(Stream.of(failure), pass.orElseThrow().plan().problems().stream())
+              .toList());
+    } else {
+      caches
+          .tables()
+          .get(ObjectKey.of(ingress))
+          .ifPresent(
+              table ->
+                  writer.replaceStatus(
+                      table, Progress.afterFailure(table, failure, clock.instant())));
+    }
+  }
+
+  /** Empty unless the table is stored as planned. */
+  private Optional<Progress> progress(Pass pass) {
+    RouteTable planned = pass.plan().table();
+    Optional<LoadBalancer> loadBalancer =
+        Optional.ofNullable(planned.getSpec().placement())
+            .flatMap(placement -> caches.loadBalancers().get(placement.loadBalancer()));
+    return caches
         .tables()
-        .get(ObjectKey.of(ingress))
-        .ifPresent(
-            table ->
-                writer.replaceStatus(
-                    table, Progress.afterFailure(table, failure, clock.instant())));
+        .get(ObjectKey.of(planned))
+        .filter(stored -> stored.getSpec().equals(planned.getSpec()))
+        .map(
+            stored ->
+                new Progress(stored, pass.plan().hosts(), pass.before().claims(), loadBalancer));
+  }
+
+  private void writeStatus(Ingress ingress, Progress progress, List<Problem> problems) {
+    RouteTableStatus status = progress.status(problems, clock.instant());
+    writer.replaceStatus(progress.table(), status);
+    status.problems().forEach(problem -> events.warn(ingress, problem));
   }
 }

@@ -19,6 +19,9 @@ import java.util.Set;
 final class Pruning {
   private static final Set<String> KEY_PAIR_KEYS = Set.of("tls.crt", "tls.key");
 
+  /** In base64. No usable key pair comes near it, so one that is cut here was broken anyway. */
+  private static final int MAX_VALUE_LENGTH = 64 * 1024;
+
   private Pruning() {}
 
   /** For dependents, which are matched by the fields that Portico manages. */
@@ -61,6 +64,13 @@ final class Pruning {
   /** Of any type, since certificates also come in Opaque Secrets. No other credential is kept. */
   static void secret(Secret secret, String ownNamespace) {
     secret.getData().keySet().retainAll(KEY_PAIR_KEYS);
+    secret
+        .getData()
+        .replaceAll(
+            (key, value) ->
+                value == null
+                    ? ""
+                    : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
     if (secret.getData().isEmpty()) {
       secret.setData(Map.of());
     }

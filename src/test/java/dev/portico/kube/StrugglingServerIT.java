@@ -13,6 +13,7 @@ import dev.portico.testing.Manifests;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Rig;
 import dev.portico.testing.Rig.HaproxyProcess;
+import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.time.Duration;
@@ -215,5 +216,21 @@ class StrugglingServerIT {
     cluster.awaitCondition(ingress, "Ready", "ServiceNotFound");
     assertThat(lists.get()).isNotEmpty();
     haproxy.awaitAnswer("compacted.example.com", "/doomed", "503");
+  }
+
+  @Test
+  void aRefusedCopyOfAKeyPairHoldsBackNoRoute() {
+    cluster.apply(TestCertificates.ec("quota.example.com").secret(NAMESPACE, "quota"));
+    try (Rule quota =
+        rig.proxy.fail(
+            request -> request.isFor("secrets") && request.isWrite(),
+            Fault.status(403, "Forbidden", null))) {
+      Ingress ingress = cluster.apply(ingress("quota").tls("quota"));
+
+      cluster.awaitCondition(ingress, "Ready", "RequestForbidden");
+      haproxy.awaitAnswer("quota.example.com", "/", "web");
+      assertThat(quota.hits()).isNotEmpty();
+      cluster.deleteAndWait(ingress);
+    }
   }
 }

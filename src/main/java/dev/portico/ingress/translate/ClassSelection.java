@@ -32,18 +32,21 @@ public final class ClassSelection {
             .filter(unused -> ingress.hasFinalizer(Names.FINALIZER));
     Optional<String> gceFinalizer =
         ingress.getFinalizers().stream().filter(name -> name.startsWith(GCE_FINALIZER)).findFirst();
-    if (gceFinalizer.isPresent()) {
-      return ingress.hasFinalizer(Names.FINALIZER)
-          ? new Adoption.Contested(
-              Reason.OTHER_CONTROLLER.at(
-                  Field.of(ingress, "metadata.finalizers"),
-                  gceFinalizer.get() + " shows that ingress-gce serves it too" + FROZEN,
-                  "Give it a class that only one controller claims"))
-          : new Adoption.Foreign();
+    Adoption byClass =
+        className(ingress)
+            .map(name -> named(ingress, name, mark, cluster))
+            .orElseGet(() -> byDefault(ingress, mark, cluster));
+    // One that was edited over to ingress-gce is released, even if that controller was quicker.
+    if (gceFinalizer.isEmpty() || byClass instanceof Adoption.Foreign) {
+      return byClass;
     }
-    return className(ingress)
-        .map(name -> named(ingress, name, mark, cluster))
-        .orElseGet(() -> byDefault(ingress, mark, cluster));
+    return ingress.hasFinalizer(Names.FINALIZER)
+        ? new Adoption.Contested(
+            Reason.OTHER_CONTROLLER.at(
+                Field.of(ingress, "metadata.finalizers"),
+                gceFinalizer.get() + " shows that ingress-gce serves it too" + FROZEN,
+                "Give it a class that only one controller claims"))
+        : new Adoption.Foreign();
   }
 
   /** The field wins over the legacy annotation. */

@@ -27,8 +27,7 @@ public final class Placements {
     ObjectKey key = ObjectKey.of(ingress);
     String className = loadBalancerClass.getMetadata().getName();
     LoadBalancerClassSpec rules = loadBalancerClass.getSpec();
-    if (!rules.allowedNamespaces().isEmpty()
-        && !rules.allowedNamespaces().contains(key.namespace())) {
+    if (!serves(rules, key.namespace())) {
       problems.accept(
           Reason.NAMESPACE_NOT_ALLOWED.at(
               Field.of(ingress, "metadata.namespace"),
@@ -66,6 +65,18 @@ public final class Placements {
 
   public static Optional<String> groupName(Ingress ingress) {
     return Optional.ofNullable(ingress.getMetadata().getAnnotations().get(GROUP));
+  }
+
+  /** Whether the class lets the namespace stay where it is. */
+  static boolean isAllowed(Placement placement, String namespace, LoadBalancerClassSpec rules) {
+    return serves(rules, namespace)
+        && rules.groups().stream()
+            .filter(pin -> pin.name().equals(placement.group()))
+            .allMatch(pin -> pin.namespaces().contains(namespace));
+  }
+
+  private static boolean serves(LoadBalancerClassSpec rules, String namespace) {
+    return rules.allowedNamespaces().isEmpty() || rules.allowedNamespaces().contains(namespace);
   }
 
   private static Optional<ObjectKey> group(

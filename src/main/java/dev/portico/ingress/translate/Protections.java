@@ -64,6 +64,8 @@ final class Protections {
         .forEach(
             (key, value) ->
                 ofAnnotation(ingress, key, value.strip(), options, rules).ifPresent(problems::add));
+    Optional.ofNullable(rules.haproxy())
+        .ifPresent(haproxy -> problems.addAll(ExposureLimits.of(ingress, options, haproxy)));
     return problems;
   }
 

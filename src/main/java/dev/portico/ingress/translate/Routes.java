@@ -22,6 +22,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,10 +39,13 @@ public final class Routes {
 
   private final Draft draft;
   private final Optional<Problem> closedBy;
+  private final boolean guarded;
+  private final List<Rule> barriers = new ArrayList<>();
   private final Map<Host, Map<PathMatch, Rule>> rules = new TreeMap<>();
   private final Set<Host> hosts = new TreeSet<>();
 
-  Routes(Draft draft, Optional<Problem> closedBy) {
+  Routes(Draft draft, Optional<Problem> closedBy, boolean hasSourceRanges) {
+    this.guarded = hasSourceRanges || closedBy.isPresent();
     this.draft = draft;
     this.closedBy = closedBy;
   }
@@ -74,6 +78,11 @@ public final class Routes {
 
   List<Rule> translate() {
     addRules();
+    for (Rule barrier : barriers) {
+      rules
+          .computeIfAbsent(new Host(barrier.host()), unused -> new TreeMap<>())
+          .putIfAbsent(new PathMatch(barrier.match(), new UrlPath(barrier.path())), barrier);
+    }
     IngressBackend defaultBackend = draft.ingress().getSpec().getDefaultBackend();
     if (defaultBackend != null) {
       Field field = draft.field("spec.defaultBackend");
@@ -133,9 +142,20 @@ public final class Routes {
   }
 
   private void addPath(Host host, HTTPIngressPath path, Field field) {
-    match(path, field.child("path"))
-        .ifPresent(
-            match -> add(host, match, resolve(path.getBackend(), field.child("backend")), field));
+    Optional<PathMatch> match = match(path, field.child("path"));
+    if (match.isPresent()) {
+      add(host, match.get(), resolve(path.getBackend(), field.child("backend")), field);
+    } else if (guarded) {
+      // Dropping a protected path would leave its requests to a shorter rule that may be open.
+      String start = plainStart(path.getPath()).path().value();
+      barriers.add(new Rule(host.name(), Match.PREFIX, start, null, Reason.INVALID_PATH.code()));
+    }
+  }
+
+  /** All that a pattern such as /admin(/|$)(.*) is sure to begin with. */
+  private static PathMatch plainStart(String pattern) {
+    String start = pattern.replaceFirst("(?s)(\\.?[*+?]|[^-\\w/.~]).*", "");
+    return new PathMatch(Match.PREFIX, UrlPath.parse(start).ifValid().orElse(UrlPath.ROOT));
   }
 
   private Optional<PathMatch> match(HTTPIngressPath path, Field field) {

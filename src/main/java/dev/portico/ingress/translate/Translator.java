@@ -48,7 +48,8 @@ public final class Translator {
     Optional<Problem> closedBy =
         settings.closedBy().or(() -> Problem.errors(unenforced).stream().findFirst());
 
-    List<Rule> routes = new Routes(draft, closedBy).translate();
+    List<Rule> routes =
+        new Routes(draft, closedBy, !settings.options().sourceRanges().isEmpty()).translate();
     Map<ObjectKey, TlsKeyPair> keyPairs = new TreeMap<>();
     List<Tls> certificates =
         new Certificates(draft, routes, settings.options().plainHttp(), now).translate(keyPairs);

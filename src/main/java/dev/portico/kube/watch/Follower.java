@@ -37,7 +37,6 @@ final class Follower<T extends HasMetadata> implements Runnable {
   private static final Logger LOG = Logger.getLogger(Follower.class);
   private static final Backoff BETWEEN_TRIES =
       new Backoff(Duration.ofMillis(500), Duration.ofSeconds(20));
-  private static final String PAGE_SIZE = "500";
 
   /** The server sends a bookmark every minute, so a longer silence is a dead connection. */
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(90);
@@ -133,7 +132,8 @@ final class Follower<T extends HasMetadata> implements Runnable {
     JsonNode page;
     do {
       page =
-          api.json().readTree(api.get(spec.pathWith(Map.of("limit", PAGE_SIZE, "continue", next))));
+          api.json()
+              .readTree(api.get(spec.pathWith(Map.of("limit", spec.pageSize(), "continue", next))));
       for (JsonNode item : page.required("items")) {
         ObjectKey key = Decoder.key(item);
         present.add(key);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.kube.client.ApiPaths;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Secret;
 import java.net.URLEncoder;
 import java.util.HashMap;
 import java.util.List;
@@ -63,6 +64,11 @@ public record WatchSpec<T extends HasMetadata>(
 
   String resource() {
     return HasMetadata.getFullResourceName(type);
+  }
+
+  /** A page is held whole until it is pruned, and Helm's Secrets run to a megabyte each. */
+  String pageSize() {
+    return type == Secret.class ? "50" : "500";
   }
 
   String path() {

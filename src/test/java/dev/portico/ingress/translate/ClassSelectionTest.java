@@ -94,6 +94,12 @@ class ClassSelectionTest {
                 ingress("portico", null, "portico")
                     .finalizer("networking.gke.io/ingress-finalizer-V2")))
         .isEqualTo("Contested");
+    assertThat(
+            verdict(
+                ingress(null, "gce", "portico")
+                    .finalizer("networking.gke.io/ingress-finalizer-V2")))
+        .as("moved over")
+        .isEqualTo("Foreign");
   }
 
   @Test

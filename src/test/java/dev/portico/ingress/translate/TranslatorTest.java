@@ -3,8 +3,11 @@ package dev.portico.ingress.translate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.Backend;
+import dev.portico.api.Field;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
+import dev.portico.api.Reason;
+import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.api.RouteTableSpec.Options;
 import dev.portico.api.RouteTableSpec.PlainHttp;
@@ -13,7 +16,9 @@ import dev.portico.testing.Manifests;
 import dev.portico.testing.OfflineCluster;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.Service;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -216,5 +221,55 @@ class TranslatorTest {
             .route("b.test", "/x", "web"));
 
     assertThat(cluster.table(WEB).getSpec()).isEqualTo(first);
+  }
+
+  @Test
+  void aBadGroupLeavesAServingIngressWhereItIs() {
+    RouteTableSpec before =
+        cluster.withClass("sharing: PerIngress").put(ingress).table(WEB).getSpec();
+
+    cluster.put(ingress.annotated("portico.dev/group", "My_Group"));
+
+    assertThat(cluster.table(WEB).getSpec()).isEqualTo(before);
+    assertThat(cluster.reasons(WEB)).containsExactly("InvalidAnnotation");
+    assertThat(cluster.answer("shop.test", "/")).isEqualTo(SERVED);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "shareHosts: false | 1",
+        "allowedNamespaces: [team] | 0",
+        "domains: [{domain: shop.test, namespaces: [team]}] | 0"
+      })
+  void aFrozenIngressStillObeysTheClass(String rule, int hosts) {
+    Optional<RouteTable> served = Optional.of(cluster.put(ingress).table(WEB));
+    Problem cause = Reason.CLASS_MISSING.at(Field.of(ingress.build(), ""), "staged", "None");
+
+    IngressPlan plan =
+        IngressPlan.frozen(ingress.build(), cause, served, cluster.withClass(rule), Instant.now());
+
+    assertThat(plan.hosts()).hasSize(hosts);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          exposure: {externalTrafficPolicy: Cluster} | source-ranges | 198.18.0.0/15 | ProtectionNotEnforced | 503
+          exposure: {externalTrafficPolicy: Cluster}, trustedProxies: [192.0.2.0/24] | source-ranges | 198.18.0.0/15 | | shop/web:http
+          exposure: {type: NodePort} | https-redirect | true | RedirectPortMismatch | shop/web:http
+          exposure: {type: NodePort}, publishedAddresses: [lb.test] | https-redirect | true | | shop/web:http
+          """)
+  void anExposureThatDefeatsASettingIsNamed(
+      String haproxy, String key, String value, String reason, String answer) {
+    cluster
+        .put(Manifests.loadBalancerClass("portico", "haproxy: {" + haproxy + "}"))
+        .put(ingress.annotated("portico.dev/" + key, value));
+
+    assertThat(cluster.reasons(WEB)).isEqualTo(Stream.ofNullable(reason).toList());
+    assertThat(cluster.answer("shop.test", "/")).isEqualTo(answer);
   }
 }

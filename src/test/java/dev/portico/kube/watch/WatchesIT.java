@@ -158,8 +158,8 @@ class WatchesIT {
   @Test
   void lostAccessIsSaidOnceAndRegained() throws Exception {
     WatchCache<ConfigMap> cache = watchConfigMaps();
-    Rule denied = proxy.fail(request -> true, Fault.status(403, "Forbidden", null));
     eventually(() -> assertThat(proxy.openWatches()).hasSize(1));
+    Rule denied = proxy.fail(request -> true, Fault.status(403, "Forbidden", null));
     proxy.cutWatches();
 
     eventually(() -> assertThat(denied.hits()).hasSizeGreaterThan(1));
