@@ -47,6 +47,7 @@ public enum Reason {
   BACKEND_CONFIG_NOT_FOUND("BackendConfigNotFound", Topic.SETTINGS, true),
   CONFIG_NOT_FOUND("ConfigNotFound", Topic.SETTINGS, false),
   INGRESS_NEEDS_EDIT("IngressNeedsEdit", Topic.SETTINGS, false),
+  REDIRECT_PORT_MISMATCH("RedirectPortMismatch", Topic.SETTINGS, false),
   NO_EFFECT("NoEffect", Topic.SETTINGS, false),
 
   POD_REFUSED("PodRefused", Topic.WORKLOAD, true),

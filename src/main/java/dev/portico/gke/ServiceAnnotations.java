@@ -64,6 +64,11 @@ public final class ServiceAnnotations {
         .toList();
   }
 
+  public static boolean asksForBackendConfig(Service service) {
+    return BACKEND_CONFIG_KEYS.stream()
+        .anyMatch(service.getMetadata().getAnnotations()::containsKey);
+  }
+
   void reportIgnored() {
     IGNORED_KEYS.stream()
         .filter(service.getMetadata().getAnnotations()::containsKey)

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.Backend;
 import dev.portico.api.BackendSettings;
+import dev.portico.api.CloudBackend;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.gke.ServedPort;
+import dev.portico.gke.ServiceAnnotations;
 import dev.portico.routing.Backends;
 import dev.portico.routing.Backends.Resolution;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -32,13 +34,15 @@ final class Ports {
 
   private final Draft draft;
   private final Optional<Problem> closedBy;
+  private final boolean hasSourceRanges;
   private final Map<Backend, Resolution> resolved = new HashMap<>();
   private final List<BackendSettings> settings = new ArrayList<>();
   private int room = MAX_SETTINGS_SIZE;
 
-  Ports(Draft draft, Optional<Problem> closedBy) {
+  Ports(Draft draft, Optional<Problem> closedBy, boolean hasSourceRanges) {
     this.draft = draft;
     this.closedBy = closedBy;
+    this.hasSourceRanges = hasSourceRanges;
   }
 
   Resolution resolve(IngressBackend backend, Field field) {
@@ -52,6 +56,20 @@ final class Ports {
     return closedBy.map(Resolution::failed).orElse(resolution);
   }
 
+  /** Whether the Ingress or a BackendConfig may be meant to control access to this backend. */
+  boolean isGuarded(IngressBackend backend, Field field) {
+    if (hasSourceRanges || closedBy.isPresent()) {
+      return true;
+    }
+    boolean configured =
+        Optional.ofNullable(backend.getService())
+            .flatMap(service -> draft.cluster().service(draft.sibling(service.getName())))
+            .filter(ServiceAnnotations::asksForBackendConfig)
+            .isPresent();
+    return configured
+        && resolve(backend, field).backend().map(this::isProtectedByCloud).orElse(true);
+  }
+
   /** Sorted, and only those that a route uses. */
   List<BackendSettings> settingsFor(List<RouteTableSpec.Rule> routes) {
     Set<Backend> used =
@@ -62,6 +80,13 @@ final class Ports {
         .filter(each -> used.stream().anyMatch(each::describes))
         .sorted(Comparator.comparing(BackendSettings::service).thenComparing(BackendSettings::port))
         .toList();
+  }
+
+  private boolean isProtectedByCloud(Backend backend) {
+    return settings.stream()
+        .filter(each -> each.describes(backend))
+        .flatMap(each -> Stream.ofNullable(each.cloud()))
+        .anyMatch(CloudBackend::controlsAccess);
   }
 
   private Resolution configure(Backend backend, Field field) {
