@@ -27,6 +27,9 @@ final class Pruning {
       Pattern.compile(
           "(beta\\.)?cloud\\.google\\.com/|networking\\.gke\\.io/|service\\.alpha\\.kubernetes\\.io/app-protocols");
 
+  /** In base64. No usable key pair comes near it, so one that is cut here was broken anyway. */
+  private static final int MAX_VALUE_LENGTH = 64 * 1024;
+
   private Pruning() {}
 
   /** For dependents, which are matched by the fields that Portico manages. */
@@ -78,6 +81,13 @@ final class Pruning {
         .getData()
         .keySet()
         .removeIf(key -> !KEY_PAIR_KEYS.contains(key) && !(oauth && OAUTH_KEYS.contains(key)));
+    secret
+        .getData()
+        .replaceAll(
+            (key, value) ->
+                value == null
+                    ? ""
+                    : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
     if (secret.getData().isEmpty()) {
       secret.setData(Map.of());
     }

@@ -13,6 +13,7 @@ import dev.portico.routing.Host;
 import dev.portico.routing.Member;
 import dev.portico.routing.Target;
 import dev.portico.testing.Manifests;
+import dev.portico.testing.TestIngress;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -207,6 +208,22 @@ class BackendConfigTest {
 
     assertThat(shop.answer()).isEqualTo(SERVED);
     assertThat(onHaproxy.get()).isEqualTo(Target.UNAVAILABLE);
+  }
+
+  @Test
+  void aProtectedPathThatIsInvalidDoesNotFallToAnOpenRule() {
+    Shop shop = new Shop(Shop.HAPROXY).configured("timeoutSec: 5");
+    shop.cluster
+        .services("shop", "open")
+        .put(
+            TestIngress.named("shop", "admin")
+                .route("admin.test", "/", "open")
+                .route("admin.test", "ImplementationSpecific", "/admin/.*", "web"));
+    assertThat(shop.cluster.answer("admin.test", "/admin/a")).isEqualTo("shop/open:http");
+
+    shop.configured(IAP);
+
+    assertThat(shop.cluster.answer("admin.test", "/admin/a")).isEqualTo("503");
   }
 
   @Test

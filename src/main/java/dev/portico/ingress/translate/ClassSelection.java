@@ -32,20 +32,23 @@ public final class ClassSelection {
         Optional.ofNullable(ingress.getMetadata().getAnnotations().get(Names.ADOPTED_ANNOTATION))
             .filter(unused -> ingress.hasFinalizer(Names.FINALIZER));
     Optional<String> gceFinalizer = Handover.finalizer(ingress);
-    if (gceFinalizer.isPresent()) {
-      return ingress.hasFinalizer(Names.FINALIZER)
-          ? new Adoption.Contested(
-              Reason.OTHER_CONTROLLER.at(
-                  Field.of(ingress, "metadata.finalizers"),
-                  gceFinalizer.get() + " shows that ingress-gce serves it too" + FROZEN,
-                  wantedClass(ingress, cluster)
-                      .map(name -> Handover.remedy(ingress, name))
-                      .orElse("Give it a class that only one controller claims")))
-          : new Adoption.Foreign();
+    Adoption byClass =
+        className(ingress)
+            .map(name -> named(ingress, name, mark, cluster))
+            .orElseGet(() -> byDefault(ingress, mark, cluster));
+    // One that was edited over to ingress-gce is released, even if that controller was quicker.
+    if (gceFinalizer.isEmpty() || byClass instanceof Adoption.Foreign) {
+      return byClass;
     }
-    return className(ingress)
-        .map(name -> named(ingress, name, mark, cluster))
-        .orElseGet(() -> byDefault(ingress, mark, cluster));
+    return ingress.hasFinalizer(Names.FINALIZER)
+        ? new Adoption.Contested(
+            Reason.OTHER_CONTROLLER.at(
+                Field.of(ingress, "metadata.finalizers"),
+                gceFinalizer.get() + " shows that ingress-gce serves it too" + FROZEN,
+                wantedClass(ingress, cluster)
+                    .map(name -> Handover.remedy(ingress, name))
+                    .orElse("Give it a class that only one controller claims")))
+        : new Adoption.Foreign();
   }
 
   /**

@@ -59,7 +59,9 @@ public final class Translator {
     problems.addAll(unenforced);
     Ports ports =
         new Ports(
-            draft, settings.closedBy().or(() -> Problem.errors(unenforced).stream().findFirst()));
+            draft,
+            settings.closedBy().or(() -> Problem.errors(unenforced).stream().findFirst()),
+            !settings.options().sourceRanges().isEmpty());
     List<Rule> routes = new Routes(draft, ports).translate();
     List<BackendSettings> backends = ports.settingsFor(routes);
 
