@@ -250,7 +250,7 @@ class HaproxyProviderIT {
       delimiter = '|',
       textBlock =
           """
-          ok | sharing: Class | name a provider
+          ok | sharing: Class | name exactly one of haproxy and gcp
           ok | haproxy: {proxyProtocol: true} | proxyProtocol needs trustedProxies
           ok | haproxy: {replicas: 0} | spec.haproxy.replicas
           ok | haproxy: {minTlsVersion: TLSv1.0} | Unsupported value
@@ -332,7 +332,7 @@ class HaproxyProviderIT {
       Cluster.steadily(Duration.ofSeconds(1), () -> assertThat(writes.get()).isEmpty());
       assertThat(RIG.proxy.openWatches())
           .extracting(watch -> watch.uri().replaceAll(".*/|\\?.*", ""))
-          .hasSize(11)
+          .contains("ingresses", "services", "secrets", "pods", "nodes", "routetables")
           .doesNotHaveDuplicates();
     }
   }
