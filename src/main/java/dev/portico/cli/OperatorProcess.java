@@ -7,6 +7,8 @@ import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.Operator;
 import io.javaoperatorsdk.operator.api.reconciler.Reconciler;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.search.Search;
 import io.quarkiverse.operatorsdk.runtime.QuarkusConfigurationService;
 import io.quarkus.arc.All;
 import jakarta.enterprise.inject.Instance;
@@ -21,6 +23,7 @@ final class OperatorProcess {
 
   private final Watches watches;
   private final Election election;
+  private final MeterRegistry metrics;
   private final QuarkusConfigurationService sdk;
   private final List<Reconciler<? extends HasMetadata>> reconcilers;
   private final List<Sweeper.Sweep> sweeps;
@@ -28,11 +31,13 @@ final class OperatorProcess {
   OperatorProcess(
       Watches watches,
       Election election,
+      MeterRegistry metrics,
       QuarkusConfigurationService sdk,
       Instance<Reconciler<? extends HasMetadata>> reconcilers,
       @All List<Sweeper.Sweep> sweeps) {
     this.watches = watches;
     this.election = election;
+    this.metrics = metrics;
     this.sdk = sdk;
     this.reconcilers = reconcilers.stream().toList();
     this.sweeps = sweeps;
@@ -61,6 +66,8 @@ final class OperatorProcess {
     return () -> {
       sweeper.close();
       operator.stop();
+      // The next term's gauges would be ignored in favour of these, which no longer move.
+      List.copyOf(Search.in(metrics).tagKeys("controller.name").gauges()).forEach(metrics::remove);
     };
   }
 

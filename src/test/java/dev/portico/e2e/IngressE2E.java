@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.RouteTable;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Manifests;
@@ -30,10 +31,14 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** From kubectl apply to a pod's answer, through the HAProxy pods that the operator deployed. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IngressE2E {
   private static final String HAPROXY_PODS = "portico.dev/load-balancer=default";
 
@@ -42,6 +47,18 @@ class IngressE2E {
     return TestIngress.named(namespace, "echo")
         .ofClass("portico")
         .route(namespace + ".example.com", "/", "echo");
+  }
+
+  /** Waits until the changed table, not the one before it, is being served. */
+  private static void change(TestIngress changed) {
+    RouteTable before = CLUSTER.table(changed.build());
+    long generation = before == null ? 0 : before.getMetadata().getGeneration();
+    Ingress ingress = CLUSTER.apply(changed);
+    eventually(
+        () ->
+            assertThat(CLUSTER.table(ingress).getMetadata().getGeneration())
+                .isGreaterThan(generation));
+    CLUSTER.awaitReady(ingress);
   }
 
   @BeforeAll
@@ -69,16 +86,13 @@ class IngressE2E {
       eventually(() -> assertThat(https.send().certificate()).contains(renewed.certificate()));
 
       for (int change = 0; change < 50; change += 2) {
-        CLUSTER.awaitReady(
-            CLUSTER.apply(
-                base.route(host, "/v" + change, "echo")
-                    .annotated("portico.dev/response-timeout", (30 + change) + "s")));
-        Ingress other =
-            CLUSTER.apply(
-                TestIngress.named("churn", "other-" + change % 10)
-                    .ofClass("portico")
-                    .route(change + "." + host, "/", "echo"));
-        CLUSTER.awaitReady(other);
+        change(
+            base.route(host, "/v" + change, "echo")
+                .annotated("portico.dev/response-timeout", (30 + change) + "s"));
+        change(
+            TestIngress.named("churn", "other-" + change % 10)
+                .ofClass("portico")
+                .route(change + "." + host, "/", "echo"));
         assertThat(Sandbox.pod(HttpCall.to(address, 80).host(change + "." + host)))
             .startsWith("echo-");
       }
@@ -159,6 +173,7 @@ class IngressE2E {
   }
 
   @Test
+  @Order(Integer.MAX_VALUE) // kube-proxy and the controllers are slow to recover from it
   void aProxyRestartedDuringAnApiOutageServesItsLastRoutes() {
     CLUSTER.awaitReady(CLUSTER.apply(echo("outage")));
     Pod proxy = Sandbox.pods(Cluster.SYSTEM, HAPROXY_PODS).get(0);
