@@ -16,7 +16,12 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final JavaClasses SOURCE = new ClassFileImporter().importPath("target/classes");
   private static final String[] PURE = {
-    "dev.portico.api..", "dev.portico.routing..", "dev.portico.tls..", "..translate..", "..plan.."
+    "dev.portico.api..",
+    "dev.portico.routing..",
+    "dev.portico.tls..",
+    "dev.portico.gke..",
+    "..translate..",
+    "..plan.."
   };
 
   @Test
