@@ -23,6 +23,8 @@
     <quarkus.version>3.33.2</quarkus.version>
     <surefire.version>3.5.4</surefire.version>
     <argLine/>
+    <!-- Short runs end before the optimising compiler pays off. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -148,6 +150,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
+          <argLine>@{argLine} ${test.jvm}</argLine>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
@@ -161,8 +164,9 @@
         <version>${surefire.version}</version>
         <configuration>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <argLine>@{argLine} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>@{argLine} ${test.jvm}</argLine>
           <systemPropertyVariables>
+            <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <jqwik.database>${project.build.directory}/jqwik-database</jqwik.database>
           </systemPropertyVariables>
         </configuration>
