@@ -139,8 +139,9 @@ public final class WatchCache<T extends HasMetadata> {
     if (change.before().map(Revisions::of).equals(change.after().map(Revisions::of))) {
       return;
     }
-    objects.compute(key, (unused, before) -> object);
+    // Indexes first: whoever sees that an object is gone must not still find it by an index.
     indexes.forEach(index -> guarded(index::update, change));
+    objects.compute(key, (unused, before) -> object);
     listeners.forEach(listener -> guarded(listener, change));
   }
 

@@ -99,4 +99,15 @@ class WatchCacheTest {
 
     assertThat(later).containsExactly(KEY);
   }
+
+  @Test
+  void anObjectLeavesTheIndexesBeforeItIsSeenToBeGone() {
+    List<Boolean> presentWhileIndexing = new ArrayList<>();
+    cache.observe(KEY, at(1), 1);
+    cache.index(object -> List.of(presentWhileIndexing.add(cache.get(KEY).isPresent())));
+
+    cache.observe(KEY, null, 2);
+
+    assertThat(presentWhileIndexing).containsExactly(true, true);
+  }
 }

@@ -5,6 +5,7 @@ import dev.portico.api.GcpSettings;
 import dev.portico.api.LoadBalancerStatus;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
+import dev.portico.api.Reason;
 import dev.portico.api.Revisions;
 import dev.portico.api.RouteTable;
 import dev.portico.api.Waiting;
@@ -205,6 +206,7 @@ public record CloudPlan(
         .sorted(Comparator.comparing(Found::name))
         .forEach(
             each -> each.failure().ifPresent(problem -> sheet.report(Sheet.EVERYONE, problem)));
+    keepFailuresUntilServed(sheet, served);
     List<CloudStatus.TableReport> reports =
         Stream.concat(sheet.unserved.stream(), sheet.problems.keySet().stream())
             .distinct()
@@ -237,6 +239,19 @@ public record CloudPlan(
             problems(sheet, Sheet.EVERYONE),
             reports),
         List.of());
+  }
+
+  /** A mended resource is not in use yet, so its table must not turn ready before the switch. */
+  private static void keepFailuresUntilServed(Sheet sheet, boolean served) {
+    for (CloudStatus.TableReport before :
+        sheet.snapshot.loadBalancer().statusOrEmpty().cloudOrNone().tables()) {
+      ObjectKey table = ObjectKey.parse(before.table());
+      if ((!served || sheet.unserved.contains(table)) && !sheet.problems.containsKey(table)) {
+        before.problems().stream()
+            .filter(problem -> problem.has(Reason.CLOUD_FAILURE))
+            .forEach(problem -> sheet.report(table, problem));
+      }
+    }
   }
 
   private static @Nullable Integer port(CloudSnapshot snapshot, int port) {
