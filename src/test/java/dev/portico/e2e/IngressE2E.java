@@ -180,6 +180,11 @@ class IngressE2E {
     HttpCall direct =
         HttpCall.to(proxy.getStatus().getPodIP(), HaproxyPod.HTTP_PORT).host("outage.example.com");
     eventually(() -> assertThat(Sandbox.pod(direct)).startsWith("echo-"));
+    // The files trail live changes by about a second.
+    String saved = "grep -Rq outage.example.com " + HaproxyPod.STATE_DIRECTORY + "/current/";
+    String name = proxy.getMetadata().getName();
+    eventually(
+        () -> Sandbox.kubectl("", "-n", Cluster.SYSTEM, "exec", name, "--", "sh", "-c", saved));
 
     Sandbox.run("stop", "kube-apiserver");
     try {
