@@ -6,7 +6,10 @@ import dev.portico.api.Names;
 import dev.portico.kube.client.ApiConnection;
 import io.fabric8.kubernetes.client.Config;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.net.URI;
+import java.net.URISyntaxException;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -24,6 +27,8 @@ final class ClusterOptions {
 
   private int requestsPerSecond = 200;
 
+  private @Nullable URI apiServer;
+
   @Spec(Spec.Target.MIXEE)
   @Nullable CommandSpec command;
 
@@ -39,12 +44,44 @@ final class ClusterOptions {
     requestsPerSecond = value;
   }
 
+  @Option(
+      names = "--api-server",
+      paramLabel = "URL",
+      defaultValue = "${env:PORTICO_API_SERVER:-}",
+      description =
+          "The API server's own address, for where no Service proxy runs yet. Default:"
+              + " $PORTICO_API_SERVER, or the address in the kubeconfig or the pod.")
+  void setApiServer(String value) {
+    apiServer = value.isEmpty() ? null : httpsUrl(value);
+  }
+
+  // Plain HTTP would show the token to the network. The value is not quoted: it may hold a password.
+  private URI httpsUrl(String value) {
+    String rule = "--api-server (or $PORTICO_API_SERVER) must be like https://192.0.2.1:6443";
+    CommandLine commandLine = requireNonNull(command).commandLine();
+    URI url;
+    try {
+      url = new URI(value);
+    } catch (URISyntaxException e) {
+      throw new ParameterException(commandLine, rule + ": " + e.getReason());
+    }
+    if (!"https".equals(url.getScheme())
+        || url.getHost() == null
+        || url.getPort() > 65535
+        || url.getUserInfo() != null
+        || url.getQuery() != null
+        || url.getFragment() != null) {
+      throw new ParameterException(commandLine, rule);
+    }
+    return url;
+  }
+
   /** See {@link ApiConnection} for the probe. */
   ApiConnection connect(String probePath, MeterRegistry metrics) {
     return new ApiConnection(cluster(), probePath, requestsPerSecond, metrics);
   }
 
-  private static Config cluster() {
+  private Config cluster() {
     Config config;
     try {
       config = Config.autoConfigure(null);
@@ -56,6 +93,9 @@ final class ClusterOptions {
     if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
       throw new CannotRun(
           "No cluster is configured. Set KUBECONFIG to a file that has a current context.", null);
+    }
+    if (apiServer != null) {
+      config.setMasterUrl(apiServer.toString().replaceFirst("/?$", "/"));
     }
     return config;
   }
