@@ -6,6 +6,11 @@ resources:
   - namespace.yaml
   - operator-rbac.yaml
   - haproxy-rbac.yaml
+  - agent-rbac.yaml
+  - announce-rbac.yaml
+  - node-agent-rbac.yaml
+  - address-rbac.yaml
+  - apiservice-rbac.yaml
   - tenant-rbac.yaml
   - operator.yaml
 images:

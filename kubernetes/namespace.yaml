@@ -5,3 +5,5 @@ metadata:
   name: portico-system
   labels:
     app.kubernetes.io/name: portico
+    # Only the node agent needs this. The operator and HAProxy meet the restricted profile.
+    pod-security.kubernetes.io/enforce: privileged

@@ -6,7 +6,7 @@ import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Bad input, or a fault that a person must mend. Made by {@link Reason#at}. */
+/** Bad input, or a fault that a person must mend. Made by {@link Cause#at}. */
 @ApiType
 public record Problem(
     @Required @JsonPropertyDescription("The kind of problem, for programs.") String reason,
@@ -59,7 +59,7 @@ public record Problem(
         .anyMatch(this::has);
   }
 
-  public boolean has(Reason other) {
+  public boolean has(Cause other) {
     return reason.equals(other.code());
   }
 }

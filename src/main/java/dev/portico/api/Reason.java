@@ -1,7 +1,7 @@
 package dev.portico.api;
 
-/** Every kind of problem. The codes are public: they are condition and Event reasons. */
-public enum Reason {
+/** The problems of Ingresses and load balancers, and those of any request or pod. */
+public enum Reason implements Cause {
   CLASS_MISSING("ClassMissing", Topic.ACCEPTED, true),
   CLASS_NOT_DEFAULT("ClassNotDefault", Topic.ACCEPTED, true),
   INVALID_CLASS("InvalidClass", Topic.ACCEPTED, true),
@@ -84,16 +84,18 @@ public enum Reason {
     this.error = error;
   }
 
+  @Override
   public String code() {
     return code;
   }
 
-  /** A problem with one field of one object, and what to do about it. */
-  public Problem at(Field field, String fault, String remedy) {
-    return new Problem(
-        code,
-        topic.conditionType(),
-        error ? Problem.Severity.ERROR : Problem.Severity.WARNING,
-        field + ": " + fault + ". " + remedy + ".");
+  @Override
+  public String conditionType() {
+    return topic.conditionType();
+  }
+
+  @Override
+  public Problem.Severity severity() {
+    return error ? Problem.Severity.ERROR : Problem.Severity.WARNING;
   }
 }

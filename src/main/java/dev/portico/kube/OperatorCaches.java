@@ -10,6 +10,7 @@ import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
@@ -35,6 +36,7 @@ public record OperatorCaches(
     WatchCache<Deployment> deployments,
     WatchCache<PodDisruptionBudget> budgets,
     WatchCache<Pod> pods,
+    WatchCache<Node> nodes,
     GkeCaches gke,
     WatchCache<ConfigMap> reports) {
 
@@ -45,7 +47,8 @@ public record OperatorCaches(
         watches.add(WatchSpec.of(Ingress.class).prunedBy(Pruning::ingress)),
         watches.add(WatchSpec.of(IngressClass.class)),
         watches.add(
-            WatchSpec.of(Service.class).prunedBy(service -> Pruning.service(service, namespace))),
+            WatchSpec.of(Service.class)
+                .prunedBy(service -> ServicePruning.prune(service, namespace))),
         watches.add(
             WatchSpec.of(Secret.class).prunedBy(secret -> Pruning.secret(secret, namespace))),
         watches.add(WatchSpec.of(LoadBalancerClass.class)),
@@ -61,7 +64,8 @@ public record OperatorCaches(
                 .inNamespace(namespace)
                 .labelled(ours)
                 .prunedBy(Pruning::applied)),
-        watches.add(WatchSpec.of(Pod.class).prunedBy(pod -> Pruning.pod(pod, namespace))),
+        watches.add(WatchSpec.of(Pod.class).prunedBy(pod -> PodPruning.prune(pod, namespace))),
+        watches.add(WatchSpec.of(Node.class).prunedBy(NodePruning::prune)),
         GkeCaches.addTo(watches),
         watches.add(
             WatchSpec.of(ConfigMap.class).inNamespace(namespace).named(HaproxyReport.CONFIG_MAP)));

@@ -1,5 +1,7 @@
 package dev.portico.kube;
 
+import dev.portico.api.Names;
+import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -21,7 +23,16 @@ final class PodPruning {
 
   private PodPruning() {}
 
-  static void ofTenant(Pod pod) {
+  static void prune(Pod pod, String ownNamespace) {
+    if (Pruning.isOwn(pod, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
+      WatchSpec.dropBookkeeping(pod);
+      pod.setSpec(null);
+    } else {
+      ofTenant(pod);
+    }
+  }
+
+  private static void ofTenant(Pod pod) {
     ObjectMeta full = pod.getMetadata();
     Pruning.keepIdentity(pod);
     pod.getMetadata().setLabels(Map.copyOf(full.getLabels()));

@@ -6,16 +6,11 @@ import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServiceSpec;
-import io.fabric8.kubernetes.api.model.ServiceSpecBuilder;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** What the operator keeps of each kind. To read another field, first keep it here. */
 final class Pruning {
@@ -23,9 +18,6 @@ final class Pruning {
 
   private static final Set<String> OAUTH_KEYS =
       Set.of(CloudBackend.Iap.ID_KEY, CloudBackend.Iap.SECRET_KEY);
-  private static final Pattern GKE_ANNOTATION =
-      Pattern.compile(
-          "(beta\\.)?cloud\\.google\\.com/|networking\\.gke\\.io/|service\\.alpha\\.kubernetes\\.io/app-protocols");
 
   /** In base64. No usable key pair comes near it, so one that is cut here was broken anyway. */
   private static final int MAX_VALUE_LENGTH = 64 * 1024;
@@ -48,27 +40,6 @@ final class Pruning {
     ours.forEach(entry -> entry.setFieldsV1(null));
     WatchSpec.dropBookkeeping(ingress);
     ingress.getMetadata().setManagedFields(ours);
-  }
-
-  static void service(Service service, String ownNamespace) {
-    if (isOwn(service, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
-      applied(service);
-      return;
-    }
-    Map<String, String> annotations = service.getMetadata().getAnnotations();
-    annotations.keySet().removeIf(key -> !GKE_ANNOTATION.matcher(key).lookingAt());
-    keepIdentity(service);
-    service.getMetadata().setAnnotations(annotations);
-    ServiceSpec spec = service.getSpec();
-    service.setSpec(
-        new ServiceSpecBuilder()
-            .withType(spec.getType())
-            .withExternalName(spec.getExternalName())
-            .withPorts(spec.getPorts())
-            .withSelector(spec.getSelector())
-            .withClusterIP(spec.getClusterIP())
-            .build());
-    service.setStatus(null);
   }
 
   /**
@@ -102,16 +73,7 @@ final class Pruning {
     }
   }
 
-  static void pod(Pod pod, String ownNamespace) {
-    if (isOwn(pod, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
-      WatchSpec.dropBookkeeping(pod);
-      pod.setSpec(null);
-    } else {
-      PodPruning.ofTenant(pod);
-    }
-  }
-
-  private static boolean isOwn(HasMetadata object, String ownNamespace, String label) {
+  static boolean isOwn(HasMetadata object, String ownNamespace, String label) {
     return ownNamespace.equals(object.getMetadata().getNamespace())
         && object.getMetadata().getLabels().containsKey(label);
   }

@@ -41,7 +41,7 @@ class PruningTest {
             spec: {ports: [{port: 80}]}
             """);
 
-    Pruning.service(service, "portico-system");
+    ServicePruning.prune(service, "portico-system");
 
     assertThat(service.getMetadata().getLabels()).isEmpty();
     assertThat(service.getSpec().getPorts()).hasSize(1);
@@ -68,7 +68,7 @@ class PruningTest {
             status: {phase: Running, message: private}
             """);
 
-    Pruning.pod(pod, "portico-system");
+    PodPruning.prune(pod, "portico-system");
 
     assertThat(pod.toString())
         .doesNotContain("private")

@@ -19,10 +19,7 @@ import dev.portico.balancer.gcp.plan.Wanted;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
-import dev.portico.kube.watch.WatchSpec;
-import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeStatusBuilder;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import jakarta.inject.Singleton;
 import java.util.List;
@@ -69,10 +66,10 @@ final class SharedObjects {
     }
   }
 
-  SharedObjects(Watches watches, OperatorCaches caches, CloudObjects objects) {
+  SharedObjects(OperatorCaches caches, CloudObjects objects) {
     this.caches = caches;
     this.objects = objects;
-    nodes = watches.add(WatchSpec.of(Node.class).prunedBy(SharedObjects::prune));
+    nodes = caches.nodes();
     machines = nodes.index(node -> Machine.of(node).stream().toList());
     checksByNeed =
         objects.cache(CloudKind.HEALTH_CHECK).index(check -> Need.recordedOn(Found.of(check)));
@@ -188,19 +185,5 @@ final class SharedObjects {
                     .flatMap(ports)
                     .map(port -> new ClassPort(placement.loadBalancerClass(), port)))
         .toList();
-  }
-
-  private static void prune(Node node) {
-    WatchSpec.dropBookkeeping(node);
-    node.getMetadata().setAnnotations(Map.of());
-    if (node.getStatus() != null) {
-      node.setStatus(
-          new NodeStatusBuilder()
-              .withConditions(
-                  node.getStatus().getConditions().stream()
-                      .filter(each -> each.getType().equals("Ready"))
-                      .toList())
-              .build());
-    }
   }
 }

@@ -1,0 +1,1 @@
+# What announcing addresses needs, in the agent and in the operator.
