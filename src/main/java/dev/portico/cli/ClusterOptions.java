@@ -55,7 +55,8 @@ final class ClusterOptions {
     apiServer = value.isEmpty() ? null : httpsUrl(value);
   }
 
-  // Plain HTTP would show the token to the network. The value is not quoted: it may hold a password.
+  // Plain HTTP would show the token to the network. The value is not quoted: it may hold a
+  // password.
   private URI httpsUrl(String value) {
     String rule = "--api-server (or $PORTICO_API_SERVER) must be like https://192.0.2.1:6443";
     CommandLine commandLine = requireNonNull(command).commandLine();

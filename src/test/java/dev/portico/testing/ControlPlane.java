@@ -111,7 +111,7 @@ public final class ControlPlane implements AutoCloseable {
                 "--service-account-key-file=" + directory.resolve("sa.crt"),
                 "--service-account-signing-key-file=" + directory.resolve("sa.key"),
                 "--service-account-issuer=https://kubernetes.default.svc",
-                "--service-cluster-ip-range=198.18.0.0/16",
+                "--service-cluster-ip-range=198.18.0.0/16,2001:db8:5::/112",
                 "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"));
     Cluster.eventually(() -> cluster.kubectl("", "get", "--raw", "/readyz").orThrow());
   }

@@ -1,0 +1,51 @@
+package dev.portico.testing.net;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.testing.Cluster;
+import dev.portico.testing.HttpAnswer;
+import dev.portico.testing.HttpCall;
+import dev.portico.testing.PorticoProcess;
+import dev.portico.testing.Processes;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The built executable on a {@link Host}, with its status port within the tests' reach. */
+public record HostedPortico(Daemon process, int statusPort) implements AutoCloseable {
+  /** The kubeconfig's server must have been made reachable with {@link Host#importPort}. */
+  public static HostedPortico start(Host host, Path kubeconfig, String... arguments) {
+    int port = Processes.freePort();
+    int exported = host.exportPort(port);
+    List<String> command =
+        new ArrayList<>(List.of("env", "KUBECONFIG=" + kubeconfig, "PORTICO_STATUS_PORT=" + port));
+    command.addAll(PorticoProcess.command(arguments));
+    return new HostedPortico(host.start(arguments[0], command), exported);
+  }
+
+  public HttpAnswer get(String path) {
+    return HttpCall.to("127.0.0.1", statusPort).path(path).send();
+  }
+
+  public HostedPortico awaitReady() {
+    Cluster.eventually(() -> assertThat(get("/readyz").status()).isEqualTo(200));
+    return this;
+  }
+
+  /** The sum of the samples that have this name and all of these label texts; there must be one. */
+  public double metric(String name, String... labels) {
+    String metrics = get("/metrics").body();
+    return metrics
+        .lines()
+        .filter(line -> line.matches(name + "[{ ].*") && Stream.of(labels).allMatch(line::contains))
+        .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' '))))
+        .reduce(Double::sum)
+        .orElseThrow(() -> new AssertionError("No sample of " + name + " in\n" + metrics));
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+}
