@@ -14,7 +14,7 @@ import picocli.CommandLine;
 public final class Main implements QuarkusApplication {
   static final int COULD_NOT_RUN = 2;
 
-  private static final Set<String> DAEMONS = Set.of("operator", "haproxy");
+  private static final Set<String> DAEMONS = Set.of("operator", "agent", "haproxy");
   private static final Set<String> HELP_FLAGS = Set.of("-h", "--help", "-V", "--version");
 
   private final CommandLine.IFactory factory;

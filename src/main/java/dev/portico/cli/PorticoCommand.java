@@ -10,7 +10,12 @@ import picocli.CommandLine.Command;
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = PorticoCommand.BuildVersion.class,
-    subcommands = {OperatorCommand.class, HaproxyCommand.class, CleanupCommand.class})
+    subcommands = {
+      OperatorCommand.class,
+      AgentCommand.class,
+      HaproxyCommand.class,
+      CleanupCommand.class
+    })
 final class PorticoCommand {
 
   static final class BuildVersion implements CommandLine.IVersionProvider {

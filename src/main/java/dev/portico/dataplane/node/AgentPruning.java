@@ -1,0 +1,60 @@
+package dev.portico.dataplane.node;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.dataplane.node.plan.Mode;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.List;
+import java.util.Map;
+
+/** Every node caches every Service and slice, so each keeps only what some part of it reads. */
+final class AgentPruning {
+  private AgentPruning() {}
+
+  /** Keeps the status, the spec but for its selector, and Portico's labels and annotations. */
+  static void service(Service service) {
+    slim(service.getMetadata(), Mode.PROXY_NAME_LABEL, "");
+    service.setAdditionalProperties(Map.of());
+    service.getSpec().setSelector(Map.of());
+    service.getSpec().setAdditionalProperties(Map.of());
+    service.getSpec().getPorts().forEach(port -> port.setTargetPort(null));
+  }
+
+  static void slice(EndpointSlice slice) {
+    slim(slice.getMetadata(), NodeCaches.SERVICE_NAME_LABEL, NodeCaches.TRIGGER_TIME_ANNOTATION);
+    slice.getMetadata().setUid(null);
+    slice.setAdditionalProperties(Map.of());
+    // The API server sends null for a list that is empty.
+    slice.setPorts(List.copyOf(requireNonNullElse(slice.getPorts(), List.of())));
+    slice.setEndpoints(List.copyOf(requireNonNullElse(slice.getEndpoints(), List.of())));
+    for (Endpoint endpoint : slice.getEndpoints()) {
+      endpoint.setAddresses(List.copyOf(endpoint.getAddresses()));
+      endpoint.setTargetRef(null);
+      endpoint.setHostname(null);
+      endpoint.setZone(null);
+      endpoint.setDeprecatedTopology(Map.of());
+      endpoint.setAdditionalProperties(Map.of());
+      if (endpoint.getConditions() != null) {
+        endpoint.getConditions().setAdditionalProperties(Map.of());
+      }
+    }
+  }
+
+  private static void slim(ObjectMeta metadata, String label, String annotation) {
+    metadata.setLabels(oursAnd(label, metadata.getLabels()));
+    metadata.setAnnotations(oursAnd(annotation, metadata.getAnnotations()));
+    metadata.setManagedFields(List.of());
+    metadata.setOwnerReferences(List.of());
+    metadata.setFinalizers(List.of());
+    metadata.setGenerateName(null);
+    metadata.setAdditionalProperties(Map.of());
+  }
+
+  private static Map<String, String> oursAnd(String kept, Map<String, String> all) {
+    all.keySet().removeIf(key -> !key.equals(kept) && !key.startsWith("portico.dev/"));
+    return Map.copyOf(all);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.portico.dataplane.node.plan;
+
+import io.fabric8.kubernetes.api.model.Service;
+
+/** Which Services the agent serves. */
+public enum Mode {
+  /** Only those labelled for Portico, which kube-proxy ignores. */
+  ALONGSIDE,
+  /** Those, and all that kube-proxy would serve. */
+  REPLACE;
+
+  public static final String PROXY_NAME_LABEL = "service.kubernetes.io/service-proxy-name";
+  public static final String PROXY_NAME = "portico";
+
+  public boolean serves(Service service) {
+    String proxy = service.getMetadata().getLabels().get(PROXY_NAME_LABEL);
+    return proxy == null ? this == REPLACE : proxy.equals(PROXY_NAME);
+  }
+}
