@@ -4,9 +4,12 @@ import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeStatusBuilder;
 import java.util.Map;
+import java.util.Set;
 
 /** What the operator keeps of a Node. */
 final class NodePruning {
+  private static final Set<String> READ_CONDITIONS = Set.of("Ready", "NetworkUnavailable");
+
   private NodePruning() {}
 
   static void prune(Node node) {
@@ -15,9 +18,10 @@ final class NodePruning {
     if (node.getStatus() != null) {
       node.setStatus(
           new NodeStatusBuilder()
+              .withAddresses(node.getStatus().getAddresses())
               .withConditions(
                   node.getStatus().getConditions().stream()
-                      .filter(each -> each.getType().equals("Ready"))
+                      .filter(each -> READ_CONDITIONS.contains(each.getType()))
                       .toList())
               .build());
     }

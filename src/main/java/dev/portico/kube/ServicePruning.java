@@ -1,6 +1,7 @@
 package dev.portico.kube;
 
 import dev.portico.api.Names;
+import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
 import io.fabric8.kubernetes.api.model.ServiceSpecBuilder;
@@ -9,9 +10,9 @@ import java.util.regex.Pattern;
 
 /** What the operator keeps of a Service. */
 final class ServicePruning {
-  private static final Pattern GKE_ANNOTATION =
+  private static final Pattern READ_ANNOTATION =
       Pattern.compile(
-          "(beta\\.)?cloud\\.google\\.com/|networking\\.gke\\.io/|service\\.alpha\\.kubernetes\\.io/app-protocols");
+          "portico\\.dev/|(beta\\.)?cloud\\.google\\.com/|networking\\.gke\\.io/|service\\.alpha\\.kubernetes\\.io/app-protocols");
 
   private ServicePruning() {}
 
@@ -21,7 +22,12 @@ final class ServicePruning {
       return;
     }
     Map<String, String> annotations = service.getMetadata().getAnnotations();
-    annotations.keySet().removeIf(key -> !GKE_ANNOTATION.matcher(key).lookingAt());
+    annotations.keySet().removeIf(key -> !READ_ANNOTATION.matcher(key).lookingAt());
+    if (isExposed(service)) {
+      WatchSpec.dropBookkeeping(service);
+      service.getMetadata().getLabels().remove(Names.LOAD_BALANCER_LABEL);
+      return;
+    }
     Pruning.keepIdentity(service);
     service.getMetadata().setAnnotations(annotations);
     ServiceSpec spec = service.getSpec();
@@ -32,7 +38,15 @@ final class ServicePruning {
             .withPorts(spec.getPorts())
             .withSelector(spec.getSelector())
             .withClusterIP(spec.getClusterIP())
+            .withClusterIPs(spec.getClusterIPs())
             .build());
     service.setStatus(null);
+  }
+
+  /** The few that have a public address, want one, or carry a condition from when they did. */
+  private static boolean isExposed(Service service) {
+    return "LoadBalancer".equals(service.getSpec().getType())
+        || !service.getSpec().getExternalIPs().isEmpty()
+        || (service.getStatus() != null && !service.getStatus().getConditions().isEmpty());
   }
 }

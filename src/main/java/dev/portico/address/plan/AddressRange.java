@@ -1,0 +1,66 @@
+package dev.portico.address.plan;
+
+import dev.portico.routing.Cidr;
+import dev.portico.routing.Parsed;
+import java.math.BigInteger;
+import java.util.Optional;
+
+/** Consecutive addresses of one family, both ends included. */
+public record AddressRange(IpAddress first, IpAddress last) {
+  public AddressRange {
+    if (first.family() != last.family() || first.compareTo(last) > 0) {
+      throw new IllegalArgumentException("Not a range: " + first + "-" + last);
+    }
+  }
+
+  public static AddressRange of(IpAddress only) {
+    return new AddressRange(only, only);
+  }
+
+  public static AddressRange of(Cidr cidr) {
+    IpAddress first = IpAddress.of(cidr.network());
+    BigInteger size = BigInteger.ONE.shiftLeft(first.family().bits() - cidr.bits());
+    return new AddressRange(
+        first, new IpAddress(first.family(), first.value().add(size).subtract(BigInteger.ONE)));
+  }
+
+  /** An address, a CIDR, or first-last. */
+  public static Parsed<AddressRange> parse(String text) {
+    String[] ends = text.split("-", 2);
+    if (ends.length == 1) {
+      return parseCidr(text);
+    }
+    Optional<IpAddress> first = IpAddress.parse(ends[0]);
+    Optional<IpAddress> last = IpAddress.parse(ends[1]);
+    if (first.isEmpty() || last.isEmpty()) {
+      return new Parsed.Invalid<>("is not two IP addresses with a hyphen between them");
+    }
+    if (first.get().family() != last.get().family()) {
+      return new Parsed.Invalid<>("mixes IPv4 and IPv6");
+    }
+    return first.get().compareTo(last.get()) > 0
+        ? new Parsed.Invalid<>("ends before it begins")
+        : new Parsed.Valid<>(new AddressRange(first.get(), last.get()));
+  }
+
+  /** 192.0.2.200/24 is far more likely a slip than a wish for the whole segment. */
+  private static Parsed<AddressRange> parseCidr(String text) {
+    Parsed<Cidr> cidr = Cidr.parse(text);
+    if (cidr instanceof Parsed.Invalid<Cidr> invalid) {
+      return new Parsed.Invalid<>(invalid.fault());
+    }
+    AddressRange range = of(cidr.ifValid().orElseThrow());
+    return IpAddress.parse(text.split("/", 2)[0]).equals(Optional.of(range.first))
+        ? new Parsed.Valid<>(range)
+        : new Parsed.Invalid<>("does not begin at its network's first address, " + range.first);
+  }
+
+  public BigInteger size() {
+    return last.value().subtract(first.value()).add(BigInteger.ONE);
+  }
+
+  @Override
+  public String toString() {
+    return first.equals(last) ? first.toString() : first + "-" + last;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.portico.address.plan;
+
+import dev.portico.api.ObjectKey;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** The verdict on external IPs. The agent enforces it, and the operator reports it. */
+public final class ExternalIps {
+  private ExternalIps() {}
+
+  /** Why an external IP is not served. */
+  public sealed interface Refusal {
+    record OutsidePools() implements Refusal {}
+
+    record PoolForbids(String pool) implements Refusal {}
+
+    record NamespaceForbidden(String pool) implements Refusal {}
+
+    record Taken(ObjectKey holder) implements Refusal {}
+  }
+
+  /** On one address and port of a Service. */
+  public record Verdict(IpAddress address, AddressUse.Port port, Optional<Refusal> refusal) {
+    public boolean isServed() {
+      return refusal.isEmpty();
+    }
+  }
+
+  /**
+   * One verdict for each of the Service's external IPs and ports.
+   *
+   * @param users every Service that has or claims an address
+   */
+  public static List<Verdict> judge(
+      AddressUse claim, Pools pools, Function<IpAddress, ? extends Collection<AddressUse>> users) {
+    List<Verdict> verdicts = new ArrayList<>();
+    for (IpAddress address : claim.external()) {
+      Optional<Refusal> byPools = refusal(address, claim.service().namespace(), pools);
+      List<AddressUse> ahead =
+          byPools.isPresent() ? List.of() : ahead(claim, address, pools, users.apply(address));
+      for (AddressUse.Port port : claim.ports()) {
+        verdicts.add(new Verdict(address, port, byPools.or(() -> taken(port, ahead))));
+      }
+    }
+    return List.copyOf(verdicts);
+  }
+
+  /** Whether a pool allows the address to the namespace, whoever holds its ports. */
+  public static boolean isAllowed(IpAddress address, String namespace, Pools pools) {
+    return refusal(address, namespace, pools).isEmpty();
+  }
+
+  private static Optional<Refusal> refusal(IpAddress address, String namespace, Pools pools) {
+    Pool pool = pools.covering(address).orElse(null);
+    if (pool == null) {
+      return Optional.of(new Refusal.OutsidePools());
+    }
+    if (!pool.spec().allowExternalIPs()) {
+      return Optional.of(new Refusal.PoolForbids(pool.name()));
+    }
+    return pool.spec().allows(namespace)
+        ? Optional.empty()
+        : Optional.of(new Refusal.NamespaceForbidden(pool.name()));
+  }
+
+  // A load-balancer address wins at any age, or editing an old Service would capture a newer one's.
+  private static List<AddressUse> ahead(
+      AddressUse claim, IpAddress address, Pools pools, Collection<AddressUse> users) {
+    if (claim.balanced().contains(address)) {
+      return List.of();
+    }
+    return users.stream()
+        .filter(other -> !other.service().equals(claim.service()))
+        .filter(
+            other ->
+                other.balanced().contains(address)
+                    || (other.age().compareTo(claim.age()) < 0
+                        && isAllowed(address, other.service().namespace(), pools)))
+        .sorted(
+            Comparator.comparing((AddressUse other) -> !other.balanced().contains(address))
+                .thenComparing(AddressUse::age))
+        .toList();
+  }
+
+  private static Optional<Refusal> taken(AddressUse.Port port, List<AddressUse> ahead) {
+    return ahead.stream()
+        .filter(other -> other.ports().contains(port))
+        .findFirst()
+        .map(holder -> new Refusal.Taken(holder.service()));
+  }
+}
