@@ -3,22 +3,46 @@ MVN := mvn --batch-mode --no-transfer-progress
 FAILSAFE := $(MVN) --offline failsafe:integration-test failsafe:verify
 SANDBOX := PORTICO_SANDBOX=test hack/sandbox
 SLOW := -DexcludedGroups=slow
+NATIVE := PORTICO_EXECUTABLE=$(CURDIR)/target/portico
+IMG := localhost/portico:dev
+NAMESPACE := portico-system
+RUNTIME := native
+
+# $(call in-sandbox,OPTIONS OF UP,COMMAND)
+in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TERM; \
+  $(SANDBOX) up --nodes 3 --no-kube-proxy $(1) && $(SANDBOX) exec $(2)
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build fmt generate demo test test-full lint test-unit test-api test-e2e clean compile-tests
+.PHONY: help build native image deploy fmt generate bundle demo test test-full lint test-unit test-api test-e2e \
+  test-bundle native-test bench clean compile-tests
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build target/quarkus-app/quarkus-run.jar
 	$(MVN) --quiet package -Dmaven.test.skip
 
+native: target/portico ## Build the native executable, target/portico
+
+target/portico: pom.xml $(shell find src/main)
+	hack/native
+
+image: $(if $(filter jvm,$(RUNTIME)),build,native) ## Build the image IMG (RUNTIME=jvm for the JVM)
+	hack/image $(RUNTIME) $(IMG)
+
+deploy: ## Install the image IMG in NAMESPACE of the current cluster
+	hack/deploy $(IMG) $(NAMESPACE)
+
 fmt: ## Format the Java code
 	$(MVN) --quiet spotless:apply
 
-generate: build ## Write crds/ from the Java types
+generate: build ## Write crds/ from the Java types, and then olm-bundle/
 	hack/generate
+	hack/bundle
+
+bundle: ## Write olm-bundle/ from crds/, kubernetes/ and examples/
+	hack/bundle
 
 demo: ## Serve the examples from a sandbox cluster on this machine
 	hack/demo
@@ -26,24 +50,33 @@ demo: ## Serve the examples from a sandbox cluster on this machine
 test: lint test-unit test-api test-e2e ## Run every check and test but the slow ones
 
 test-full: SLOW :=
-test-full: test ## Also run the slow tests
+test-full: test test-bundle ## Also run the slow tests
 
-lint: ## Check format, style and scripts
-	hack/tools lint
-	shellcheck -x .ci/run $$(grep -rlE '^#!/bin/|shellcheck shell' hack)
+lint: ## Check format, style, scripts, workflows and alerts
+	hack/lint
 	$(MVN) --quiet spotless:check checkstyle:check
 
-test-unit: ## Run Error Prone and the unit tests, and check that crds/ is current
+test-unit: ## Run Error Prone and the unit tests, and check that generated files are current
 	$(MVN) package
 	hack/generate --check
+	hack/bundle --check
 
-test-api: compile-tests ## Test against a real kube-apiserver and HAProxy (ONLY=NameIT picks some)
-	hack/isolated $(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*IT)'
+test-api: compile-tests ## Test against a real kube-apiserver, HAProxy and kernel (ONLY=NameIT picks some)
+	hack/isolated true
+	$(FAILSAFE) $(SLOW) -Djvm=$(CURDIR)/hack/lib/fork/bin/java -DforkCount=2 -Dit.test='$(or $(ONLY),*IT)'
 
 test-e2e: compile-tests ## Test in a sandbox cluster (ONLY=NameE2E picks some)
-	$(SANDBOX) down
-	trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TERM; $(SANDBOX) up --nodes 2 && \
-	  $(SANDBOX) exec $(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*E2E)'
+	$(call in-sandbox,,$(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*E2E)')
+
+test-bundle: compile-tests ## Test in a sandbox that has only what the OLM bundle installs
+	export PORTICO_NAMESPACE=operators PORTICO_FROM_BUNDLE=true; \
+	  $(call in-sandbox,,$(FAILSAFE) -DexcludedGroups=slow -Dit.test='$(or $(ONLY),*E2E)')
+
+native-test: native ## Run test-api and test-e2e with the native executable
+	$(NATIVE) $(MAKE) test-api test-e2e
+
+bench: compile-tests native ## Measure the native executable beside its peers (ONLY=name picks one)
+	$(NATIVE) hack/bench $(ONLY)
 
 clean: ## Remove target/
 	rm -rf target

@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/name: portico
     app.kubernetes.io/component: operator
 spec:
-  replicas: 1
+  replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/name: portico
@@ -19,6 +19,15 @@ spec:
     spec:
       serviceAccountName: portico-operator
       enableServiceLinks: false
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: portico
+              app.kubernetes.io/component: operator
+          matchLabelKeys: [pod-template-hash]
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -72,3 +81,18 @@ spec:
       volumes:
         - name: tmp
           emptyDir: {}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: portico-operator
+  labels:
+    app.kubernetes.io/name: portico
+    app.kubernetes.io/component: operator
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: portico
+      app.kubernetes.io/component: operator

@@ -5,7 +5,8 @@ PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=$(realpath -m "${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}")
 KUBERNETES_VERSION=1.34
 KUBERNETES_HOME=$CACHE/kubernetes-$KUBERNETES_VERSION
-export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin
+ACTIONLINT_HOME=$CACHE/actionlint
+export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin
 
 say() { echo "==> $*" >&2; }
 
@@ -64,6 +65,28 @@ quietly() {
   local output
   output=$("$@" 2>&1) && return
   tail -n 40 <<<"$output" >&2
+  return 1
+}
+
+# Prints docker or podman, and fails if neither works.
+container_engine() {
+  local engine
+  for engine in docker podman; do
+    $engine info &>/dev/null && echo $engine && return
+  done
+  return 1
+}
+
+# from_conda_forge DIRECTORY PACKAGE...: fails if there is no conda, or it does not have them.
+from_conda_forge() {
+  local conda directory=$1
+  shift
+  for conda in micromamba mamba conda; do
+    has $conda || continue
+    say "Installing $* from conda-forge with $conda into $directory"
+    rm -rf "$directory"
+    quietly $conda create --yes --prefix "$directory" --override-channels -c conda-forge "$@" && return
+  done
   return 1
 }
 

@@ -2,6 +2,11 @@
 # Gets images onto the nodes.
 
 build_portico() {
+  if [[ -n ${PORTICO_EXECUTABLE:-} ]]; then
+    [[ $PORTICO_EXECUTABLE -ef $PROJECT/target/portico ]] || die "the image takes only target/portico as PORTICO_EXECUTABLE"
+    "$PROJECT/hack/image" native
+    return
+  fi
   local jar=$PROJECT/target/quarkus-app/quarkus-run.jar
   if [[ ! -e $jar || -n $(find "$PROJECT"/{pom.xml,src/main} -newer "$jar" -print -quit) ]]; then
     say "Building Portico"

@@ -21,7 +21,9 @@ public final class NativeReflection implements Feature {
   public void beforeAnalysis(BeforeAnalysisAccess access) {
     for (String name : ownClasses()) {
       Class<?> type = access.findClassByName(name);
-      if (type.isRecord() || type.isEnum() || name.startsWith("dev.portico.api.")) {
+      // Null for a class that only the build can load, such as CrdPolish.
+      if (type != null
+          && (type.isRecord() || type.isEnum() || name.startsWith("dev.portico.api."))) {
         RuntimeReflection.register(type);
         RuntimeReflection.register(type.getDeclaredConstructors());
         RuntimeReflection.register(type.getDeclaredMethods());

@@ -28,7 +28,8 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** An administrator's hands on a real API server. */
 public record Cluster(KubernetesClient client, Path kubeconfig) {
-  public static final String SYSTEM = Names.DEFAULT_NAMESPACE;
+  public static final String SYSTEM =
+      requireNonNullElse(System.getenv("PORTICO_NAMESPACE"), Names.DEFAULT_NAMESPACE);
 
   public static Cluster of(Path kubeconfig) {
     Config config = Config.fromKubeconfig(kubeconfig.toFile());

@@ -27,7 +27,12 @@ public final class PorticoProcess implements AutoCloseable {
     process = Processes.start(log, all, command(arguments));
   }
 
+  /** The native executable that PORTICO_EXECUTABLE names, or else the jar. */
   public static List<String> command(String... arguments) {
+    String executable = System.getenv("PORTICO_EXECUTABLE");
+    if (executable != null) {
+      return Stream.concat(Stream.of(executable), Arrays.stream(arguments)).toList();
+    }
     String java = ProcessHandle.current().info().command().orElseThrow();
     return Stream.concat(
             Stream.of(

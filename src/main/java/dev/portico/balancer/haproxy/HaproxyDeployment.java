@@ -2,6 +2,7 @@ package dev.portico.balancer.haproxy;
 
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.HaproxySettings;
+import dev.portico.kube.PodEnvironment;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ContainerPort;
@@ -104,6 +105,7 @@ final class HaproxyDeployment {
         .withNewFieldRef("v1", "metadata.name")
         .endValueFrom()
         .endEnv()
+        .addAllToEnv(PodEnvironment.inherited())
         .withPorts(
             port(HaproxyObjects.HTTP, HaproxyPod.HTTP_PORT, hostPorts ? objects.httpPort() : null),
             port(

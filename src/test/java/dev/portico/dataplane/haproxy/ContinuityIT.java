@@ -45,6 +45,20 @@ class ContinuityIT {
   }
 
   @Test
+  void trafficIsCountedAcrossReloads() {
+    proxy.get("shop.test", "/");
+    proxy.get("unknown.test", "/");
+    await().until(() -> proxy.count("portico.haproxy.responses", "code", "4xx") == 1);
+
+    proxy.reconfigure(new Settings().withoutAccessLog().onlyTls13());
+    proxy.get("shop.test", "/");
+
+    await().until(() -> proxy.count("portico.haproxy.responses", "code", "2xx") == 2);
+    assertThat(proxy.count("portico.haproxy.requests")).isEqualTo(3);
+    assertThat(proxy.count("portico.haproxy.sent.bytes")).isPositive();
+  }
+
+  @Test
   void churnLosesNoRequestAndNeedsNoReload() {
     proxy.service("other/wrong");
     proxy.put(Table.named("other/wide").prefix("*.test", "/", "wrong"));

@@ -107,6 +107,8 @@ class HaproxyCommandIT {
       assertThat(pod.metric("portico_haproxy_reloads_total")).isEqualTo(1);
       assertThat(pod.metric("portico_haproxy_live_updates_total")).isPositive();
       eventually(() -> assertThat(pod.log("host=\"new.test\"")).hasSize(1));
+      eventually(
+          () -> assertThat(pod.metric("portico_haproxy_responses_total", "2xx")).isEqualTo(1));
       var open =
           CompletableFuture.supplyAsync(
               () -> get("shop.test").header(EchoBackend.HOLD_HEADER, "1").send());

@@ -231,6 +231,10 @@ final class Proxy implements AutoCloseable {
     return (int) metrics.counter("portico.haproxy.reloads", "reason", reason.label()).count();
   }
 
+  int count(String counter, String... tags) {
+    return (int) metrics.get(counter).tags(tags).counter().count();
+  }
+
   /** Since the start. */
   int reloads() {
     return Stream.of(ReloadReason.values()).mapToInt(this::reloads).sum()

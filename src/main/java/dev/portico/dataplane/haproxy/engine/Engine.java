@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.HaproxyReport;
 import dev.portico.dataplane.haproxy.plan.Changes;
-import dev.portico.dataplane.haproxy.plan.Command;
 import dev.portico.dataplane.haproxy.plan.ConfigFile;
 import dev.portico.dataplane.haproxy.plan.FrontEnd;
 import dev.portico.dataplane.haproxy.plan.KeyRing;
@@ -44,6 +43,7 @@ public final class Engine implements AutoCloseable {
 
   private final Setup setup;
   private final Meters meters;
+  private final Traffic traffic;
   private final StateDirectory directory;
   private final Saver saver;
   private final Haproxy haproxy;
@@ -67,6 +67,7 @@ public final class Engine implements AutoCloseable {
   public Engine(Setup setup, Sources sources, MeterRegistry registry) throws IOException {
     this.setup = setup;
     meters = new Meters(registry);
+    traffic = new Traffic(registry);
     directory = new StateDirectory(setup.stateDirectory());
     saver = new Saver(directory);
     haproxy = new Haproxy(setup.launcher(), directory.scratch());
@@ -249,7 +250,7 @@ public final class Engine implements AutoCloseable {
         new LiveUpdates(haproxy.api()).collect(plan.backends());
         haproxy.api().run(plan.sweep());
         // Also keeps the connection from timing out.
-        haproxy.api().ask(Command.of("show version"));
+        traffic.read(haproxy.api());
       } catch (IOException e) {
         failed(e);
       }

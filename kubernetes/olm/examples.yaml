@@ -1,0 +1,14 @@
+# The kinds that only the operator writes. OLM wants an example of these too.
+apiVersion: portico.dev/v1alpha1
+kind: LoadBalancer
+metadata:
+  name: example
+spec:
+  loadBalancerClass: example
+  haproxy: {}
+---
+apiVersion: portico.dev/v1alpha1
+kind: RouteTable
+metadata:
+  name: example
+spec: {}

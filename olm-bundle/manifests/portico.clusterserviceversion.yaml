@@ -1,0 +1,672 @@
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  annotations:
+    alm-examples: '[{"apiVersion":"portico.dev/v1alpha1","kind":"AddressPool","metadata":{"name":"default"},"spec":{"addresses":["192.0.2.200-192.0.2.250"],"announcement":{"mode":"Layer2"},"serveClassless":true}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancer","metadata":{"name":"example"},"spec":{"haproxy":{},"loadBalancerClass":"example"}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancerClass","metadata":{"name":"default"},"spec":{"haproxy":{}}},{"apiVersion":"portico.dev/v1alpha1","kind":"RouteTable","metadata":{"name":"example"},"spec":{}}]'
+    capabilities: Seamless Upgrades
+    categories: Networking
+    containerImage: localhost/portico:dev
+    description: Gets traffic into a cluster, and says why when it does not arrive.
+    operatorframework.io/suggested-namespace: portico-system
+    operatorframework.io/suggested-namespace-template: '{"apiVersion":"v1","kind":"Namespace","metadata":{"labels":{"app.kubernetes.io/name":"portico","pod-security.kubernetes.io/enforce":"privileged"},"name":"portico-system"}}'
+    operators.operatorframework.io/internal-objects: '["loadbalancers.portico.dev","routetables.portico.dev"]'
+  name: portico.v0.1.0
+spec:
+  customresourcedefinitions:
+    owned:
+    - description: Addresses that LoadBalancer Services are given, and that Services
+        may name as external IPs.
+      displayName: AddressPool
+      kind: AddressPool
+      name: addresspools.portico.dev
+      specDescriptors:
+      - description: IPv4 and IPv6 addresses, CIDRs, and ranges written first-last.
+          A CIDR includes its first and last address.
+        displayName: Addresses
+        path: addresses
+      - description: Lets Services of the allowed namespaces name these addresses
+          in spec.externalIPs.
+        displayName: Allow External IPs
+        path: allowExternalIPs
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: The namespaces whose Services may use the pool. Empty allows
+          all.
+        displayName: Allowed Namespaces
+        path: allowedNamespaces
+      - description: How packets for the addresses reach a node.
+        displayName: Announcement
+        path: announcement
+      - description: 'Automatic: any LoadBalancer Service may be given an address.
+          OnRequest: only one that asks for this pool or for one of its addresses.'
+        displayName: Assignment
+        path: assignment
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Also serves LoadBalancer Services that have no loadBalancerClass.
+          Leave it off where a cloud or another allocator serves those.
+        displayName: Serve Classless
+        path: serveClassless
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      statusDescriptors:
+      - description: 'The addresses in force: the spec''s once it is accepted, and
+          any that Services still use. Only these are served and announced.'
+        displayName: Addresses
+        path: addresses
+      - description: Accepted and Ready.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: The IPv4 addresses, if there are any.
+        displayName: Ipv4
+        path: ipv4
+      - description: The IPv6 addresses, if there are any.
+        displayName: Ipv6
+        path: ipv6
+      - description: Addresses that are being written to Services at this moment.
+        displayName: Reservations
+        path: reservations
+      - description: An operator assigns nothing from the pool until it has seen Services
+          up to this resource version.
+        displayName: Service Revision
+        path: serviceRevision
+      - description: How many addresses Services use, in both families.
+        displayName: Used
+        path: used
+      version: v1alpha1
+    - description: The parameters of an IngressClass whose controller is portico.dev/ingress.
+      displayName: LoadBalancerClass
+      kind: LoadBalancerClass
+      name: loadbalancerclasses.portico.dev
+      specDescriptors:
+      - description: Allows ExternalName Services as backends, which lets tenants
+          aim the load balancer at any host that it can reach.
+        displayName: Allow External Name
+        path: allowExternalName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: The namespaces whose Ingresses may use the class. Empty allows
+          all.
+        displayName: Allowed Namespaces
+        path: allowedNamespaces
+      - description: The namespaces that may serve rules without a host. Empty allows
+          all.
+        displayName: Catch All Namespaces
+        path: catchAllNamespaces
+      - description: Gets the requests that nothing else matches. Without it they
+          get 404.
+        displayName: Default Backend
+        path: defaultBackend
+      - description: Domains that only some namespaces may serve. The longest match
+          decides.
+        displayName: Domains
+        path: domains
+      - description: Serve with Google Cloud load balancers, through Config Connector.
+        displayName: Gcp
+        path: gcp
+      - description: Groups that span namespaces. Any other group is private to its
+          namespace.
+        displayName: Groups
+        path: groups
+      - description: Serve with HAProxy pods in the operator's namespace.
+        displayName: Haproxy
+        path: haproxy
+      - description: How ImplementationSpecific paths match. Prefix is the default
+          for haproxy; Literal matches exactly, as GKE does, and is the default for
+          gcp.
+        displayName: Implementation Specific Paths
+        path: implementationSpecificPaths
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Lets several namespaces serve paths of one host.
+        displayName: Share Hosts
+        path: shareHosts
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: 'Class: one load balancer for all Ingresses, the default for
+          haproxy. PerIngress: one for each Ingress or group, the default for gcp.'
+        displayName: Sharing
+        path: sharing
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Keys of access-control annotations that Portico cannot enforce,
+          whose routes are served all the same.
+        displayName: Waived Protections
+        path: waivedProtections
+      statusDescriptors:
+      - description: Accepted, BackendsResolved, CertificatesValid, SettingsApplied
+          and Ready.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      version: v1alpha1
+    - description: One front end and its addresses. Only the operator writes it.
+      displayName: LoadBalancer
+      kind: LoadBalancer
+      name: loadbalancers.portico.dev
+      specDescriptors:
+      - description: Whether ExternalName backends are served.
+        displayName: Allow External Name
+        path: allowExternalName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: The one RouteTable that it serves, as namespace/name.
+        displayName: Dedicated To
+        path: dedicatedTo
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Gets the requests that nothing else matches.
+        displayName: Default Backend
+        path: defaultBackend
+      - description: The settings of the gcp provider.
+        displayName: Gcp
+        path: gcp
+      - description: The group that shares it, as namespace/name unless the class
+          lists it.
+        displayName: Group
+        path: group
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The settings of the haproxy provider.
+        displayName: Haproxy
+        path: haproxy
+      - description: The LoadBalancerClass that the settings came from.
+        displayName: Load Balancer Class
+        path: loadBalancerClass
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Whether several namespaces may serve paths of one host.
+        displayName: Share Hosts
+        path: shareHosts
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      statusDescriptors:
+      - description: IP addresses or host names.
+        displayName: Addresses
+        path: addresses
+      - description: The cloud resources, and what goes wrong with them. Only gcp
+          has it.
+        displayName: Cloud
+        path: cloud
+      - description: Accepted, PodsHealthy, Available, Frozen and Ready.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: The port that HTTP clients use.
+        displayName: Http Port
+        path: httpPort
+      - description: The port that HTTPS clients use.
+        displayName: Https Port
+        path: httpsPort
+      - description: Secrets, as namespace/name, whose key pair the data plane has
+          not received yet.
+        displayName: Pending Key Pairs
+        path: pendingKeyPairs
+      - description: Secrets, as namespace/name, whose key pair the data plane refused,
+          with its reason.
+        displayName: Refused Key Pairs
+        path: refusedKeyPairs
+      - description: RouteTables are being served as they were at this resource version,
+          or later.
+        displayName: Served Revision
+        path: servedRevision
+      version: v1alpha1
+    - description: The resolved routes of one Ingress, and its conditions. Only the
+        operator writes it.
+      displayName: RouteTable
+      kind: RouteTable
+      name: routetables.portico.dev
+      specDescriptors:
+      - description: The settings of the routes' Service ports, sorted. On haproxy
+          a port without any is left out.
+        displayName: Backends
+        path: backends
+      - description: The key pairs to present.
+        displayName: Certificates
+        path: certificates
+      - description: Addresses, certificates and the SSL policy in the cloud. Only
+          gcp has them.
+        displayName: Front End
+        path: frontEnd
+      - description: Settings for all of the routes.
+        displayName: Options
+        path: options
+      - description: The load balancer that the table is meant for. Absent if the
+          class refuses it.
+        displayName: Placement
+        path: placement
+      - description: Sorted by host, then by precedence.
+        displayName: Routes
+        path: routes
+      - description: The object that the table was made from.
+        displayName: Source
+        path: source
+      statusDescriptors:
+      - description: The hosts that the table holds. Only these are served. There
+          are two claims while it moves between load balancers.
+        displayName: Claims
+        path: claims
+      - description: Accepted, BackendsResolved, CertificatesValid, SettingsApplied,
+          Programmed and Ready.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: Everything that needs attention, errors first.
+        displayName: Problems
+        path: problems
+      version: v1alpha1
+  description: |
+    Portico gets traffic into a cluster, and says why when it does not arrive. Each part works
+    alone, and does nothing until you create its resource.
+
+    | Resource | What it does |
+    |---|---|
+    | LoadBalancerClass | Turns Ingresses into load balancers: HAProxy anywhere, or Google Cloud's through Config Connector |
+    | NodeAgent | Puts Service addresses into iptables, beside kube-proxy or in its place |
+    | AddressPool | Gives LoadBalancer Services addresses without a cloud, and limits external IPs |
+    | APIServiceMonitor | Keeps conditions on APIServices that name the cause of a failure |
+
+    ### Before you install
+
+    Give Portico a namespace of its own, because its HAProxy pods can read every Secret there. The
+    node agent needs that namespace labelled `pod-security.kubernetes.io/enforce=privileged`.
+
+    ### Before you uninstall
+
+    Delete these four kinds of resource, and wait until they are gone. OLM removes the accounts that
+    Portico needs to release its finalizers and to take its rules off the nodes.
+  displayName: Portico
+  icon:
+  - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTIiIGZpbGw9IiMxZjRlNzkiLz48cGF0aCBmaWxsPSIjZmZmIiBkPSJNMzIgMTAgOSAyM3Y0aDQ2di00ek0xMyAzMGg2djE4aC02em0xMSAwaDZ2MThoLTZ6bTEwIDBoNnYxOGgtNnptMTEgMGg2djE4aC02ek05IDUxaDQ2djRIOXoiLz48L3N2Zz4K
+    mediatype: image/svg+xml
+  install:
+    spec:
+      clusterPermissions:
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - nodes
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - addresspools
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - get
+          - create
+          - update
+        serviceAccountName: portico-agent
+      - rules:
+        - apiGroups:
+          - portico.dev
+          resources:
+          - routetables
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - loadbalancers
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices
+          verbs:
+          - list
+          - watch
+        serviceAccountName: portico-haproxy
+      - rules:
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses/status
+          verbs:
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingressclasses
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          - secrets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - cloud.google.com
+          resources:
+          - backendconfigs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - networking.gke.io
+          resources:
+          - frontendconfigs
+          - managedcertificates
+          - servicenetworkendpointgroups
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - get
+          - create
+          - update
+        - apiGroups:
+          - portico.dev
+          resources:
+          - loadbalancerclasses
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - routetables
+          verbs:
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - portico.dev
+          resources:
+          - loadbalancers
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - portico.dev
+          resources:
+          - loadbalancerclasses/status
+          - routetables/status
+          - loadbalancers/status
+          verbs:
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - nodes
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - compute.cnrm.cloud.google.com
+          resources:
+          - computeaddresses
+          - computebackendservices
+          - computefirewalls
+          - computeforwardingrules
+          - computehealthchecks
+          - computeinstancegroups
+          - computemanagedsslcertificates
+          - computesslcertificates
+          - computetargethttpproxies
+          - computetargethttpsproxies
+          - computeurlmaps
+          verbs:
+          - list
+          - watch
+        serviceAccountName: portico-operator
+      deployments:
+      - label:
+          app.kubernetes.io/component: operator
+          app.kubernetes.io/name: portico
+        name: portico-operator
+        spec:
+          replicas: 2
+          selector:
+            matchLabels:
+              app.kubernetes.io/component: operator
+              app.kubernetes.io/name: portico
+          template:
+            metadata:
+              labels:
+                app.kubernetes.io/component: operator
+                app.kubernetes.io/name: portico
+            spec:
+              containers:
+              - args:
+                - operator
+                env:
+                - name: RELATED_IMAGE_PORTICO
+                  value: localhost/portico:dev
+                - name: POD_NAME
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.name
+                - name: POD_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.namespace
+                image: localhost/portico:dev
+                imagePullPolicy: IfNotPresent
+                livenessProbe:
+                  failureThreshold: 6
+                  httpGet:
+                    path: /healthz
+                    port: status
+                  timeoutSeconds: 5
+                name: operator
+                ports:
+                - containerPort: 9090
+                  name: status
+                readinessProbe:
+                  httpGet:
+                    path: /readyz
+                    port: status
+                  periodSeconds: 2
+                  timeoutSeconds: 5
+                resources:
+                  limits:
+                    memory: 1Gi
+                  requests:
+                    cpu: 100m
+                    memory: 256Mi
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  capabilities:
+                    drop:
+                    - ALL
+                  readOnlyRootFilesystem: true
+                startupProbe:
+                  failureThreshold: 120
+                  httpGet:
+                    path: /healthz
+                    port: status
+                  periodSeconds: 1
+                  timeoutSeconds: 5
+                volumeMounts:
+                - mountPath: /tmp
+                  name: tmp
+              enableServiceLinks: false
+              securityContext:
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
+              serviceAccountName: portico-operator
+              topologySpreadConstraints:
+              - labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/component: operator
+                    app.kubernetes.io/name: portico
+                matchLabelKeys:
+                - pod-template-hash
+                maxSkew: 1
+                topologyKey: kubernetes.io/hostname
+                whenUnsatisfiable: ScheduleAnyway
+              volumes:
+              - emptyDir: {}
+                name: tmp
+      permissions:
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - secrets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - portico-haproxy-reports
+          resources:
+          - configmaps
+          verbs:
+          - create
+          - patch
+        serviceAccountName: portico-haproxy
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          - secrets
+          verbs:
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - apps
+          resources:
+          - deployments
+          verbs:
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - get
+        - apiGroups:
+          - ""
+          resourceNames:
+          - portico-haproxy-reports
+          resources:
+          - configmaps
+          verbs:
+          - list
+          - watch
+          - patch
+          - delete
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - create
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - portico-operator
+          resources:
+          - leases
+          verbs:
+          - get
+          - patch
+        serviceAccountName: portico-operator
+    strategy: deployment
+  installModes:
+  - supported: true
+    type: OwnNamespace
+  - supported: false
+    type: SingleNamespace
+  - supported: false
+    type: MultiNamespace
+  - supported: false
+    type: AllNamespaces
+  keywords:
+  - ingress
+  - load balancer
+  - haproxy
+  - kube-proxy
+  - iptables
+  - apiservice
+  maturity: alpha
+  minKubeVersion: 1.30.0
+  provider:
+    name: Portico
+  relatedImages:
+  - image: localhost/portico:dev
+    name: portico
+  version: 0.1.0
