@@ -11,4 +11,5 @@ apiVersion: portico.dev/v1alpha1
 kind: RouteTable
 metadata:
   name: example
-spec: {}
+spec:
+  source: {kind: Ingress, created: "2026-01-01T00:00:00Z"}

@@ -2,7 +2,7 @@ apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
   annotations:
-    alm-examples: '[{"apiVersion":"portico.dev/v1alpha1","kind":"AddressPool","metadata":{"name":"default"},"spec":{"addresses":["192.0.2.200-192.0.2.250"],"announcement":{"mode":"Layer2"},"serveClassless":true}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancer","metadata":{"name":"example"},"spec":{"haproxy":{},"loadBalancerClass":"example"}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancerClass","metadata":{"name":"default"},"spec":{"haproxy":{}}},{"apiVersion":"portico.dev/v1alpha1","kind":"RouteTable","metadata":{"name":"example"},"spec":{}}]'
+    alm-examples: '[{"apiVersion":"portico.dev/v1alpha1","kind":"AddressPool","metadata":{"name":"default"},"spec":{"addresses":["192.0.2.200-192.0.2.250"],"announcement":{"mode":"Layer2"},"serveClassless":true}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancer","metadata":{"name":"example"},"spec":{"haproxy":{},"loadBalancerClass":"example"}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancerClass","metadata":{"name":"default"},"spec":{"haproxy":{}}},{"apiVersion":"portico.dev/v1alpha1","kind":"RouteTable","metadata":{"name":"example"},"spec":{"source":{"created":"2026-01-01T00:00:00Z","kind":"Ingress"}}}]'
     capabilities: Seamless Upgrades
     categories: Networking
     containerImage: localhost/portico:dev

@@ -89,6 +89,21 @@ public record TlsKeyPair(
     }
   }
 
+  /** Any RSA or EC key as PKCS #8, with the name of its algorithm, which the certificate tells. */
+  public static Optional<Pkcs8> asPkcs8(String certificatePem, String keyPem) {
+    return chain(certificatePem).stream()
+        .findFirst()
+        .map(X509Certificate::getPublicKey)
+        .flatMap(
+            publicKey ->
+                privateKey(keyPem, publicKey)
+                    .map(
+                        der ->
+                            new Pkcs8(publicKey.getAlgorithm(), Pem.encode("PRIVATE KEY", der))));
+  }
+
+  public record Pkcs8(String algorithm, String pem) {}
+
   public boolean lists(Host host) {
     return names.stream()
         .flatMap(name -> Host.parse(name).ifValid().stream())

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** A real etcd and kube-apiserver with kubernetes/ installed. There are no controllers or nodes. */
 public final class ControlPlane implements AutoCloseable {
@@ -14,6 +15,7 @@ public final class ControlPlane implements AutoCloseable {
 
   private final Path directory;
   private final Path logs;
+  private final List<String> flags;
   private final String etcdUrl = "http://127.0.0.1:" + Processes.freePort();
   private final String peerUrl = "http://127.0.0.1:" + Processes.freePort();
   private final int port = Processes.freePort();
@@ -21,7 +23,9 @@ public final class ControlPlane implements AutoCloseable {
   private Process etcd;
   private Process apiServer;
 
-  public ControlPlane(Path logs) {
+  /** The flags are the API server's, beyond the usual ones. */
+  public ControlPlane(Path logs, String... flags) {
+    this.flags = List.of(flags);
     this.logs = logs;
     directory = Processes.scratchDirectory();
     TestCertificates.Issued signer = TestCertificates.rsa("service-accounts");
@@ -99,20 +103,23 @@ public final class ControlPlane implements AutoCloseable {
         Processes.start(
             logs.resolve("kube-apiserver.log"),
             Map.of(),
-            List.of(
-                "kube-apiserver",
-                "--etcd-servers=" + etcdUrl,
-                "--cert-dir=" + directory,
-                "--secure-port=" + port,
-                "--bind-address=127.0.0.1",
-                "--advertise-address=192.0.2.1",
-                "--token-auth-file=" + directory.resolve("tokens.csv"),
-                "--authorization-mode=RBAC",
-                "--service-account-key-file=" + directory.resolve("sa.crt"),
-                "--service-account-signing-key-file=" + directory.resolve("sa.key"),
-                "--service-account-issuer=https://kubernetes.default.svc",
-                "--service-cluster-ip-range=198.18.0.0/16,2001:db8:5::/112",
-                "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"));
+            Stream.concat(
+                    Stream.of(
+                        "kube-apiserver",
+                        "--etcd-servers=" + etcdUrl,
+                        "--cert-dir=" + directory,
+                        "--secure-port=" + port,
+                        "--bind-address=127.0.0.1",
+                        "--advertise-address=192.0.2.1",
+                        "--token-auth-file=" + directory.resolve("tokens.csv"),
+                        "--authorization-mode=RBAC",
+                        "--service-account-key-file=" + directory.resolve("sa.crt"),
+                        "--service-account-signing-key-file=" + directory.resolve("sa.key"),
+                        "--service-account-issuer=https://kubernetes.default.svc",
+                        "--service-cluster-ip-range=198.18.0.0/16,2001:db8:5::/112",
+                        "--enable-admission-plugins=OwnerReferencesPermissionEnforcement"),
+                    flags.stream())
+                .toList());
     Cluster.eventually(() -> cluster.kubectl("", "get", "--raw", "/readyz").orThrow());
   }
 

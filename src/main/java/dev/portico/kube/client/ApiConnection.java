@@ -39,6 +39,7 @@ public final class ApiConnection implements AutoCloseable {
     config.setRequestRetryBackoffLimit(0);
     config.setRequestTimeout((int) REQUEST_TIMEOUT.toMillis());
     config.setUserAgent("portico");
+    ClientKey.normalise(config);
     server = config.getMasterUrl().replaceFirst("/$", "");
     KubernetesSerialization serialization = new KubernetesSerialization(json, false);
     HttpClient http =

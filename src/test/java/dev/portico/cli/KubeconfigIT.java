@@ -1,0 +1,138 @@
+package dev.portico.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.portico.testing.ControlPlane;
+import dev.portico.testing.PorticoProcess;
+import dev.portico.testing.Processes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+
+/** Each way to sign in, through the executable: a native one may lack what the JVM has. */
+@Tag("slow") // on the JVM; the native tests of .ci/run include it
+class KubeconfigIT {
+  private static final Path FILES = Processes.scratchDirectory();
+  private static final List<String> KEYS =
+      List.of("rsa", "rsa-pkcs8", "p256", "p256-pkcs8", "p384");
+
+  private static ControlPlane controlPlane;
+  private static String token;
+
+  @BeforeAll
+  static void start() throws IOException {
+    shell(
+        """
+        openssl genrsa -traditional -out rsa.key 2048
+        openssl genrsa -out rsa-pkcs8.key 2048
+        openssl ecparam -genkey -name prime256v1 -out p256.key
+        openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out p256-pkcs8.key
+        openssl ecparam -genkey -noout -name secp384r1 -out p384.key
+        openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -subj /CN=ca -out ca.crt
+        for name in %s; do
+          openssl req -x509 -CA ca.crt -CAkey ca.key -key $name.key -subj /O=system:masters/CN=$name -out $name.crt
+        done
+        """
+            .formatted(String.join(" ", KEYS)));
+    controlPlane =
+        new ControlPlane(
+            Processes.LOGS.resolve("KubeconfigIT"), "--client-ca-file=" + FILES.resolve("ca.crt"));
+    token = controlPlane.cluster().client().getConfiguration().getAutoOAuthToken();
+  }
+
+  @AfterAll
+  static void stop() {
+    controlPlane.close();
+  }
+
+  @ParameterizedTest
+  @FieldSource("KEYS")
+  void aClientKey(String name) throws IOException {
+    assertSignsIn(
+        "{client-certificate-data: %s, client-key-data: %s}"
+            .formatted(base64(name + ".crt"), base64(name + ".key")));
+  }
+
+  @Test
+  void aClientKeyInAFileBesideTheKubeconfig() throws IOException {
+    assertSignsIn("{client-certificate: p256-pkcs8.crt, client-key: p256-pkcs8.key}");
+  }
+
+  @Test
+  void aToken() throws IOException {
+    assertSignsIn("{token: " + token + "}");
+    assertThat(cleanupAs("{token: wrong}").status()).isEqualTo(2);
+  }
+
+  @Test
+  void anExecPluginThatGivesAToken() throws IOException {
+    assertSignsIn(plugin(Map.of("token", token)));
+  }
+
+  @Test
+  void anExecPluginThatGivesAKeyPair() throws IOException {
+    assertSignsIn(
+        plugin(
+            Map.of(
+                "clientCertificateData", Files.readString(FILES.resolve("p256.crt")),
+                "clientKeyData", Files.readString(FILES.resolve("p256.key")))));
+  }
+
+  private static String plugin(Map<String, String> status) throws IOException {
+    String version = "client.authentication.k8s.io/v1";
+    Path answer = FILES.resolve("credential.json");
+    new ObjectMapper()
+        .writeValue(
+            answer.toFile(),
+            Map.of("apiVersion", version, "kind", "ExecCredential", "status", status));
+    Path script = Files.writeString(FILES.resolve("plugin"), "#!/bin/sh\nexec cat \"$1\"\n");
+    Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
+    return "{exec: {apiVersion: %s, command: %s, args: [%s], interactiveMode: Never}}"
+        .formatted(version, script, answer);
+  }
+
+  private static void assertSignsIn(String user) throws IOException {
+    assertThat(cleanupAs(user).orThrow()).contains("left nothing");
+  }
+
+  private static Processes.Result cleanupAs(String user) throws IOException {
+    Path kubeconfig =
+        Files.writeString(
+            FILES.resolve("kubeconfig"),
+            """
+            apiVersion: v1
+            kind: Config
+            current-context: test
+            clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", insecure-skip-tls-verify: true}}]
+            users: [{name: test, user: %s}]
+            contexts: [{name: test, context: {cluster: test, user: test}}]
+            """
+                .formatted(controlPlane.port(), user));
+    return Processes.run(
+        "",
+        Stream.concat(
+                Stream.of("env", "KUBECONFIG=" + kubeconfig),
+                PorticoProcess.command("cleanup").stream())
+            .toList());
+  }
+
+  private static String base64(String file) throws IOException {
+    return Base64.getEncoder().encodeToString(Files.readAllBytes(FILES.resolve(file)));
+  }
+
+  private static void shell(String script) {
+    Processes.run(script, List.of("env", "--chdir", FILES.toString(), "sh", "-e")).orThrow();
+  }
+}
