@@ -1,0 +1,81 @@
+package dev.portico.dataplane.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.portico.kube.client.Threads;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** Runs the node's tools. */
+public final class Programs {
+  /** Generous, since the first load of a very large cluster takes a while on a busy node. */
+  private static final Duration LIMIT = Duration.ofMinutes(5);
+
+  private static final int MAX_COMPLAINT_LENGTH = 400;
+  private static final ExecutorService PIPES = Executors.newCachedThreadPool(Threads.named("pipe"));
+
+  /** How a program ended. */
+  public record Result(String program, int status, String output, String errors) {
+    /** The output, if it succeeded. */
+    public String orThrow() throws IOException {
+      if (status != 0) {
+        throw new IOException(complaint());
+      }
+      return output;
+    }
+
+    /** One short line. */
+    public String complaint() {
+      String start = errors.substring(0, Math.min(errors.length(), MAX_COMPLAINT_LENGTH));
+      return program
+          + " ended with status "
+          + status
+          + ": "
+          + start.strip().replaceAll("\\s+", " ");
+    }
+  }
+
+  private Programs() {}
+
+  public static Result run(List<String> command, String input)
+      throws IOException, InterruptedException {
+    Process process = new ProcessBuilder(command).start();
+    try {
+      Future<String> output = PIPES.submit(() -> read(process.getInputStream()));
+      Future<String> errors = PIPES.submit(() -> read(process.getErrorStream()));
+      Future<Boolean> fed = PIPES.submit(() -> feed(process, input));
+      if (!process.waitFor(LIMIT.toSeconds(), TimeUnit.SECONDS)) {
+        throw new IOException(command.get(0) + " did not end within " + LIMIT.toSeconds() + " s");
+      }
+      if (!fed.get() && process.exitValue() == 0) {
+        throw new IOException(command.get(0) + " did not read all of its input");
+      }
+      return new Result(command.get(0), process.exitValue(), output.get(), errors.get());
+    } catch (ExecutionException e) {
+      throw new IOException("Cannot read the output of " + command.get(0), e);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  private static String read(InputStream stream) throws IOException {
+    return new String(stream.readAllBytes(), UTF_8);
+  }
+
+  private static boolean feed(Process process, String input) {
+    try (OutputStream stream = process.getOutputStream()) {
+      stream.write(input.getBytes(UTF_8));
+      return true;
+    } catch (IOException endedEarly) {
+      return false;
+    }
+  }
+}

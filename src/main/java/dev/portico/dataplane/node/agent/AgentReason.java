@@ -1,0 +1,31 @@
+package dev.portico.dataplane.node.agent;
+
+import dev.portico.api.Cause;
+import dev.portico.api.Problem;
+
+/** The reasons of the Events that an agent puts on a Service. */
+enum AgentReason implements Cause {
+  RULES_REFUSED("RulesRefused"),
+  HEALTH_CHECK_PORT_TAKEN("HealthCheckPortUnavailable");
+
+  private final String code;
+
+  AgentReason(String code) {
+    this.code = code;
+  }
+
+  @Override
+  public String code() {
+    return code;
+  }
+
+  @Override
+  public String conditionType() {
+    return "Ready";
+  }
+
+  @Override
+  public Problem.Severity severity() {
+    return Problem.Severity.ERROR;
+  }
+}

@@ -1,0 +1,156 @@
+package dev.portico.dataplane.node.agent;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.node.conntrack.FlowCleaner;
+import dev.portico.dataplane.node.iptables.Iptables;
+import dev.portico.dataplane.node.iptables.Programmer;
+import dev.portico.dataplane.node.iptables.plan.ServiceRules;
+import dev.portico.dataplane.node.plan.Family;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.dataplane.node.plan.PortPlan;
+import dev.portico.dataplane.node.plan.ServicePlan;
+import dev.portico.kube.client.Backoff;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+
+/** One family's share of the work: its rules, and then its UDP flows. */
+final class FamilyProxy implements AutoCloseable {
+  private static final Logger LOG = Logger.getLogger(FamilyProxy.class);
+  private static final Backoff RETRY = new Backoff(Duration.ofMillis(250), Duration.ofSeconds(5));
+
+  private final Family family;
+  private final Programmer programmer;
+  private final FlowCleaner cleaner;
+  private final Reports reports;
+  private final Timer syncTime;
+  private final Map<ObjectKey, List<PortPlan>> services = new ConcurrentHashMap<>();
+  private final Set<ObjectKey> reportedAsRefused = new HashSet<>();
+
+  private volatile Optional<Instant> lastSynced = Optional.empty();
+  private volatile Optional<Instant> behindSince = Optional.empty();
+  private int failures;
+  private long retryAt;
+
+  FamilyProxy(
+      Iptables iptables, Supplier<NodeProfile> node, Reports reports, MeterRegistry metrics) {
+    this.family = iptables.family();
+    this.programmer = new Programmer(iptables, metrics);
+    this.cleaner = new FlowCleaner(family, node, metrics);
+    this.reports = reports;
+    Tags tags = Tags.of("family", family.toString());
+    this.syncTime = Histograms.of("portico.agent.sync.duration", tags, metrics);
+    Gauge.builder("portico.agent.services", services::size).tags(tags).register(metrics);
+    Gauge.builder(
+            "portico.agent.last.sync.timestamp.seconds",
+            () -> lastSynced.map(Instant::getEpochSecond).orElse(0L))
+        .tags(tags)
+        .register(metrics);
+  }
+
+  Family family() {
+    return family;
+  }
+
+  Programmer programmer() {
+    return programmer;
+  }
+
+  /** With a new profile, a Service's rules may change though its plan has not. */
+  void want(ObjectKey service, ServicePlan plan, NodeProfile node, boolean newProfile) {
+    List<PortPlan> ports = List.copyOf(plan.ports(family));
+    List<PortPlan> before =
+        ports.isEmpty() ? services.remove(service) : services.put(service, ports);
+    if (!ports.equals(requireNonNullElse(before, List.of())) || (newProfile && !ports.isEmpty())) {
+      programmer.want(service, ServiceRules.of(ports, node));
+    }
+  }
+
+  /** Returns the ports now in force of each Service that changed, which is none after a failure. */
+  Map<ObjectKey, List<PortPlan>> sync(Instant since) throws InterruptedException {
+    behindSince = behindSince.or(() -> Optional.of(since));
+    long start = System.nanoTime();
+    if (failures > 0 && retryAt - start > 0) {
+      return Map.of();
+    }
+    Programmer.Outcome outcome;
+    try {
+      outcome = programmer.sync();
+    } catch (IOException e) {
+      if (++failures == 1) {
+        LOG.warnf("Cannot write the %s rules, and will keep trying: %s", family, e.getMessage());
+      }
+      // Waiting for the lock has been pause enough.
+      retryAt =
+          System.nanoTime() + RETRY.after(e instanceof Iptables.Busy ? 1 : failures).toNanos();
+      return Map.of();
+    }
+    if (failures > 0) {
+      LOG.infof("Writing the %s rules again.", family);
+    }
+    if (!outcome.settled().isEmpty() || outcome.repaired()) {
+      syncTime.record(System.nanoTime() - start, TimeUnit.NANOSECONDS);
+    }
+    Map<ObjectKey, List<PortPlan>> inForce = new HashMap<>();
+    for (ObjectKey service : outcome.settled()) {
+      boolean refused = programmer.isRefused(service);
+      inForce.put(service, refused ? List.of() : services.getOrDefault(service, List.of()));
+      if (!refused && reportedAsRefused.remove(service)) {
+        LOG.infof("The %s rules of Service %s are no longer refused.", family, service);
+      }
+    }
+    outcome.refusals().forEach(this::report);
+    cleaner.update(inForce, outcome.repaired());
+    failures = 0;
+    lastSynced = Optional.of(Instant.now());
+    behindSince = Optional.empty();
+    return inForce;
+  }
+
+  /** How long until a sync that failed is tried again. */
+  Optional<Duration> untilRetry() {
+    return failures == 0
+        ? Optional.empty()
+        : Optional.of(Duration.ofNanos(retryAt - System.nanoTime()));
+  }
+
+  Optional<Instant> lastSynced() {
+    return lastSynced;
+  }
+
+  /**
+   * Since when changes have waited. A family without Services keeps nobody waiting: a node may well
+   * lack some of its modules.
+   */
+  Optional<Instant> behindSince() {
+    return services.isEmpty() ? Optional.empty() : behindSince;
+  }
+
+  @Override
+  public void close() {
+    cleaner.close();
+  }
+
+  private void report(ObjectKey service, String complaint) {
+    if (reportedAsRefused.add(service)) {
+      LOG.errorf("The %s rules of Service %s were refused: %s", family, service, complaint);
+    }
+    reports.refused(service, family, complaint);
+  }
+}

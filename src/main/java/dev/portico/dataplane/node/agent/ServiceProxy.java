@@ -1,0 +1,151 @@
+package dev.portico.dataplane.node.agent;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.node.NodeCaches;
+import dev.portico.dataplane.node.plan.ExternalIps;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.dataplane.node.plan.ServicePlan;
+import dev.portico.kube.watch.Change;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The loop from the caches to the kernel. It waits for nothing but the sync before. */
+final class ServiceProxy {
+  private static final Logger LOG = Logger.getLogger(ServiceProxy.class);
+  private static final Path BE_LIBERAL =
+      Path.of("/proc/sys/net/netfilter/nf_conntrack_tcp_be_liberal");
+  private static final Duration IDLE = Duration.ofHours(1);
+
+  private final NodeCaches caches;
+  private final Inbox inbox;
+  private final ExternalIps externalIps;
+  private final Supplier<NodeProfile> profile;
+  private final List<FamilyProxy> families;
+  private final HealthCheckPorts healthChecks;
+  private final Timer latency;
+  private final List<Instant> triggers = new ArrayList<>();
+  private @Nullable NodeProfile framedFor;
+
+  ServiceProxy(
+      NodeCaches caches,
+      Inbox inbox,
+      ExternalIps externalIps,
+      Supplier<NodeProfile> profile,
+      List<FamilyProxy> families,
+      HealthCheckPorts healthChecks,
+      MeterRegistry metrics) {
+    this.caches = caches;
+    this.inbox = inbox;
+    this.externalIps = externalIps;
+    this.profile = profile;
+    this.families = families;
+    this.healthChecks = healthChecks;
+    this.latency = Histograms.of("portico.agent.programming.latency", Tags.empty(), metrics);
+  }
+
+  /** Returns once the rules of every Service are in force. The caches must have synced. */
+  void start() throws InterruptedException {
+    caches.services().listenFromNow(change -> inbox.add(change.key()));
+    caches.slices().listenFromNow(this::sliceChanged);
+    caches.nodes().listenFromNow(change -> inbox.wake());
+    inbox.wake();
+    do {
+      syncOnce();
+    } while (isBehind() || families.stream().allMatch(family -> family.lastSynced().isEmpty()));
+  }
+
+  /** Waits for work, and does it. */
+  void syncOnce() throws InterruptedException {
+    Inbox.Batch batch =
+        inbox.take(
+            families.stream()
+                .flatMap(family -> family.untilRetry().stream())
+                .min(Comparator.naturalOrder())
+                .orElse(IDLE));
+    NodeProfile node = profile.get();
+    boolean newProfile = !node.equals(framedFor);
+    if (newProfile) {
+      framedFor = node;
+      boolean strictTcp = isTcpStrict();
+      families.forEach(family -> family.programmer().frame(node, strictTcp));
+      caches.services().list().forEach(service -> batch.services().add(ObjectKey.of(service)));
+    }
+    for (ObjectKey service : batch.services()) {
+      ServicePlan plan = plan(service, node);
+      families.forEach(family -> family.want(service, plan, node, newProfile));
+    }
+    for (FamilyProxy family : families) {
+      healthChecks.update(family.family(), family.sync(batch.since()));
+    }
+    triggers.addAll(batch.triggers());
+    if (!isBehind()) {
+      Instant now = Instant.now();
+      triggers.forEach(trigger -> latency.record(Duration.between(trigger, now)));
+      triggers.clear();
+    }
+  }
+
+  private boolean isBehind() {
+    return families.stream().anyMatch(family -> family.behindSince().isPresent());
+  }
+
+  private ServicePlan plan(ObjectKey key, NodeProfile node) {
+    return caches
+        .services()
+        .get(key)
+        .map(service -> ServicePlan.of(service, caches.slicesOf(key), node, externalIps))
+        .orElse(ServicePlan.NONE);
+  }
+
+  private void sliceChanged(Change<EndpointSlice> change) {
+    if (change.alters(ServiceProxy::triggerTime)) {
+      change
+          .after()
+          .filter(this::isServed)
+          .flatMap(ServiceProxy::triggerTime)
+          .ifPresent(inbox::addTrigger);
+    }
+    change.versions().forEach(slice -> NodeCaches.serviceOf(slice).ifPresent(inbox::add));
+  }
+
+  private boolean isServed(EndpointSlice slice) {
+    return NodeCaches.serviceOf(slice)
+        .flatMap(caches.services()::get)
+        .filter(service -> profile.get().mode().serves(service))
+        .isPresent();
+  }
+
+  private static Optional<Instant> triggerTime(EndpointSlice slice) {
+    try {
+      return Optional.ofNullable(
+              slice.getMetadata().getAnnotations().get(NodeCaches.TRIGGER_TIME_ANNOTATION))
+          .map(Instant::parse);
+    } catch (DateTimeException notATime) {
+      return Optional.empty();
+    }
+  }
+
+  private static boolean isTcpStrict() {
+    try {
+      return Files.readAllLines(BE_LIBERAL).equals(List.of("0"));
+    } catch (IOException e) {
+      LOG.debugf("Taking %s for the kernel's default: %s", BE_LIBERAL, e);
+      return true;
+    }
+  }
+}

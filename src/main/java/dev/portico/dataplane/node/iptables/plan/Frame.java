@@ -1,0 +1,112 @@
+package dev.portico.dataplane.node.iptables.plan;
+
+import static dev.portico.dataplane.node.iptables.plan.Syntax.rule;
+
+import dev.portico.dataplane.node.plan.Family;
+import dev.portico.dataplane.node.plan.Mode;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.routing.Cidr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The chains that are there with or without Services, and the jumps that lead to them. */
+public final class Frame {
+  private static final String SERVICES = "PORTICO-SERVICES";
+  private static final String NODE = "PORTICO-NODE";
+  private static final String POSTROUTING = "PORTICO-POSTROUTING";
+  private static final String FORWARD = "PORTICO-FORWARD";
+  private static final String IF_NEW = "-m conntrack --ctstate NEW";
+
+  /** A rule in one of the kernel's own chains. */
+  public record Hook(String chain, String rule) {
+    @Override
+    public String toString() {
+      return chain + " " + rule;
+    }
+  }
+
+  private Frame() {}
+
+  /** The announcer has chains of its own. */
+  public static boolean owns(String chain) {
+    return chain.startsWith("PORTICO-") && !chain.startsWith("PORTICO-HELD");
+  }
+
+  /** Each is inserted at the top of its chain, so the last comes first. */
+  static List<Hook> hooks(Table table) {
+    return table == Table.NAT
+        ? List.of(
+            new Hook("PREROUTING", "-j " + SERVICES),
+            sentinel(table),
+            new Hook("POSTROUTING", "-j " + POSTROUTING))
+        : List.of(
+            new Hook("INPUT", IF_NEW + " -j " + SERVICES),
+            sentinel(table),
+            new Hook("FORWARD", "-j " + FORWARD),
+            new Hook("FORWARD", IF_NEW + " -j " + SERVICES));
+  }
+
+  /** The hook to look for: no flush of the table spares it. */
+  public static Hook sentinel(Table table) {
+    return new Hook("OUTPUT", rule(table == Table.NAT ? "" : IF_NEW, "-j " + SERVICES));
+  }
+
+  static boolean isFlushed(Saved saved, Table table) {
+    return saved.chains(table).getOrDefault(SERVICES, List.of()).isEmpty();
+  }
+
+  static Map<String, List<String>> nat(Family family, NodeProfile node) {
+    List<Cidr> pods = family.among(node.podRanges());
+    boolean masquerade = node.masqueradeAll() || !pods.isEmpty();
+    // Marking first and unmarking what nothing translated saves a rule for every cluster IP.
+    List<String> services = new ArrayList<>();
+    services.add(Marks.setBoth(Marks.TRANSLATED | (masquerade ? Marks.MASQUERADE : 0)));
+    if (!node.masqueradeAll()) {
+      pods.forEach(range -> services.add(rule(Syntax.from(range), Marks.DO_NOT_MASQUERADE)));
+    }
+    services.addAll(List.of("-j " + Tree.ADDRESSES.root, "-j " + NODE, Marks.setBoth(0)));
+    return Map.of(
+        SERVICES,
+        List.copyOf(services),
+        NODE,
+        nodeAddresses(family, node),
+        POSTROUTING,
+        List.of(
+            Marks.UNLESS_TRANSLATED + " -j RETURN",
+            rule(Marks.IF_MASQUERADE, Syntax.MASQUERADE),
+            "-j " + Tree.HAIRPINS.root));
+  }
+
+  static Map<String, List<String>> filter(Family family, NodeProfile node, boolean strictTcp) {
+    // Beside kube-proxy, connections that are not Portico's are left to it.
+    boolean alone = node.mode() == Mode.REPLACE;
+    List<String> forward = new ArrayList<>();
+    if (alone && strictTcp) {
+      // Such a packet is not translated back, and its receiver would answer with a reset.
+      forward.add("-m conntrack --ctstate INVALID -j DROP");
+    }
+    forward.add(
+        rule(
+            alone ? "" : Marks.IF_TRANSLATED,
+            "-m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT"));
+    forward.add(Marks.IF_MASQUERADE + " -j ACCEPT");
+    return Map.of(
+        SERVICES,
+        List.of(
+            Marks.IF_TRANSLATED + " -j RETURN", "-j " + Tree.CLOSED_ADDRESSES.root, "-j " + NODE),
+        NODE,
+        nodeAddresses(family, node),
+        FORWARD,
+        List.copyOf(forward));
+  }
+
+  private static List<String> nodeAddresses(Family family, NodeProfile node) {
+    List<String> rules = new ArrayList<>();
+    rules.add("-d " + (family == Family.IPV4 ? "127.0.0.0/8" : "::1/128") + " -j RETURN");
+    for (Cidr range : family.among(node.nodePortRanges())) {
+      rules.add(rule(Syntax.to(range), "-m addrtype --dst-type LOCAL -j " + Tree.NODE_PORTS.root));
+    }
+    return List.copyOf(rules);
+  }
+}

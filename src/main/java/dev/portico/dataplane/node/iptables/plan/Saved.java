@@ -1,0 +1,77 @@
+package dev.portico.dataplane.node.iptables.plan;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/** What iptables-save printed: for each table its chains, and for each chain its rules. */
+public record Saved(Map<Table, Map<String, List<String>>> tables) {
+  private static final Set<String> BUILT_IN =
+      Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
+
+  public static Saved parse(String text) {
+    Map<Table, Map<String, List<String>>> tables = new EnumMap<>(Table.class);
+    Map<String, List<String>> chains = new HashMap<>();
+    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
+      String line = lines.next();
+      if (line.startsWith("-A ")) {
+        int end = (line + " ").indexOf(' ', 3);
+        chains
+            .computeIfAbsent(line.substring(3, end), unused -> new ArrayList<>())
+            .add(line.substring(end).strip());
+      } else if (line.startsWith(":")) {
+        chains.put(line.substring(1, line.indexOf(' ')), new ArrayList<>());
+      } else if (line.startsWith("*")) {
+        chains = new HashMap<>();
+        for (Table table : Table.values()) {
+          if (line.equals("*" + table)) {
+            tables.put(table, chains);
+          }
+        }
+      }
+    }
+    return new Saved(tables);
+  }
+
+  public Map<String, List<String>> chains(Table table) {
+    return tables.getOrDefault(table, Map.of());
+  }
+
+  /** The rules of the kernel's own chains that jump to one of these. */
+  List<Frame.Hook> hooksTo(Table table, Predicate<String> targets) {
+    List<Frame.Hook> hooks = new ArrayList<>();
+    for (String chain : new TreeSet<>(BUILT_IN)) {
+      chains(table).getOrDefault(chain, List.of()).stream()
+          .filter(rule -> targets.test(target(rule)))
+          .forEach(rule -> hooks.add(new Frame.Hook(chain, rule)));
+    }
+    return hooks;
+  }
+
+  /** Those of these chains that someone else's chain jumps to, and that so cannot be deleted. */
+  Set<String> pinned(Table table, Predicate<String> these) {
+    Set<String> pinned = new HashSet<>();
+    chains(table)
+        .forEach(
+            (chain, rules) -> {
+              if (!these.test(chain) && !BUILT_IN.contains(chain)) {
+                rules.stream().map(Saved::target).filter(these).forEach(pinned::add);
+              }
+            });
+    return pinned;
+  }
+
+  /** A chain takes no options, so a jump to one ends its rule. Empty for any other rule. */
+  static String target(String rule) {
+    int name = rule.lastIndexOf(' ') + 1;
+    boolean jumps = rule.startsWith("-j ", name - 3) || rule.startsWith("-g ", name - 3);
+    return jumps ? rule.substring(name) : "";
+  }
+}
