@@ -7,7 +7,7 @@ FROM ${BASE} AS programs
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       ca-certificates haproxy openssl tini \
-      conntrack iproute2 iptables iputils-arping ndisc6 socat \
+      conntrack iproute2 iptables socat \
  && groupadd --gid 65532 portico && useradd --uid 65532 --gid portico --no-log-init --home-dir /nonexistent portico \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 # tini forwards signals, and reaps the HAProxy processes that outlive their parent.

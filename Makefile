@@ -37,9 +37,10 @@ deploy: ## Install the image IMG in NAMESPACE of the current cluster
 fmt: ## Format the Java code
 	$(MVN) --quiet spotless:apply
 
-generate: build ## Write crds/ from the Java types, and then olm-bundle/
+generate: build ## Write crds/ from the Java types, and from them olm-bundle/ and docs/api.md
 	hack/generate
 	hack/bundle
+	hack/api-reference
 
 bundle: ## Write olm-bundle/ from crds/, kubernetes/ and examples/
 	hack/bundle
@@ -60,6 +61,7 @@ test-unit: ## Run Error Prone and the unit tests, and check that generated files
 	$(MVN) package
 	hack/generate --check
 	hack/bundle --check
+	hack/api-reference --check
 
 test-api: compile-tests ## Test against a real kube-apiserver, HAProxy and kernel (ONLY=NameIT picks some)
 	hack/isolated true

@@ -68,6 +68,9 @@ quietly() {
   return 1
 }
 
+# convert FORMAT: kubectl translates between YAML and JSON without a cluster when a patch is empty.
+convert() { kubectl patch --local --filename - --type merge --patch '{}' --output "$1"; }
+
 # Prints docker or podman, and fails if neither works.
 container_engine() {
   local engine
