@@ -1,0 +1,39 @@
+package dev.portico.apiservice.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.APIServiceMonitorSpec;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** Which monitors select an APIService, and whose settings apply to it. */
+public final class Selection {
+  private static final Comparator<APIServiceMonitor> PRECEDENCE =
+      Comparator.comparing((APIServiceMonitor each) -> each.specOrDefault().names().isEmpty())
+          .thenComparing(each -> !hasSelector(each))
+          .thenComparing(each -> requireNonNullElse(each.getMetadata().getCreationTimestamp(), ""))
+          .thenComparing(each -> each.getMetadata().getName());
+
+  private Selection() {}
+
+  public static boolean selects(APIServiceMonitor monitor, Api api) {
+    APIServiceMonitorSpec spec = monitor.specOrDefault();
+    APIServiceMonitorSpec.Selector selector = spec.selector();
+    return api.isRemote()
+        && !monitor.isMarkedForDeletion()
+        && (spec.names().isEmpty() || spec.names().contains(api.name()))
+        && (selector == null || selector.selects(api.object().getMetadata().getLabels()));
+  }
+
+  /** One that names it comes before one that selects it by label, and that before the rest. */
+  public static Optional<APIServiceMonitor> governor(List<APIServiceMonitor> monitors, Api api) {
+    return monitors.stream().filter(monitor -> selects(monitor, api)).min(PRECEDENCE);
+  }
+
+  private static boolean hasSelector(APIServiceMonitor monitor) {
+    APIServiceMonitorSpec.Selector selector = monitor.specOrDefault().selector();
+    return selector != null && selector.narrows();
+  }
+}

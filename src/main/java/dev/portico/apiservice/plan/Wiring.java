@@ -1,0 +1,147 @@
+package dev.portico.apiservice.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Field;
+import dev.portico.routing.DnsNames;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
+import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointPort;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Where an APIService's Service leads, or where the way to its backends breaks off. */
+public sealed interface Wiring {
+  /** There is at least one. */
+  record Leads(List<Destination> destinations) implements Wiring {}
+
+  /**
+   * @param checked whether the aggregator looks for this gap, or only meets it in its probe
+   */
+  record Broken(Gap gap, String finding, boolean checked) implements Wiring {}
+
+  /** In the order in which the aggregator looks. */
+  enum Gap {
+    NO_SERVICE,
+    SERVICE_UNREADABLE,
+    NO_PORT,
+    SLICES_UNREADABLE,
+    NO_SLICES,
+    NO_READY_ENDPOINT
+  }
+
+  default List<Destination> destinations() {
+    return List.of();
+  }
+
+  /** For a remote API. */
+  static Wiring of(Api api, Lookup<Service> service, Lookup<List<EndpointSlice>> slices) {
+    String named = "Service " + api.service();
+    if (service instanceof Lookup.Failed<Service> failed) {
+      return new Broken(Gap.SERVICE_UNREADABLE, named + " cannot be read: " + failed.error(), true);
+    }
+    if (!(service instanceof Lookup.Found<Service> found)) {
+      return new Broken(Gap.NO_SERVICE, named + " does not exist", true);
+    }
+    ServiceSpec spec = found.value().getSpec();
+    String type = requireNonNullElse(spec.getType(), "ClusterIP");
+    if (type.equals("ExternalName")) {
+      return new Leads(
+          List.of(new Destination(spec.getExternalName(), api.port(), Optional.empty())));
+    }
+    boolean checked = type.equals("ClusterIP");
+    Optional<ServicePort> port =
+        spec.getPorts().stream().filter(each -> each.getPort() == api.port()).findFirst();
+    if (port.isEmpty()) {
+      List<Integer> others = spec.getPorts().stream().map(ServicePort::getPort).toList();
+      return new Broken(
+          Gap.NO_PORT, named + " has no port " + api.port() + "; its ports are " + others, checked);
+    }
+    if (slices instanceof Lookup.Failed<List<EndpointSlice>> failed) {
+      return new Broken(
+          Gap.SLICES_UNREADABLE,
+          "The EndpointSlices of " + named + " cannot be read: " + failed.error(),
+          checked);
+    }
+    if (!(slices instanceof Lookup.Found<List<EndpointSlice>> all) || all.value().isEmpty()) {
+      return new Broken(Gap.NO_SLICES, named + " has no EndpointSlice", checked);
+    }
+    String portName = requireNonNullElse(port.get().getName(), "");
+    List<Destination> ready = ready(all.value(), portName, primaryFamily(spec));
+    return ready.isEmpty()
+        ? new Broken(Gap.NO_READY_ENDPOINT, named + whyNone(all.value(), portName), checked)
+        : new Leads(ready);
+  }
+
+  /** A dual-stack pod is probed once, in the family that the aggregator would use. */
+  private static List<Destination> ready(List<EndpointSlice> slices, String port, String family) {
+    Map<Boolean, List<Destination>> byPreference =
+        slices.stream()
+            .collect(
+                Collectors.partitioningBy(
+                    slice -> family.equals(slice.getAddressType()),
+                    Collectors.flatMapping(slice -> ready(slice, port), Collectors.toList())));
+    List<Destination> preferred = byPreference.getOrDefault(true, List.of());
+    Set<String> seen = new HashSet<>();
+    return (preferred.isEmpty() ? byPreference.getOrDefault(false, List.of()) : preferred)
+        .stream().sorted(Destination.ORDER).filter(each -> seen.add(each.address())).toList();
+  }
+
+  private static Stream<Destination> ready(EndpointSlice slice, String portName) {
+    return Stream.ofNullable(slice.getPorts())
+        .flatMap(List::stream)
+        .filter(port -> portName.equals(port.getName()))
+        .map(EndpointPort::getPort)
+        .filter(Objects::nonNull)
+        .limit(1)
+        .flatMap(
+            port ->
+                endpoints(slice)
+                    .filter(Wiring::isReady)
+                    .map(each -> new Destination(each.getAddresses().get(0), port, pod(each))));
+  }
+
+  private static String whyNone(List<EndpointSlice> slices, String portName) {
+    List<Endpoint> endpoints = slices.stream().flatMap(Wiring::endpoints).toList();
+    if (endpoints.isEmpty()) {
+      return " has no endpoints";
+    }
+    return endpoints.stream().anyMatch(Wiring::isReady)
+        ? " has ready endpoints, but none has the port named " + Field.quote(portName)
+        : " has endpoints, but none is ready";
+  }
+
+  private static Stream<Endpoint> endpoints(EndpointSlice slice) {
+    return Stream.ofNullable(slice.getEndpoints())
+        .flatMap(List::stream)
+        .filter(endpoint -> !endpoint.getAddresses().isEmpty());
+  }
+
+  private static boolean isReady(Endpoint endpoint) {
+    return endpoint.getConditions() == null
+        || !Boolean.FALSE.equals(endpoint.getConditions().getReady());
+  }
+
+  private static Optional<String> pod(Endpoint endpoint) {
+    return Optional.ofNullable(endpoint.getTargetRef())
+        .filter(target -> "Pod".equals(target.getKind()))
+        .map(ObjectReference::getName)
+        .filter(DnsNames::isSubdomain);
+  }
+
+  private static String primaryFamily(ServiceSpec spec) {
+    return spec.getIpFamilies().stream()
+        .findFirst()
+        .orElse(requireNonNullElse(spec.getClusterIP(), "").contains(":") ? "IPv6" : "IPv4");
+  }
+}
