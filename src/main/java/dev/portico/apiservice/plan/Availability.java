@@ -14,7 +14,7 @@ public final class Availability {
   private Availability() {}
 
   /**
-   * The first row that matches decides. Nothing is to be written if the TLS settings are unusable.
+   * The first row that matches decides. Nothing is to be written if no probe could be made.
    *
    * @param wiring asked for only if the API is remote
    */
@@ -26,7 +26,11 @@ public final class Availability {
     if (way instanceof Wiring.Broken broken && broken.checked()) {
       return Optional.of(of(broken));
     }
-    if (Trust.hasUnreadableBundle(api)) {
+    boolean unprobed =
+        !endpoints.isEmpty()
+            && endpoints.stream()
+                .allMatch(each -> each.reading().reason() == ApiReason.ADDRESS_NOT_PROBED);
+    if (Trust.hasUnreadableBundle(api) || unprobed) {
       return Optional.empty();
     }
     if (endpoints.stream().anyMatch(Examined::wouldPassAggregator)) {

@@ -1,5 +1,6 @@
 package dev.portico.apiservice.plan;
 
+import dev.portico.api.APIServiceMonitorStatus.EndpointVerdict;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * All that the probes say about one remote API.
@@ -63,14 +63,20 @@ public record Diagnosis(
     return new Diagnosis(wiring, endpoints, other, certificate, available);
   }
 
-  /** The first false condition. */
-  public Optional<Verdict> fault() {
-    return Stream.of(reachable, certificate).filter(Verdict::fails).findFirst();
+  /** Whether the two differ in nothing that a person is shown. */
+  public boolean readsLike(Diagnosis other) {
+    return reachable.equals(other.reachable)
+        && certificate.equals(other.certificate)
+        && verdicts().equals(other.verdicts());
   }
 
   /** When the first certificate that an endpoint depends on expires. */
   public Optional<Instant> expiry() {
     return endpoints.stream().flatMap(each -> each.expiry().stream()).min(Instant::compareTo);
+  }
+
+  private List<EndpointVerdict> verdicts() {
+    return endpoints.stream().map(Examined::verdict).toList();
   }
 
   private static Verdict reachable(Wiring.Broken broken) {

@@ -82,20 +82,24 @@ final class Exchange {
 
   private void send(InetAddress address, int port) {
     int millis = (int) question.timeout().toMillis();
-    http =
-        vertx.createHttpClient(
-            new HttpClientOptions()
-                .setSsl(true)
-                .setForceSni(true)
-                .setVerifyHost(false)
-                .setTrustOptions(TrustOptions.wrap(server))
-                .setKeyCertOptions(KeyCertOptions.wrap(client))
-                .setKeepAlive(false)
-                .setConnectTimeout(millis)
-                .setSslHandshakeTimeout(millis)
-                .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS));
+    HttpClientOptions options =
+        new HttpClientOptions()
+            .setSsl(true)
+            .setForceSni(true)
+            .setVerifyHost(false)
+            .setTrustOptions(TrustOptions.wrap(server))
+            .setKeyCertOptions(KeyCertOptions.wrap(client))
+            .setKeepAlive(false)
+            .setConnectTimeout(millis)
+            .setSslHandshakeTimeout(millis)
+            .setSslHandshakeTimeoutUnit(TimeUnit.MILLISECONDS);
     // Without a handler, Vert.x logs what the request is told anyway.
-    http.connectionHandler(connection -> connection.exceptionHandler(this::failed));
+    http =
+        vertx
+            .httpClientBuilder()
+            .with(options)
+            .withConnectHandler(connection -> connection.exceptionHandler(this::failed))
+            .build();
     http.request(
             new RequestOptions()
                 .setServer(SocketAddress.inetSocketAddress(new InetSocketAddress(address, port)))

@@ -14,12 +14,14 @@ import dev.portico.kube.client.Threads;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Status;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -48,6 +50,7 @@ final class Follower<T extends HasMetadata> implements Runnable {
   private final WatchCache<T> cache;
   private final ApiConnection api;
   private final Decoder<T> decoder;
+  private final List<Meter> meters;
   private final CountDownLatch synced = new CountDownLatch(1);
 
   private volatile long heardAt = System.nanoTime();
@@ -60,28 +63,40 @@ final class Follower<T extends HasMetadata> implements Runnable {
     this.api = api;
     this.decoder = new Decoder<>(spec, api.json());
     Tags tags = Tags.of("resource", spec.resource());
-    Gauge.builder("portico.cache.age.seconds", () -> (System.nanoTime() - heardAt) / 1e9)
-        .tags(tags)
-        .register(metrics);
-    Gauge.builder("portico.cache.forbidden", () -> isForbidden() ? 1 : 0)
-        .tags(tags)
-        .register(metrics);
-    Gauge.builder("portico.cache.unreadable.objects", decoder::unreadableCount)
-        .tags(tags)
-        .register(metrics);
+    meters =
+        List.of(
+            Gauge.builder("portico.cache.age.seconds", () -> (System.nanoTime() - heardAt) / 1e9)
+                .tags(tags)
+                .register(metrics),
+            Gauge.builder("portico.cache.forbidden", () -> isForbidden() ? 1 : 0)
+                .tags(tags)
+                .register(metrics),
+            Gauge.builder("portico.cache.unreadable.objects", decoder::unreadableCount)
+                .tags(tags)
+                .register(metrics));
   }
 
   @Override
   public void run() {
+    run(() -> {});
+  }
+
+  /** Calls {@code onProgress} after each list, and whenever an attempt has ended. */
+  void run(Runnable onProgress) {
     try {
       int failures = 0;
       while (true) {
-        failures = follow().compareTo(HEALTHY_WATCH) < 0 ? failures + 1 : 1;
+        failures = follow(onProgress).compareTo(HEALTHY_WATCH) < 0 ? failures + 1 : 1;
+        onProgress.run();
         Threads.sleep(BETWEEN_TRIES.after(failures));
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  List<Meter> meters() {
+    return meters;
   }
 
   String resource() {
@@ -98,11 +113,12 @@ final class Follower<T extends HasMetadata> implements Runnable {
   }
 
   /** Lists if need be, watches until that ends, and returns how long the watch was open. */
-  private Duration follow() throws InterruptedException {
+  private Duration follow(Runnable onProgress) throws InterruptedException {
     Optional<Long> openedAt = Optional.empty();
     try {
       if (mustList) {
         list();
+        onProgress.run();
       }
       try (LineStream events = api.stream(watchPath())) {
         openedAt = Optional.of(System.nanoTime());

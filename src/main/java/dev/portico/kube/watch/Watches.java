@@ -17,6 +17,7 @@ public final class Watches implements AutoCloseable {
   private final MeterRegistry metrics;
   private final Map<Class<?>, WatchCache<?>> caches = new ConcurrentHashMap<>();
   private final List<Follower<?>> followers = new CopyOnWriteArrayList<>();
+  private final List<NarrowWatch<?>> narrow = new ArrayList<>();
   private final List<Thread> threads = new ArrayList<>();
 
   public Watches(ApiConnection api, MeterRegistry metrics) {
@@ -31,6 +32,14 @@ public final class Watches implements AutoCloseable {
     }
     followers.add(new Follower<>(spec, cache, api, metrics));
     return cache;
+  }
+
+  /** It starts when it is given values, and the process does not wait for it. */
+  public synchronized <T extends HasMetadata> NarrowWatch<T> addNarrow(
+      WatchSpec<T> spec, String label) {
+    NarrowWatch<T> watch = new NarrowWatch<>(spec, label, api, metrics);
+    narrow.add(watch);
+    return watch;
   }
 
   @SuppressWarnings("unchecked") // keyed by type in add
@@ -69,5 +78,6 @@ public final class Watches implements AutoCloseable {
   @Override
   public synchronized void close() {
     threads.forEach(Thread::interrupt);
+    narrow.forEach(NarrowWatch::close);
   }
 }

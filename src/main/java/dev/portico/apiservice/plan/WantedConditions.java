@@ -1,0 +1,57 @@
+package dev.portico.apiservice.plan;
+
+import io.fabric8.kubernetes.api.model.APIServiceCondition;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What Portico wants in an APIService's status.
+ *
+ * @param own empty to remove them
+ * @param available present only where Portico is its writer
+ */
+public record WantedConditions(
+    List<APIServiceCondition> own, Optional<APIServiceCondition> available) {
+  public static final WantedConditions NONE = new WantedConditions(List.of(), Optional.empty());
+
+  /** The creation time has whole seconds, so the wait is two to three. */
+  private static final Duration HEAD_START = Duration.ofSeconds(3);
+
+  public static WantedConditions of(
+      Api api, Diagnosis diagnosis, boolean manageAvailable, Instant now) {
+    return new WantedConditions(
+        List.of(
+            diagnosis.reachable().asCondition(ApiNames.REACHABLE, api, now),
+            diagnosis.certificate().asCondition(ApiNames.CERTIFICATE_VALID, api, now)),
+        diagnosis
+            .available()
+            .filter(verdict -> manageAvailable && api.otherWriterOfAvailable().isEmpty())
+            .map(verdict -> verdict.asCondition(ApiNames.AVAILABLE, api, now)));
+  }
+
+  /**
+   * How much longer to leave a new APIService to the built-in controller, so that Available stays
+   * first in the list for scripts that count on it. The controller may be busy, or absent.
+   */
+  public static Optional<Duration> headStart(Api api, Instant now) {
+    return Optional.ofNullable(api.object().getMetadata().getCreationTimestamp())
+        .filter(created -> api.condition(ApiNames.AVAILABLE).isEmpty() && !api.hasOwnConditions())
+        .map(created -> Duration.between(now, Instant.parse(created).plus(HEAD_START)))
+        .filter(left -> !left.isNegative() && left.compareTo(HEAD_START) <= 0);
+  }
+
+  public boolean ownAreIn(Api api) {
+    return own.isEmpty() ? !api.hasOwnConditions() : own.stream().allMatch(each -> isIn(each, api));
+  }
+
+  /** Available, if it is to be written. */
+  public Optional<APIServiceCondition> availableMissingFrom(Api api) {
+    return available.filter(wanted -> !isIn(wanted, api));
+  }
+
+  private static boolean isIn(APIServiceCondition wanted, Api api) {
+    return api.verdict(wanted.getType()).equals(Optional.of(Verdict.of(wanted)));
+  }
+}
