@@ -34,6 +34,8 @@ final class Patrol {
   private Map<Destination, Post> posts = Map.of();
 
   /**
+   * Probes nothing until it has orders.
+   *
    * @param onReading is told how long each probe took, once its reading can be seen
    */
   Patrol(

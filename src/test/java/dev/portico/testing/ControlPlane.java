@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 
 /** A real etcd and kube-apiserver with kubernetes/ installed. There are no controllers or nodes. */
 public final class ControlPlane implements AutoCloseable {
+  /** The name in the certificate that the API server presents to aggregated APIs. */
+  public static final String FRONT_PROXY = "front-proxy";
+
   private static final String ADMIN_TOKEN = UUID.randomUUID().toString();
 
   private final Path directory;
@@ -31,6 +34,9 @@ public final class ControlPlane implements AutoCloseable {
     TestCertificates.Issued signer = TestCertificates.rsa("service-accounts");
     write("sa.key", signer.keyPem());
     write("sa.crt", signer.certificatePem());
+    TestCertificates.Issued frontProxy = TestCertificates.ec(FRONT_PROXY);
+    write("front-proxy.key", frontProxy.keyPem());
+    write("front-proxy.crt", frontProxy.certificatePem());
     write("tokens.csv", ADMIN_TOKEN + ",admin,1,system:masters\n");
     startEtcd();
     cluster = Cluster.of(kubeconfig("https://127.0.0.1:" + port, ADMIN_TOKEN));
@@ -113,6 +119,9 @@ public final class ControlPlane implements AutoCloseable {
                         "--advertise-address=192.0.2.1",
                         "--token-auth-file=" + directory.resolve("tokens.csv"),
                         "--authorization-mode=RBAC",
+                        "--enable-aggregator-routing",
+                        "--proxy-client-cert-file=" + directory.resolve("front-proxy.crt"),
+                        "--proxy-client-key-file=" + directory.resolve("front-proxy.key"),
                         "--service-account-key-file=" + directory.resolve("sa.crt"),
                         "--service-account-signing-key-file=" + directory.resolve("sa.key"),
                         "--service-account-issuer=https://kubernetes.default.svc",

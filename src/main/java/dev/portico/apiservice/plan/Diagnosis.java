@@ -29,6 +29,8 @@ public record Diagnosis(
   private static final int MAX_ENDPOINTS_NAMED = 5;
 
   /**
+   * Leaves out the destinations that have no reading yet.
+   *
    * @param readings for at least one of the wiring's destinations, if it has any
    * @param warning how long before its expiry a certificate expires soon
    */

@@ -16,6 +16,8 @@ import java.util.function.Function;
 /** The client certificate that a monitor's probes present, or why they go without. */
 public record Identity(Optional<TlsKeyPair> keyPair, List<Problem> problems) {
   /**
+   * Refuses a Secret that is exposed, broken or out of date.
+   *
    * @param secrets gives the key pair in a Secret, or nothing if there is no such Secret
    */
   public static Identity of(

@@ -64,6 +64,8 @@ public record MonitorReport(
   }
 
   /**
+   * The monitor's next status.
+   *
    * @param problems those that keep the monitor from doing all that it was asked to
    */
   public APIServiceMonitorStatus status(List<Problem> problems, Instant now) {

@@ -49,6 +49,8 @@ public record Trust(List<X509Certificate> roots, String source, String serverNam
   private static final Pattern PEM = Pattern.compile("-----BEGIN CERTIFICATE-----([^-]*+)-----END");
 
   /**
+   * The verdict on one chain.
+   *
    * @param finding completes a sentence about the endpoint
    * @param expiry the earliest in the chain, or the leaf's if the chain leads nowhere
    */

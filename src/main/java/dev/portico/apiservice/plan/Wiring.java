@@ -26,6 +26,8 @@ public sealed interface Wiring {
   record Leads(List<Destination> destinations) implements Wiring {}
 
   /**
+   * The way breaks off.
+   *
    * @param checked whether the aggregator looks for this gap, or only meets it in its probe
    */
   record Broken(Gap gap, String finding, boolean checked) implements Wiring {}

@@ -1,0 +1,154 @@
+package dev.portico.apiservice;
+
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.APIServiceCondition;
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.APIServiceMonitorStatus;
+import dev.portico.apiservice.plan.Api;
+import dev.portico.apiservice.plan.ApiNames;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import dev.portico.testing.Cluster;
+import java.util.Deque;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.List;
+import dev.portico.api.ObjectKey;
+import dev.portico.testing.Rig;
+import dev.portico.api.StatusCondition;
+import dev.portico.apiservice.plan.Verdict;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.testing.TestCertificates.Issued;
+import io.vertx.core.Handler;
+import io.vertx.core.http.HttpServerRequest;
+
+/**
+ * One test's namespace, APIs and backends, removed afterwards. The rig is not the usual shared one,
+ * since an API that is down disturbs discovery.
+ */
+final class Stage implements AutoCloseable {
+  static final Rig RIG = new Rig("apiservice");
+  static final Cluster CLUSTER = RIG.cluster;
+  static final Authority CA = Authority.root("test-ca", Authority.YEAR);
+
+  final String namespace;
+
+  private final Deque<HasMetadata> objects = new ArrayDeque<>();
+  private final List<ApiBackend> backends = new ArrayList<>();
+
+  Stage(String namespace) {
+    this.namespace = CLUSTER.namespace(namespace);
+    RIG.operator().awaitReady();
+  }
+
+  ObjectKey key(String name) {
+    return new ObjectKey(namespace, name);
+  }
+
+  <T extends HasMetadata> T add(T object) {
+    CLUSTER.apply(object);
+    objects.push(object);
+    return object;
+  }
+
+  /** Selects this stage's APIs. The settings are YAML. */
+  APIServiceMonitor monitor(String settings) {
+    return add(
+        ApiObjects.monitor(
+            namespace, "selector: {matchLabels: {stage: " + namespace + "}}, " + settings));
+  }
+
+  Issued certificate(String service, int days) {
+    return CA.server(service + "." + namespace + ".svc", days);
+  }
+
+  ApiBackend backend(String service, Handler<HttpServerRequest> behaviour) {
+    return backend(certificate(service, Authority.YEAR), behaviour);
+  }
+
+  ApiBackend backend(Issued certificate, Handler<HttpServerRequest> behaviour) {
+    ApiBackend backend = new ApiBackend(certificate, behaviour);
+    backends.add(backend);
+    return backend;
+  }
+
+  /** A Service with an endpoint for each port. */
+  void service(String name, String spec, int... ports) {
+    add(ApiObjects.service(key(name), 443, spec));
+    for (int number = 0; number < ports.length; number++) {
+      add(ApiObjects.slice(key(name), number, ports[number]));
+    }
+  }
+
+  /** Not yet in the cluster. */
+  APIService draft(String service) {
+    return ApiObjects.api(key(service), "caBundle: " + CA.bundle());
+  }
+
+  APIService api(String name, int... ports) {
+    service(name, "", ports);
+    return add(draft(name));
+  }
+
+  APIService api(String name, Handler<HttpServerRequest> behaviour) {
+    return api(name, backend(name, behaviour).port());
+  }
+
+  static Api read(APIService api) {
+    return new Api(CLUSTER.reread(api));
+  }
+
+  static Verdict awaitReason(APIService api, String type, String reason) {
+    AtomicReference<Verdict> seen = new AtomicReference<>();
+    Cluster.eventually(
+        () -> {
+          seen.set(read(api).verdict(type).orElse(null));
+          assertThat(seen.get())
+              .as("%s of %s: %s", type, api.getMetadata().getName(), seen.get())
+              .extracting(Verdict::reason)
+              .isEqualTo(reason);
+        });
+    return seen.get();
+  }
+
+  static Verdict awaitReachable(APIService api, String reason) {
+    return awaitReason(api, ApiNames.REACHABLE, reason);
+  }
+
+  static StatusCondition awaitReason(APIServiceMonitor monitor, String type, String reason) {
+    return CLUSTER.awaitCondition(
+        () -> CLUSTER.reread(monitor), found -> found.statusOrEmpty().conditions(), type, reason);
+  }
+
+  static APIServiceMonitorStatus status(APIServiceMonitor monitor) {
+    return CLUSTER.reread(monitor).statusOrEmpty();
+  }
+
+  static List<String> conditionTypes(APIService api) {
+    return CLUSTER.reread(api).getStatus().getConditions().stream()
+        .map(APIServiceCondition::getType)
+        .toList();
+  }
+
+  /** As "Warning TimedOut". */
+  static List<String> events(APIService api) {
+    return CLUSTER
+        .client()
+        .v1()
+        .events()
+        .inNamespace("default")
+        .withField("involvedObject.name", api.getMetadata().getName())
+        .list()
+        .getItems()
+        .stream()
+        .map(event -> event.getType() + " " + event.getReason())
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    objects.stream().filter(each -> each.getMetadata().getNamespace() == null).forEach(CLUSTER::delete);
+    backends.forEach(ApiBackend::close);
+  }
+}

@@ -1,0 +1,152 @@
+package dev.portico.apiservice.plan;
+
+import dev.portico.api.APIServiceMonitor;
+import io.fabric8.kubernetes.api.model.APIServiceStatus;
+import dev.portico.apiservice.ApiObjects;
+import java.util.Arrays;
+import java.time.temporal.ChronoUnit;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.HashMap;
+import java.time.Instant;
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.portico.testing.Manifests;
+import java.util.Map;
+import io.fabric8.kubernetes.api.model.Namespace;
+import dev.portico.api.ObjectKey;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.fabric8.kubernetes.api.model.Service;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+/** What a real API server cannot stage, or only slowly. */
+class DiagnosisTest {
+  private static final ObjectKey KEY = new ObjectKey("shop", "api");
+  private static final Instant NOW = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+  private static final Lookup<Service> SERVICE = new Lookup.Found<>(ApiObjects.service(KEY, 443, ""));
+
+  private final Api api = new Api(ApiObjects.api(KEY, "insecureSkipTLSVerify: true"));
+
+  @Test
+  void whatCannotBeReadIsUnknown() {
+    assertThat(
+            Stream.of(
+                    Wiring.of(api, new Lookup.Failed<>("no"), new Lookup.Missing<>()),
+                    Wiring.of(api, SERVICE, new Lookup.Failed<>("no")))
+                .map(wiring -> Availability.of(api, () -> wiring, List.of()).orElseThrow()))
+        .extracting(Verdict::status, Verdict::reason)
+        .containsExactly(
+            tuple("Unknown", "ServiceAccessError"), tuple("Unknown", "EndpointsAccessError"));
+  }
+
+  @Test
+  void availableIsLeftAloneWhenNoProbeCanBeMade() {
+    Api broken = new Api(ApiObjects.api(KEY, "caBundle: bm90IFBFTQ=="));
+    assertThat(diagnose(broken, NOW, ApiReason.REACHABLE).available()).isEmpty();
+    assertThat(diagnose(api, NOW, ApiReason.ADDRESS_NOT_PROBED).available()).isEmpty();
+  }
+
+  @Test
+  void theCommonestFailureNamesTheCauseAndTheMessageStaysShort() {
+    ApiReason[] reasons = new ApiReason[8];
+    Arrays.fill(reasons, ApiReason.TIMED_OUT);
+    reasons[0] = ApiReason.CONNECTION_REFUSED;
+    Verdict verdict = diagnose(api, NOW, reasons).reachable();
+    assertThat(verdict.reason()).isEqualTo("TimedOut");
+    assertThat(verdict.message()).contains("pod api-4", "and 3 more").doesNotContain("pod api-5");
+  }
+
+  @Test
+  void aPodIsProbedOnceInThePrimaryFamily() {
+    EndpointSlice six = ApiObjects.slice(KEY, 0, 8443);
+    six.setAddressType("IPv6");
+    six.getEndpoints().get(0).setAddresses(List.of("2001:db8::1"));
+    EndpointSlice four = ApiObjects.slice(KEY, 0, 8443);
+    Lookup<List<EndpointSlice>> slices = new Lookup.Found<>(List.of(four, six, four));
+    Service sixFirst = ApiObjects.service(KEY, 443, "clusterIP: '2001:db8:5::1'");
+    assertThat(Wiring.of(api, SERVICE, slices).destinations())
+        .extracting(Destination::address)
+        .containsExactly("192.0.2.3:8443");
+    assertThat(Wiring.of(api, new Lookup.Found<>(sixFirst), slices).destinations())
+        .extracting(Destination::address)
+        .containsExactly("[2001:db8::1]:8443");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    // What is shown, and how many seconds after it and Available the probe began.
+    "True, Reachable, 9, Reachable, true",
+    "True, Reachable, 10, UnreachableFromAPIServer, false",
+    "False, TimedOut, 100, Reachable, false",
+    "False, UnreachableFromAPIServer, 0, UnreachableFromAPIServer, false"
+  })
+  void theNetworkIsBlamedOnlyOnceBothSidesHaveLookedAgain(
+      String status, String shown, int seconds, String reason, boolean probesAgain) {
+    Verdict theirs = new Verdict("False", "FailedDiscoveryCheck", "i/o timeout");
+    api.object()
+        .setStatus(
+            new APIServiceStatus(
+                List.of(
+                    theirs.asCondition(ApiNames.AVAILABLE, api, NOW),
+                    new Verdict(status, shown, "").asCondition(ApiNames.REACHABLE, api, NOW))));
+    Disagreement weighed =
+        Disagreement.weigh(api, diagnose(api, NOW.plusSeconds(seconds), ApiReason.REACHABLE));
+    assertThat(weighed.reachable().reason()).isEqualTo(reason);
+    assertThat(weighed.probeAt().isPresent()).isEqualTo(probesAgain);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'APIs: api.shop.test/v1: stale', 1", "'APIs: my.api.shop.test/v1: stale', 0", "'APIs: api.shop.test/v1beta1: stale', 0"})
+  void aNamespaceIsBlockedOnlyByTheApiThatItNames(String message, int count) {
+    Namespace namespace =
+        Manifests.parse(
+            Namespace.class,
+            """
+            metadata: {name: old, deletionTimestamp: '2026-01-01T00:00:00Z'}
+            status: {conditions: [{type: %s, status: 'True', message: '%s'}]}
+            """,
+            Fallout.DISCOVERY_FAILURE,
+            message);
+    assertThat(Fallout.blockedNamespaces(api, List.of(namespace))).hasSize(count);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "selector: {} | older",
+        "selector: {matchLabels: {stage: shop}} | newer",
+        "selector: {matchExpressions: [{key: stage, operator: In, values: [shop]}]} | newer",
+        "selector: {matchExpressions: [{key: stage, operator: NotIn, values: [shop]}]} | older",
+        "selector: {matchExpressions: [{key: other, operator: NotIn, values: [shop]}]} | newer",
+        "selector: {matchExpressions: [{key: other, operator: Exists}]} | older",
+        "selector: {matchExpressions: [{key: other, operator: DoesNotExist}]} | newer",
+        "names: [v1.api.shop.test] | newer",
+        "names: [v1.api.shop.test], selector: {matchLabels: {stage: other}} | older"
+      })
+  void theNarrowestMonitorGovernsAndThenTheOldest(String spec, String governor) {
+    APIServiceMonitor older = ApiObjects.monitor("older", "");
+    older.getMetadata().setCreationTimestamp("2026-01-01T00:00:00Z");
+    APIServiceMonitor newer = ApiObjects.monitor("newer", spec);
+    newer.getMetadata().setCreationTimestamp("2026-01-02T00:00:00Z");
+    assertThat(Selection.governor(List.of(newer, older), api).orElseThrow().getMetadata().getName())
+        .isEqualTo(governor);
+  }
+
+  private static Diagnosis diagnose(Api api, Instant probedAt, ApiReason... reasons) {
+    List<EndpointSlice> slices =
+        IntStream.range(0, reasons.length)
+            .mapToObj(number -> ApiObjects.slice(KEY, number, 8000 + number))
+            .toList();
+    Wiring wiring = Wiring.of(api, SERVICE, new Lookup.Found<>(slices));
+    Map<Destination, Reading> readings = new HashMap<>();
+    for (Destination each : wiring.destinations()) {
+      readings.put(each, new Reading(reasons[each.port() - 8000], "did", 0, List.of(), probedAt));
+    }
+    return Diagnosis.of(api, wiring, readings, Trust.of(api, List::of), Duration.ZERO, NOW);
+  }
+}

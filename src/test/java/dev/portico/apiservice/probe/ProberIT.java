@@ -1,0 +1,156 @@
+package dev.portico.apiservice.probe;
+
+import dev.portico.apiservice.ApiBackend;
+import dev.portico.apiservice.plan.ApiReason;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.time.Clock;
+import dev.portico.testing.Cluster;
+import org.junit.jupiter.params.provider.CsvSource;
+import dev.portico.apiservice.plan.Destination;
+import java.time.Duration;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.portico.apiservice.plan.Reading;
+import java.net.ServerSocket;
+import java.util.Set;
+import java.net.Socket;
+import org.junit.jupiter.api.Test;
+import dev.portico.testing.TestCertificates;
+import dev.portico.tls.TlsKeyPair;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.portico.apiservice.ApiBackend.HEALTHY;
+
+import dev.portico.testing.TestCertificates.Issued;
+import io.vertx.core.Handler;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.ClientAuth;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.http.HttpServerRequest;
+
+class ProberIT {
+  private static final String NAME = "api.shop.svc";
+  private static final Issued CERTIFICATE = TestCertificates.ec(NAME);
+  private static final Prober PROBER = new Prober(ApiBackend.VERTX, Clock.systemUTC());
+
+  @Test
+  void eachProbeIsOneAnonymousRequestOnAConnectionOfItsOwn() {
+    try (ApiBackend backend = new ApiBackend(CERTIFICATE, ApiBackend.status(302))) {
+      assertThat(probe(backend).finding()).isEqualTo("answers HTTP 302, a redirect");
+      backend.become(HEALTHY);
+      assertThat(probe(backend).chain()).containsExactly(CERTIFICATE.certificate());
+      assertThat(probe(backend).chain()).containsExactly(CERTIFICATE.certificate());
+
+      assertThat(backend.probes()).extracting(ApiBackend.Probe::port).hasSize(3).doesNotHaveDuplicates();
+      for (ApiBackend.Probe probe : backend.probes()) {
+        assertThat(probe.path()).isEqualTo("/apis/shop.test/v1");
+        assertThat(probe.serverName()).isEqualTo(NAME);
+        assertThat(probe.headers().names())
+            .map(name -> name.toLowerCase(Locale.ROOT))
+            .containsOnly("host", "accept", "user-agent", "connection");
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "401, REACHABLE, CLIENT_CERTIFICATE_REJECTED",
+    "403, REACHABLE, CLIENT_CERTIFICATE_REJECTED",
+    "404, BAD_STATUS, BAD_STATUS",
+    "429, BAD_STATUS, BAD_STATUS",
+    "204, BAD_DISCOVERY_DOCUMENT, BAD_DISCOVERY_DOCUMENT"
+  })
+  void aRefusalCountsAsAnAnswerOnlyWithoutACertificate(int code, ApiReason without, ApiReason with) {
+    try (ApiBackend backend = new ApiBackend(CERTIFICATE, ApiBackend.status(code))) {
+      assertThat(probe(backend).reason()).isEqualTo(without);
+      assertThat(probeAs(TestCertificates.ec("probe"), backend).reason()).isEqualTo(with);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+  void aBackendThatDemandsACertificateInTheHandshakeIsReachable(String version) {
+    HttpServerOptions strict =
+        ApiBackend.tls(CERTIFICATE)
+            .setClientAuth(ClientAuth.REQUIRED)
+            .setEnabledSecureTransportProtocols(Set.of(version));
+    try (ApiBackend backend = new ApiBackend(ApiBackend.ADDRESS, strict, HEALTHY)) {
+      assertThat(probe(backend).finding()).isEqualTo("demands a client certificate");
+      assertThat(probeAs(TestCertificates.rsa("probe"), backend).status()).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void anEndlessDocumentIsCutOffAndItsConnectionClosed() {
+    AtomicBoolean closed = new AtomicBoolean();
+    Buffer padding = Buffer.buffer(" ".repeat(1 << 20));
+    Handler<HttpServerRequest> endless =
+        request -> {
+          request.connection().closeHandler(unused -> closed.set(true));
+          request.response().setChunked(true).write("{");
+          request.response().drainHandler(unused -> request.response().write(padding)).write(padding);
+        };
+    try (ApiBackend backend = new ApiBackend(CERTIFICATE, endless)) {
+      assertThat(probe(backend).finding()).endsWith("is larger than 16 MiB");
+      Cluster.eventually(() -> assertThat(closed).isTrue());
+    }
+  }
+
+  @Test
+  void aListenerThatSaysNothingTimesOutAndIsHungUpOn() throws IOException {
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName(ApiBackend.ADDRESS))) {
+      Reading reading = probe(ApiBackend.ADDRESS, silent.getLocalPort(), 2, Optional.empty());
+      assertThat(reading.finding()).isEqualTo("completes no TLS handshake within 2 s");
+      try (Socket accepted = silent.accept()) {
+        accepted.setSoTimeout(60_000);
+        assertThat(accepted.getInputStream().readAllBytes()).isNotEmpty();
+      }
+    }
+  }
+
+  @Test
+  void otherFailuresAreToldApart() {
+    try (ApiBackend plain = new ApiBackend(ApiBackend.ADDRESS, new HttpServerOptions(), HEALTHY);
+        ApiBackend rude = new ApiBackend(CERTIFICATE, request -> request.connection().close())) {
+      assertThat(probe(plain).reason()).isEqualTo(ApiReason.HANDSHAKE_FAILED);
+      assertThat(probe(rude).reason()).isEqualTo(ApiReason.CONNECTION_FAILED);
+    }
+    // A label of this length fails before any query is sent.
+    assertThat(probe("x".repeat(64) + ".test", 443, 60, Optional.empty()).reason())
+        .isEqualTo(ApiReason.NAME_NOT_RESOLVED);
+  }
+
+  @Test
+  void theOperatorsOwnLoopbackIsNotProbed() {
+    try (ApiBackend local = new ApiBackend("127.0.0.1", ApiBackend.tls(CERTIFICATE), HEALTHY)) {
+      for (String host : List.of("127.0.0.1", "localhost")) {
+        assertThat(probe(host, local.port(), 60, Optional.empty()).reason())
+            .isEqualTo(ApiReason.ADDRESS_NOT_PROBED);
+      }
+      assertThat(local.probes()).isEmpty();
+    }
+  }
+
+  private static Reading probe(ApiBackend backend) {
+    return probe(ApiBackend.ADDRESS, backend.port(), 60, Optional.empty());
+  }
+
+  private static Reading probeAs(Issued client, ApiBackend backend) {
+    return probe(
+        ApiBackend.ADDRESS, backend.port(), 60, TlsKeyPair.parse(client.secret("a", "b")).ifValid());
+  }
+
+  private static Reading probe(String host, int port, int seconds, Optional<TlsKeyPair> identity) {
+    return PROBER
+        .probe(
+            new Destination(host, port, Optional.empty()),
+            new Question(
+                NAME, "/apis/shop.test/v1", "shop.test/v1", Duration.ofSeconds(seconds), identity))
+        .join();
+  }
+}
