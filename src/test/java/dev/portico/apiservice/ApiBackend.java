@@ -1,16 +1,7 @@
 package dev.portico.apiservice;
 
-import java.util.stream.Collectors;
 import dev.portico.testing.ControlPlane;
-import java.util.concurrent.CopyOnWriteArrayList;
-import javax.net.ssl.ExtendedSSLSession;
-import java.util.List;
 import dev.portico.testing.Processes;
-import javax.net.ssl.SNIHostName;
-import javax.net.ssl.SSLPeerUnverifiedException;
-import java.security.cert.X509Certificate;
-import javax.net.ssl.X509TrustManager;
-
 import dev.portico.testing.TestCertificates.Issued;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
@@ -23,6 +14,14 @@ import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.PemKeyCertOptions;
 import io.vertx.core.net.TrustOptions;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
+import javax.net.ssl.ExtendedSSLSession;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.X509TrustManager;
 
 /** A TLS server that plays an aggregated API, and asks for client certificates as those do. */
 public final class ApiBackend implements AutoCloseable {

@@ -1,11 +1,11 @@
 package dev.portico.apiservice;
 
-import io.fabric8.kubernetes.api.model.APIService;
 import dev.portico.api.APIServiceMonitor;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import dev.portico.testing.Manifests;
 import dev.portico.api.ObjectKey;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.APIService;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 
 /** An APIService, and what stands behind it. Each Service has port 443, named https. */
 public final class ApiObjects {

@@ -1,17 +1,17 @@
 package dev.portico.apiservice;
 
-import java.util.Base64;
-import java.math.BigInteger;
-import java.util.Date;
-import java.time.Duration;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
-import java.time.Instant;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.testing.TestCertificates.Issued;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Date;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.ExtendedKeyUsage;
@@ -78,7 +78,8 @@ public record Authority(Issued own) {
           builder.build(
               new JcaContentSignerBuilder("SHA256withECDSA")
                   .build(signer == null ? keys.getPrivate() : signer.key()));
-      return new Issued(new JcaX509CertificateConverter().getCertificate(holder), keys.getPrivate());
+      return new Issued(
+          new JcaX509CertificateConverter().getCertificate(holder), keys.getPrivate());
     } catch (GeneralSecurityException | IOException | OperatorCreationException e) {
       throw new IllegalStateException(e);
     }

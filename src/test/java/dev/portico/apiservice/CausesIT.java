@@ -1,21 +1,5 @@
 package dev.portico.apiservice;
 
-import io.fabric8.kubernetes.api.model.APIService;
-import dev.portico.api.APIServiceMonitor;
-import dev.portico.api.APIServiceMonitorStatus;
-import dev.portico.apiservice.plan.ApiNames;
-import java.util.ArrayList;
-import java.util.function.BiFunction;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import java.util.List;
-import dev.portico.testing.Processes;
-import org.junit.jupiter.api.Test;
-import java.net.URLDecoder;
-import dev.portico.apiservice.plan.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.tuple;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import static dev.portico.apiservice.ApiBackend.HANGING;
 import static dev.portico.apiservice.ApiBackend.HEALTHY;
 import static dev.portico.apiservice.Stage.CLUSTER;
@@ -23,9 +7,24 @@ import static dev.portico.apiservice.Stage.RIG;
 import static dev.portico.apiservice.Stage.awaitReachable;
 import static dev.portico.apiservice.Stage.awaitReason;
 import static dev.portico.testing.Cluster.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.APIServiceMonitorStatus;
 import dev.portico.api.APIServiceMonitorStatus.EndpointVerdict;
+import dev.portico.apiservice.plan.ApiNames;
+import dev.portico.apiservice.plan.Verdict;
+import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates.Issued;
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.net.URLDecoder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.junit.jupiter.api.Test;
 
 /** What the conditions say, and how soon. */
 class CausesIT {
@@ -78,7 +77,8 @@ class CausesIT {
             "APIServerRejected",
             "gives the API server HTTP 401"),
         failing(stage.add(stage.draft("gone")), "ServiceNotFound", "causes/gone does not exist"),
-        failing(stage.add(stage.draft("port")), "PortNotFound", "no port 443; its ports are [8443]"),
+        failing(
+            stage.add(stage.draft("port")), "PortNotFound", "no port 443; its ports are [8443]"),
         failing(stage.api("unready"), "NoReadyEndpoints", "none is ready"),
         failing(stage.api("refused", Processes.freePort()), "ConnectionRefused", "pod refused-0"),
         failing(stage.api("hung", HANGING), "TimedOut", "no whole answer within 3 s"),
@@ -151,7 +151,8 @@ class CausesIT {
         long start = System.nanoTime();
         CLUSTER.apply(ApiObjects.ready(slice, false));
         awaitReachable(api, "NoReadyEndpoints");
-        System.out.printf("A lost endpoint showed in %d ms%n", (System.nanoTime() - start) / 1_000_000);
+        System.out.printf(
+            "A lost endpoint showed in %d ms%n", (System.nanoTime() - start) / 1_000_000);
       }
 
       api.getSpec().getService().setName("second");
@@ -198,9 +199,12 @@ class CausesIT {
       awaitReachable(api, "Reachable");
 
       long start = System.nanoTime();
-      stage.add(ApiObjects.slice(stage.key("healthy"), 1, stage.backend("healthy", HEALTHY).port()));
+      stage.add(
+          ApiObjects.slice(stage.key("healthy"), 1, stage.backend("healthy", HEALTHY).port()));
       eventually(() -> assertThat(awaitReachable(api, "Reachable").message()).startsWith("All 2"));
-      System.out.printf("Beside 50 hanging probes, a verdict took %d ms%n", (System.nanoTime() - start) / 1_000_000);
+      System.out.printf(
+          "Beside 50 hanging probes, a verdict took %d ms%n",
+          (System.nanoTime() - start) / 1_000_000);
 
       // Had any of them ended, its API would have a verdict.
       assertThat(stuck).noneMatch(each -> Stage.read(each).hasOwnConditions());

@@ -1,34 +1,34 @@
 package dev.portico.apiservice;
 
-import io.fabric8.kubernetes.api.model.APIService;
-import dev.portico.api.APIServiceMonitor;
-import dev.portico.apiservice.plan.Api;
-import dev.portico.apiservice.plan.ApiNames;
-import dev.portico.apiservice.plan.Availability;
-import java.util.function.BiConsumer;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import dev.portico.testing.FaultProxy;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
-import java.util.List;
-import dev.portico.testing.Manifests;
-import java.util.Map;
-import dev.portico.api.ObjectKey;
-import dev.portico.testing.Processes;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import java.util.function.ToIntFunction;
-import java.util.TreeMap;
-import dev.portico.apiservice.plan.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.portico.apiservice.ApiBackend.HEALTHY;
 import static dev.portico.apiservice.Stage.CLUSTER;
 import static dev.portico.apiservice.Stage.RIG;
 import static dev.portico.apiservice.Stage.awaitReason;
 import static dev.portico.testing.Cluster.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.ObjectKey;
+import dev.portico.apiservice.plan.Api;
+import dev.portico.apiservice.plan.ApiNames;
+import dev.portico.apiservice.plan.Availability;
+import dev.portico.apiservice.plan.Verdict;
+import dev.portico.testing.FaultProxy;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.Processes;
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /**
  * Portico's Available against the built-in controller's. That controller has no switch, so an

@@ -1,46 +1,45 @@
 package dev.portico.apiservice;
 
-import io.fabric8.kubernetes.api.model.APIService;
-import dev.portico.api.APIServiceMonitor;
-import dev.portico.apiservice.plan.Api;
-import dev.portico.apiservice.plan.ApiNames;
-import dev.portico.testing.Cluster;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import dev.portico.apiservice.plan.Fallout;
-import dev.portico.testing.FaultProxy;
-import java.nio.file.Files;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
-import dev.portico.testing.Manifests;
-import java.util.Map;
-import io.fabric8.kubernetes.api.model.Namespace;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.portico.testing.Processes;
-import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import java.util.function.ToDoubleFunction;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.tuple;
-
 import static dev.portico.apiservice.ApiBackend.HEALTHY;
 import static dev.portico.apiservice.Stage.CLUSTER;
 import static dev.portico.apiservice.Stage.RIG;
 import static dev.portico.apiservice.Stage.awaitReachable;
 import static dev.portico.apiservice.Stage.awaitReason;
 import static dev.portico.testing.Cluster.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.portico.api.APIServiceMonitor;
 import dev.portico.api.APIServiceMonitorStatus.FailingApi;
 import dev.portico.api.APIServiceMonitorStatus.Orphaned;
+import dev.portico.apiservice.plan.Api;
+import dev.portico.apiservice.plan.ApiNames;
+import dev.portico.apiservice.plan.Fallout;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.FaultProxy;
 import dev.portico.testing.FaultProxy.Request;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.Processes;
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A monitor's life, its status, and what it leaves alone. */
 class MonitorIT {
@@ -115,17 +114,24 @@ class MonitorIT {
               assertThat(Stage.events(api))
                   .containsExactlyInAnyOrder(
                       "Warning BadStatus", "Warning BadDiscoveryDocument", "Normal Reachable"));
-      assertThat(RIG.operator().metric("portico_apiservice_transitions_total", "dying", "BadStatus"))
+      assertThat(
+              RIG.operator().metric("portico_apiservice_transitions_total", "dying", "BadStatus"))
           .isOne();
 
       List<String> names =
-          List.of("available", "reachable", "transitions_total", "probe_duration_seconds_count", "probe_duration_seconds_bucket");
+          List.of(
+              "available",
+              "reachable",
+              "transitions_total",
+              "probe_duration_seconds_count",
+              "probe_duration_seconds_bucket");
       names.forEach(name -> assertThat(metric.applyAsDouble(name)).isNotNegative());
       CLUSTER.delete(api);
       for (String name : names) {
         eventually(
             () ->
-                assertThatThrownBy(() -> metric.applyAsDouble(name)).hasMessageContaining("samples"));
+                assertThatThrownBy(() -> metric.applyAsDouble(name))
+                    .hasMessageContaining("samples"));
       }
     }
   }
@@ -183,7 +189,8 @@ class MonitorIT {
       CLUSTER.delete(general);
       eventually(() -> assertThat(Stage.conditionTypes(named)).containsExactly("Available"));
       eventually(
-          () -> assertThat(RIG.proxy.openWatches()).noneMatch(each -> each.isFor("endpointslices")));
+          () ->
+              assertThat(RIG.proxy.openWatches()).noneMatch(each -> each.isFor("endpointslices")));
     }
   }
 
@@ -226,9 +233,11 @@ class MonitorIT {
       eventually(
           () ->
               assertThat(Stage.status(monitor).failing())
-                  .extracting(FailingApi::orphaned, each -> each.blockedNamespaces().contains("doomed"))
+                  .extracting(
+                      FailingApi::orphaned, each -> each.blockedNamespaces().contains("doomed"))
                   .containsExactly(
-                      tuple(Orphaned.NAMESPACE_DELETED, true), tuple(Orphaned.SERVICE_DELETED, true)));
+                      tuple(Orphaned.NAMESPACE_DELETED, true),
+                      tuple(Orphaned.SERVICE_DELETED, true)));
 
       RIG.setStatus(
           doomed,
@@ -267,7 +276,9 @@ class MonitorIT {
       assertThat(Fallout.blockedNamespaces(Stage.read(api), List.of(CLUSTER.reread(stuck))))
           .containsExactly("stuck");
       eventually(
-          () -> assertThat(Stage.status(monitor).failing().get(0).blockedNamespaces()).contains("stuck"));
+          () ->
+              assertThat(Stage.status(monitor).failing().get(0).blockedNamespaces())
+                  .contains("stuck"));
 
       CLUSTER.delete(api);
       eventually(() -> assertThat(CLUSTER.reread(stuck)).isNull());
@@ -322,7 +333,9 @@ class MonitorIT {
         "selector: {matchExpressions: [{key: a, operator: In}]} | In and NotIn need values"
       })
   void aBadSpecIsRefused(String spec, String says) {
-    String yaml = "{apiVersion: portico.dev/v1alpha1, kind: APIServiceMonitor, metadata: {name: bad}, spec: {%s}}";
+    String yaml =
+        "{apiVersion: portico.dev/v1alpha1, kind: APIServiceMonitor, metadata: {name: bad}, spec:"
+            + " {%s}}";
     GenericKubernetesResource bad = Manifests.parse(GenericKubernetesResource.class, yaml, spec);
     assertThatThrownBy(
             () ->
@@ -336,7 +349,13 @@ class MonitorIT {
   }
 
   @ParameterizedTest
-  @CsvSource({"patch, status, yes", "create, '', no", "patch, '', no", "update, '', no", "delete, '', no"})
+  @CsvSource({
+    "patch, status, yes",
+    "create, '', no",
+    "patch, '', no",
+    "update, '', no",
+    "delete, '', no"
+  })
   void theOperatorMayWriteOnlyTheStatus(String verb, String subresource, String allowed) {
     String answer =
         CLUSTER

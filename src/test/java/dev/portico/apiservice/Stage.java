@@ -1,27 +1,27 @@
 package dev.portico.apiservice;
 
-import io.fabric8.kubernetes.api.model.APIService;
-import io.fabric8.kubernetes.api.model.APIServiceCondition;
-import dev.portico.api.APIServiceMonitor;
-import dev.portico.api.APIServiceMonitorStatus;
-import dev.portico.apiservice.plan.Api;
-import dev.portico.apiservice.plan.ApiNames;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
-import dev.portico.testing.Cluster;
-import java.util.Deque;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.List;
-import dev.portico.api.ObjectKey;
-import dev.portico.testing.Rig;
-import dev.portico.api.StatusCondition;
-import dev.portico.apiservice.plan.Verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.APIServiceMonitorStatus;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.StatusCondition;
+import dev.portico.apiservice.plan.Api;
+import dev.portico.apiservice.plan.ApiNames;
+import dev.portico.apiservice.plan.Verdict;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.Rig;
 import dev.portico.testing.TestCertificates.Issued;
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.APIServiceCondition;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.vertx.core.Handler;
 import io.vertx.core.http.HttpServerRequest;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * One test's namespace, APIs and backends, removed afterwards. The rig is not the usual shared one,
@@ -148,7 +148,9 @@ final class Stage implements AutoCloseable {
 
   @Override
   public void close() {
-    objects.stream().filter(each -> each.getMetadata().getNamespace() == null).forEach(CLUSTER::delete);
+    objects.stream()
+        .filter(each -> each.getMetadata().getNamespace() == null)
+        .forEach(CLUSTER::delete);
     backends.forEach(ApiBackend::close);
   }
 }

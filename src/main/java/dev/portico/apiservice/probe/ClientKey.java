@@ -2,6 +2,8 @@ package dev.portico.apiservice.probe;
 
 import dev.portico.apiservice.plan.Trust;
 import dev.portico.tls.TlsKeyPair;
+import io.vertx.core.Vertx;
+import io.vertx.core.net.KeyCertOptions;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -12,12 +14,15 @@ import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedKeyManager;
+import javax.net.ssl.X509KeyManager;
 import org.jspecify.annotations.Nullable;
 
 /** Presents the client certificate, if there is one, and notes whether the server asked for it. */
-final class ClientKey extends X509ExtendedKeyManager {
+final class ClientKey extends X509ExtendedKeyManager implements KeyCertOptions {
   private static final String ALIAS = "probe";
 
   private final Optional<TlsKeyPair> pair;
@@ -31,6 +36,23 @@ final class ClientKey extends X509ExtendedKeyManager {
 
   boolean wasMissed() {
     return asked && pair.isEmpty();
+  }
+
+  @Override
+  public KeyCertOptions copy() {
+    return this;
+  }
+
+  @Override
+  public KeyManagerFactory getKeyManagerFactory(Vertx vertx) throws Exception {
+    return KeyCertOptions.wrap(this).getKeyManagerFactory(vertx);
+  }
+
+  /** Given one for a server name, Vert.x would copy its key and never ask it anything. */
+  @Override
+  @SuppressWarnings("deprecation") // still abstract
+  public Function<String, @Nullable X509KeyManager> keyManagerMapper(Vertx vertx) {
+    return serverName -> null;
   }
 
   @Override

@@ -14,7 +14,6 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.RequestOptions;
-import io.vertx.core.net.KeyCertOptions;
 import io.vertx.core.net.SocketAddress;
 import io.vertx.core.net.TrustOptions;
 import java.net.ConnectException;
@@ -88,7 +87,7 @@ final class Exchange {
             .setForceSni(true)
             .setVerifyHost(false)
             .setTrustOptions(TrustOptions.wrap(server))
-            .setKeyCertOptions(KeyCertOptions.wrap(client))
+            .setKeyCertOptions(client)
             .setKeepAlive(false)
             .setConnectTimeout(millis)
             .setSslHandshakeTimeout(millis)

@@ -1,11 +1,12 @@
 package dev.portico.apiservice.plan;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BeliefTest {
   private static final Pace PACE = new Pace(Duration.ofSeconds(30), Duration.ofSeconds(5), 2, 3);

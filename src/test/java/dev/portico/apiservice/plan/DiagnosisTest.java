@@ -1,33 +1,35 @@
 package dev.portico.apiservice.plan;
 
-import dev.portico.api.APIServiceMonitor;
-import io.fabric8.kubernetes.api.model.APIServiceStatus;
-import dev.portico.apiservice.ApiObjects;
-import java.util.Arrays;
-import java.time.temporal.ChronoUnit;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.portico.testing.Manifests;
-import java.util.Map;
-import io.fabric8.kubernetes.api.model.Namespace;
-import dev.portico.api.ObjectKey;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fabric8.kubernetes.api.model.Service;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+
+import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.ObjectKey;
+import dev.portico.apiservice.ApiObjects;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.APIServiceStatus;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a real API server cannot stage, or only slowly. */
 class DiagnosisTest {
   private static final ObjectKey KEY = new ObjectKey("shop", "api");
   private static final Instant NOW = Instant.now().truncatedTo(ChronoUnit.SECONDS);
-  private static final Lookup<Service> SERVICE = new Lookup.Found<>(ApiObjects.service(KEY, 443, ""));
+  private static final Lookup<Service> SERVICE =
+      new Lookup.Found<>(ApiObjects.service(KEY, 443, ""));
 
   private final Api api = new Api(ApiObjects.api(KEY, "insecureSkipTLSVerify: true"));
 
@@ -100,7 +102,11 @@ class DiagnosisTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"'APIs: api.shop.test/v1: stale', 1", "'APIs: my.api.shop.test/v1: stale', 0", "'APIs: api.shop.test/v1beta1: stale', 0"})
+  @CsvSource({
+    "'APIs: api.shop.test/v1: stale', 1",
+    "'APIs: my.api.shop.test/v1: stale', 0",
+    "'APIs: api.shop.test/v1beta1: stale', 0"
+  })
   void aNamespaceIsBlockedOnlyByTheApiThatItNames(String message, int count) {
     Namespace namespace =
         Manifests.parse(

@@ -1,12 +1,13 @@
 package dev.portico.apiservice.plan;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DiscoveryDocumentTest {
   @ParameterizedTest

@@ -1,21 +1,21 @@
 package dev.portico.apiservice.plan;
 
-import dev.portico.apiservice.ApiObjects;
-import dev.portico.apiservice.Authority;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.List;
-import dev.portico.api.ObjectKey;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestCertificates;
-import java.security.cert.X509Certificate;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.ObjectKey;
+import dev.portico.apiservice.ApiObjects;
+import dev.portico.apiservice.Authority;
+import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestCertificates.Issued;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class TrustTest {
   private static final String NAME = "api.shop.svc";
@@ -41,7 +41,8 @@ class TrustTest {
   void anIntermediateMustBeSent() {
     Authority middle = ROOT.intermediate("middle", 200);
     Issued leaf = middle.server(NAME, 100);
-    assertThat(judge(ROOT.own(), leaf, middle.own()).reason()).isEqualTo(ApiReason.CERTIFICATE_VALID);
+    assertThat(judge(ROOT.own(), leaf, middle.own()).reason())
+        .isEqualTo(ApiReason.CERTIFICATE_VALID);
     assertThat(judge(ROOT.own(), leaf).reason()).isEqualTo(ApiReason.UNKNOWN_AUTHORITY);
   }
 
@@ -86,7 +87,8 @@ class TrustTest {
     List<X509Certificate> chain = List.of(ROOT.server(NAME, 100).certificate());
     Function<List<X509Certificate>, ApiReason> under =
         roots -> Trust.of(api, () -> roots).judge(chain, Instant.now(), Duration.ZERO).reason();
-    assertThat(under.apply(List.of(ROOT.own().certificate()))).isEqualTo(ApiReason.CERTIFICATE_VALID);
+    assertThat(under.apply(List.of(ROOT.own().certificate())))
+        .isEqualTo(ApiReason.CERTIFICATE_VALID);
     assertThat(under.apply(List.of())).isEqualTo(ApiReason.UNKNOWN_AUTHORITY);
   }
 

@@ -1,37 +1,36 @@
 package dev.portico.apiservice.probe;
 
-import dev.portico.apiservice.ApiBackend;
-import dev.portico.apiservice.plan.ApiReason;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.time.Clock;
-import dev.portico.testing.Cluster;
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.portico.apiservice.plan.Destination;
-import java.time.Duration;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.apiservice.plan.Reading;
-import java.net.ServerSocket;
-import java.util.Set;
-import java.net.Socket;
-import org.junit.jupiter.api.Test;
-import dev.portico.testing.TestCertificates;
-import dev.portico.tls.TlsKeyPair;
-import org.junit.jupiter.params.provider.ValueSource;
+import static dev.portico.apiservice.ApiBackend.HEALTHY;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.portico.apiservice.ApiBackend.HEALTHY;
-
+import dev.portico.apiservice.ApiBackend;
+import dev.portico.apiservice.plan.ApiReason;
+import dev.portico.apiservice.plan.Destination;
+import dev.portico.apiservice.plan.Reading;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestCertificates.Issued;
+import dev.portico.tls.TlsKeyPair;
 import io.vertx.core.Handler;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProberIT {
   private static final String NAME = "api.shop.svc";
@@ -46,7 +45,10 @@ class ProberIT {
       assertThat(probe(backend).chain()).containsExactly(CERTIFICATE.certificate());
       assertThat(probe(backend).chain()).containsExactly(CERTIFICATE.certificate());
 
-      assertThat(backend.probes()).extracting(ApiBackend.Probe::port).hasSize(3).doesNotHaveDuplicates();
+      assertThat(backend.probes())
+          .extracting(ApiBackend.Probe::port)
+          .hasSize(3)
+          .doesNotHaveDuplicates();
       for (ApiBackend.Probe probe : backend.probes()) {
         assertThat(probe.path()).isEqualTo("/apis/shop.test/v1");
         assertThat(probe.serverName()).isEqualTo(NAME);
@@ -65,7 +67,8 @@ class ProberIT {
     "429, BAD_STATUS, BAD_STATUS",
     "204, BAD_DISCOVERY_DOCUMENT, BAD_DISCOVERY_DOCUMENT"
   })
-  void aRefusalCountsAsAnAnswerOnlyWithoutACertificate(int code, ApiReason without, ApiReason with) {
+  void aRefusalCountsAsAnAnswerOnlyWithoutACertificate(
+      int code, ApiReason without, ApiReason with) {
     try (ApiBackend backend = new ApiBackend(CERTIFICATE, ApiBackend.status(code))) {
       assertThat(probe(backend).reason()).isEqualTo(without);
       assertThat(probeAs(TestCertificates.ec("probe"), backend).reason()).isEqualTo(with);
@@ -93,7 +96,10 @@ class ProberIT {
         request -> {
           request.connection().closeHandler(unused -> closed.set(true));
           request.response().setChunked(true).write("{");
-          request.response().drainHandler(unused -> request.response().write(padding)).write(padding);
+          request
+              .response()
+              .drainHandler(unused -> request.response().write(padding))
+              .write(padding);
         };
     try (ApiBackend backend = new ApiBackend(CERTIFICATE, endless)) {
       assertThat(probe(backend).finding()).endsWith("is larger than 16 MiB");
@@ -142,7 +148,10 @@ class ProberIT {
 
   private static Reading probeAs(Issued client, ApiBackend backend) {
     return probe(
-        ApiBackend.ADDRESS, backend.port(), 60, TlsKeyPair.parse(client.secret("a", "b")).ifValid());
+        ApiBackend.ADDRESS,
+        backend.port(),
+        60,
+        TlsKeyPair.parse(client.secret("a", "b")).ifValid());
   }
 
   private static Reading probe(String host, int port, int seconds, Optional<TlsKeyPair> identity) {
