@@ -54,9 +54,10 @@ show_only_cgroup() {
   fi
 }
 
+# remove_cgroups NAME: fails while a process is left in them. An empty NAME means all of the sandbox's.
 remove_cgroups() {
   local root
   for root in $(hierarchies); do
-    [[ ! -d $root/$CGROUP ]] || find "$root/$CGROUP" -type d -delete || return
+    [[ ! -d $root/$CGROUP/$1 ]] || find "$root/$CGROUP/$1" -type d -delete || return
   done
 }

@@ -33,9 +33,19 @@ start_etcd() {
 }
 
 start_kube_apiserver() {
+  cat >admission.yaml <<END
+apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: PodSecurity
+    configuration:
+      apiVersion: pod-security.admission.config.k8s.io/v1
+      kind: PodSecurityConfiguration
+      defaults: {enforce: baseline}
+END
   spawn kube-apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 \
     --advertise-address "$CLIENT_IP" --tls-cert-file api.crt --tls-private-key-file api.key \
-    --token-auth-file tokens.csv --authorization-mode RBAC \
+    --token-auth-file tokens.csv --authorization-mode RBAC --admission-control-config-file admission.yaml \
     --service-account-key-file service-accounts.key --service-account-signing-key-file service-accounts.key \
     --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range "$SERVICE_RANGE" \
     --allow-privileged --enable-aggregator-routing --kubelet-preferred-address-types InternalIP

@@ -25,6 +25,11 @@ POD_RANGE=198.19.0.0/16
 PUBLISHED_NETWORK=203.0.113
 node_ip() { echo "192.0.2.$((10 + $1))"; }
 node_pod_range() { echo "198.19.$1.0/24"; }
+node_numbers() { seq "$(<"$STATE/nodes")"; }
+
+# These two follow the options of `up`; the first also follows `start` and `stop`.
+has_kube_proxy() { [[ ! -e $STATE/no-kube-proxy ]]; }
+has_cloud() { [[ ! -e $STATE/no-cloud ]]; }
 
 # A running sandbox holds a lock on its directory. Unlike a PID file, a lock cannot go stale.
 is_running() { [[ -d $STATE ]] && ! flock --nonblock --shared "$STATE" true; }
@@ -66,5 +71,13 @@ await_process() {
 }
 
 is_alive() { [[ -e $PRIVATE/$1.pid ]] && kill -0 "$(<"$PRIVATE/$1.pid")" 2>/dev/null; }
+
+# kill_process NAME
+kill_process() {
+  is_alive "$1" || return 0
+  kill -KILL "$(<"$PRIVATE/$1.pid")"
+  while is_alive "$1"; do sleep 0.05; done
+  rm "$PRIVATE/$1.pid"
+}
 
 api_answers() { curl --fail --max-time 5 --cacert "$PRIVATE/api.crt" "https://$CLIENT_IP:6443/readyz"; }

@@ -4,7 +4,6 @@
 # on_node NUMBER COMMAND...
 on_node() { nsenter --net="$PRIVATE/node$1.net" "${@:2}"; }
 
-# make_network NODES
 make_network() {
   local node next_hops=()
   ip link set lo up
@@ -16,8 +15,7 @@ make_network() {
   # TIME_WAIT sockets collide behind DNAT in connect benchmarks.
   sysctl -qw net.ipv4.tcp_max_tw_buckets=0
 
-  for node in $(seq "$1"); do
-    connect_node "$node" "$1"
+  for node in $(node_numbers); do
     ip route add "$(node_pod_range "$node")" via "$(node_ip "$node")"
     next_hops+=(nexthop via "$(node_ip "$node")")
   done
@@ -28,21 +26,29 @@ make_network() {
   ip route add "$SERVICE_RANGE" "${next_hops[@]}"
 }
 
-# connect_node NUMBER NODES
+# connect_node NUMBER
 connect_node() {
   local node=$1 peer
   touch "$PRIVATE/node$node.net"
   unshare --net="$PRIVATE/node$node.net" ip link set lo up
-  ip link add "node$node" type veth peer name eth0 netns "$PRIVATE/node$node.net"
+  # A fixed MAC address, so that its neighbours still know a node after a restart.
+  ip link add "node$node" type veth peer name eth0 address "02:00:00:00:00:1$node" netns "$PRIVATE/node$node.net"
   ip link set "node$node" master eth0 up
 
   on_node "$node" sysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.{all,default,eth0}.{rp_filter,send_redirects}=0
   on_node "$node" ip address add "$(node_ip "$node")/24" dev eth0
   on_node "$node" ip link set eth0 up
-  # Dead ends, but a packet needs a route before kube-proxy's rules see it.
+  # Dead ends, but a packet needs a route before a Service proxy's rules see it.
   on_node "$node" ip route add "$SERVICE_RANGE" via "$CLIENT_IP"
   on_node "$node" ip route add "$PUBLISHED_NETWORK.0/24" via "$CLIENT_IP"
-  for peer in $(seq "$2"); do
+  for peer in $(node_numbers); do
     ((peer == node)) || on_node "$node" ip route add "$(node_pod_range "$peer")" via "$(node_ip "$peer")"
   done
+}
+
+# disconnect_node NUMBER: its rules, addresses and tracked connections go with its namespace.
+disconnect_node() {
+  ip link delete "node$1"
+  umount "$PRIVATE/node$1.net"
+  rm "$PRIVATE/node$1.net"
 }

@@ -4,7 +4,7 @@
 # write_node_config NUMBER RUNTIME_SOCKET OWNER_UID
 write_node_config() {
   # ptp, because a bridge would need br_netfilter, and loading that changes the host's firewall.
-  mkdir cni
+  mkdir -p cni
   cat >cni/10-pods.conflist <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
   {"type": "ptp", "ipam": {"type": "host-local", "subnet": "$(node_pod_range "$1")", "routes": [{"dst": "0.0.0.0/0"}]}},
