@@ -5,4 +5,5 @@ resources:
   - apiservicemonitors.portico.dev.yaml
   - loadbalancerclasses.portico.dev.yaml
   - loadbalancers.portico.dev.yaml
+  - nodeagents.portico.dev.yaml
   - routetables.portico.dev.yaml

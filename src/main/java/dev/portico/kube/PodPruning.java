@@ -1,6 +1,7 @@
 package dev.portico.kube;
 
 import dev.portico.api.Names;
+import dev.portico.api.NodeAgentNames;
 import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -12,10 +13,11 @@ import io.fabric8.kubernetes.api.model.Probe;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Every pod of the cluster is cached, so of a tenant's only the labels, ports and readiness probes
- * stay.
+ * Every pod of the cluster is cached, so of a tenant's only the labels, addresses, ports and
+ * readiness probes stay.
  */
 final class PodPruning {
   /** Shared, since an empty status still holds a dozen lists. */
@@ -27,6 +29,12 @@ final class PodPruning {
     if (Pruning.isOwn(pod, ownNamespace, Names.LOAD_BALANCER_LABEL)) {
       WatchSpec.dropBookkeeping(pod);
       pod.setSpec(null);
+    } else if (Pruning.isOwn(pod, ownNamespace, NodeAgentNames.LABEL)) {
+      WatchSpec.dropBookkeeping(pod);
+      PodSpec where = new PodSpec();
+      where.setNodeName(pod.getSpec().getNodeName());
+      where.setAffinity(pod.getSpec().getAffinity());
+      pod.setSpec(where);
     } else {
       ofTenant(pod);
     }
@@ -39,8 +47,7 @@ final class PodPruning {
     pod.getMetadata().setCreationTimestamp(full.getCreationTimestamp());
     pod.getMetadata().setDeletionTimestamp(full.getDeletionTimestamp());
 
-    String phase = pod.getStatus() == null ? null : pod.getStatus().getPhase();
-    pod.setStatus("Succeeded".equals(phase) || "Failed".equals(phase) ? FINISHED : null);
+    pod.setStatus(slim(pod.getStatus()));
 
     PodSpec kept = new PodSpec();
     kept.setContainers(
@@ -52,6 +59,21 @@ final class PodPruning {
             .map(PodPruning::slim)
             .toList());
     pod.setSpec(kept);
+  }
+
+  private static @Nullable PodStatus slim(@Nullable PodStatus full) {
+    if (full == null) {
+      return null;
+    }
+    if ("Succeeded".equals(full.getPhase()) || "Failed".equals(full.getPhase())) {
+      return FINISHED;
+    }
+    if (full.getPodIPs().isEmpty()) {
+      return null;
+    }
+    PodStatus kept = new PodStatus();
+    kept.setPodIPs(List.copyOf(full.getPodIPs()));
+    return kept;
   }
 
   private static Container slim(Container full) {

@@ -1,0 +1,99 @@
+package dev.portico.nodeagent.plan;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Field;
+import dev.portico.api.NodeAgentNames;
+import dev.portico.api.ObjectKey;
+import dev.portico.api.Problem;
+import dev.portico.api.Reason;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pod of either DaemonSet. */
+public record AgentPod(
+    ObjectKey key,
+    String node,
+    boolean removes,
+    boolean scheduled,
+    boolean terminating,
+    boolean ready,
+    Optional<Problem> problem) {
+  private static final Set<String> NO_IMAGE =
+      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName");
+
+  static AgentPod of(Pod pod) {
+    String bound = pod.getSpec().getNodeName();
+    String node = bound != null ? bound : intendedNode(pod.getSpec());
+    PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
+    boolean terminating = pod.isMarkedForDeletion();
+    return new AgentPod(
+        ObjectKey.of(pod),
+        node,
+        NodeAgentNames.REMOVERS.equals(pod.getMetadata().getLabels().get(NodeAgentNames.LABEL)),
+        bound != null,
+        terminating,
+        !terminating && condition(status, "Ready", "True").isPresent(),
+        terminating ? Optional.empty() : problem(Field.of(pod, ""), node, status));
+  }
+
+  /** The DaemonSet controller pins each pod to its node with an affinity. */
+  private static String intendedNode(PodSpec spec) {
+    return Daemons.pinnedNodes(spec).stream().findFirst().orElse("");
+  }
+
+  private static Optional<Problem> problem(Field pod, String node, PodStatus status) {
+    Optional<PodCondition> unschedulable = condition(status, "PodScheduled", "False");
+    if (unschedulable.isPresent()) {
+      return Optional.of(
+          Reason.POD_UNSCHEDULABLE.at(
+              pod,
+              "node " + node + " has no room for it: " + sentence(unschedulable.get().getMessage()),
+              "Free the node's port "
+                  + Daemons.STATUS_PORT
+                  + ", or change spec.resources or spec.priorityClassName of the NodeAgent"));
+    }
+    return status.getContainerStatuses().stream()
+        .flatMap(container -> Stream.ofNullable(container.getState()))
+        .flatMap(state -> fault(state).stream())
+        .findFirst()
+        .map(
+            reason ->
+                NO_IMAGE.contains(reason)
+                    ? Reason.POD_FAILING.at(
+                        pod,
+                        "node " + node + " cannot pull its image",
+                        "Check the operator's --image, and spec.imagePullSecrets of the NodeAgent")
+                    : Reason.POD_FAILING.at(
+                        pod,
+                        "its container on node " + node + " is in " + reason,
+                        "Read the pod's log and Events"));
+  }
+
+  /** A crashing container is terminated and waiting in turn, which is one fault. */
+  private static Optional<String> fault(ContainerState state) {
+    return state.getTerminated() != null
+        ? Optional.of("CrashLoopBackOff")
+        : Optional.ofNullable(state.getWaiting())
+            .map(ContainerStateWaiting::getReason)
+            .filter(reason -> !reason.equals("ContainerCreating"));
+  }
+
+  private static Optional<PodCondition> condition(PodStatus status, String type, String value) {
+    return status.getConditions().stream()
+        .filter(each -> type.equals(each.getType()) && value.equals(each.getStatus()))
+        .findFirst();
+  }
+
+  static String sentence(@Nullable String message) {
+    return requireNonNullElse(message, "no reason was given").strip().replaceFirst("\\.$", "");
+  }
+}

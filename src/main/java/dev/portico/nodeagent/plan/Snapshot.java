@@ -1,0 +1,46 @@
+package dev.portico.nodeagent.plan;
+
+import dev.portico.api.NodeAgent;
+import dev.portico.api.NodeAgentNames;
+import dev.portico.api.ObjectKey;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * All that the decisions rest on.
+ *
+ * @param resource empty if it went without waiting for its finalizer
+ * @param kubeProxyPods those that carry kube-proxy's usual labels, sorted
+ */
+public record Snapshot(
+    Installation installation,
+    Optional<NodeAgent> resource,
+    Optional<DaemonSet> agents,
+    Optional<DaemonSet> removers,
+    List<AgentNode> nodes,
+    List<ObjectKey> kubeProxyPods) {
+
+  boolean isEnding() {
+    return resource.map(NodeAgent::isMarkedForDeletion).orElse(true);
+  }
+
+  /** What an administrator annotates, and where problems are reported. */
+  public HasMetadata subject() {
+    return resource.<HasMetadata>map(found -> found).or(() -> agents).orElseThrow();
+  }
+
+  String annotation(String key) {
+    return subject().getMetadata().getAnnotations().getOrDefault(key, "").strip();
+  }
+
+  /** The command that sets an annotation. */
+  String annotate(String key, String value) {
+    String object =
+        resource.isPresent()
+            ? "nodeagent " + NodeAgent.NAME
+            : "-n " + installation.namespace() + " daemonset " + NodeAgentNames.AGENTS;
+    return "`kubectl annotate --overwrite " + object + " " + key + "=" + value + "`";
+  }
+}
