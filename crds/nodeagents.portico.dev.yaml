@@ -56,11 +56,6 @@ spec:
                   \ Service proxy. The server's certificate must name its host."
                 maxLength: 512
                 type: "string"
-                x-kubernetes-validations:
-                - message: "apiServer must be a URL such as https://192.0.2.1:6443"
-                  rule: "self.matches('^https://([A-Za-z0-9.-]+|[[][0-9A-Fa-f:.]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$')"
-                - message: "apiServer must be a URL such as https://192.0.2.1:6443"
-                  rule: "self.matches('^https://([A-Za-z0-9.-]+|[[][0-9A-Fa-f:.]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$')"
               externalIPs:
                 default: "Pools"
                 description: "Which of a Service's spec.externalIPs are served: those\
@@ -188,6 +183,8 @@ spec:
               rule: "self.mode != 'Replace' || has(self.apiServer)"
             - message: "removeKubeProxyRules needs mode Replace"
               rule: "self.mode == 'Replace' || !self.removeKubeProxyRules"
+            - message: "apiServer must be a URL such as https://192.0.2.1:6443"
+              rule: "!has(self.apiServer) || self.apiServer.matches('^https://([A-Za-z0-9.-]+|[[][0-9A-Fa-f:.]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$')"
           status:
             description: "What the agents run with, and how far their rollout is."
             properties:

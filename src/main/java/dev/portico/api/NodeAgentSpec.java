@@ -27,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
     value = "self.mode == 'Replace' || !self.removeKubeProxyRules",
     message = "removeKubeProxyRules needs mode Replace")
+@ValidationRule(
+    value =
+        "!has(self.apiServer) ||"
+            + " self.apiServer.matches('^https://([A-Za-z0-9.-]+|[[][0-9A-Fa-f:.]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$')",
+    message = "apiServer must be a URL such as https://192.0.2.1:6443")
 public record NodeAgentSpec(
     @Default("Alongside")
         @JsonPropertyDescription(
@@ -36,10 +41,6 @@ public record NodeAgentSpec(
                 + " confirmed.")
         Mode mode,
     @Size(max = 512)
-        @ValidationRule(
-            value =
-                "self.matches('^https://([A-Za-z0-9.-]+|[[][0-9A-Fa-f:.]+[]])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?$')",
-            message = "apiServer must be a URL such as https://192.0.2.1:6443")
         @JsonPropertyDescription(
             "A URL at which nodes reach the API server without a Service proxy. The server's"
                 + " certificate must name its host.")

@@ -28,6 +28,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
@@ -40,9 +41,10 @@ import org.junit.jupiter.api.TestMethodOrder;
 /** From kubectl apply to a pod's answer, through the HAProxy pods that the operator deployed. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IngressE2E {
+  private static final String OPERATOR_PODS = "app.kubernetes.io/component=operator";
   private static final String HAPROXY_PODS = "portico.dev/load-balancer=default";
 
-  private static TestIngress echo(String namespace) {
+  static TestIngress echo(String namespace) {
     Sandbox.deployEcho(namespace, "echo");
     return TestIngress.named(namespace, "echo")
         .ofClass("portico")
@@ -59,6 +61,12 @@ class IngressE2E {
             assertThat(CLUSTER.table(ingress).getMetadata().getGeneration())
                 .isGreaterThan(generation));
     CLUSTER.awaitReady(ingress);
+  }
+
+  /** These tests may run twice in one sandbox. */
+  @BeforeAll
+  static void removeEarlierRuns() {
+    Sandbox.kubectl("", "delete", "--ignore-not-found", "namespace", "churn", "outage", "rolling");
   }
 
   @BeforeAll
@@ -173,7 +181,7 @@ class IngressE2E {
   }
 
   @Test
-  @Order(Integer.MAX_VALUE) // kube-proxy and the controllers are slow to recover from it
+  @Order(Integer.MAX_VALUE) // the Service proxy and the controllers are slow to recover from it
   void aProxyRestartedDuringAnApiOutageServesItsLastRoutes() {
     CLUSTER.awaitReady(CLUSTER.apply(echo("outage")));
     Pod proxy = Sandbox.pods(Cluster.SYSTEM, HAPROXY_PODS).get(0);
@@ -185,6 +193,9 @@ class IngressE2E {
     String name = proxy.getMetadata().getName();
     eventually(
         () -> Sandbox.kubectl("", "-n", Cluster.SYSTEM, "exec", name, "--", "sh", "-c", saved));
+
+    int restarts = Sandbox.restarts(HAPROXY_PODS).get(name);
+    Map<String, Integer> operators = Sandbox.restarts(OPERATOR_PODS);
 
     Sandbox.run("stop", "kube-apiserver");
     try {
@@ -204,17 +215,15 @@ class IngressE2E {
         () ->
             assertThat(CLUSTER.reread(proxy).getStatus().getContainerStatuses().get(0))
                 .extracting(ContainerStatus::getRestartCount, ContainerStatus::getReady)
-                .containsExactly(1, true));
-    assertThat(Sandbox.pods(Cluster.SYSTEM, "app.kubernetes.io/component=operator"))
-        .singleElement()
-        .extracting(pod -> pod.getStatus().getContainerStatuses().get(0).getRestartCount())
-        .isEqualTo(0);
+                .containsExactly(restarts + 1, true));
+    assertThat(Sandbox.restarts(OPERATOR_PODS)).isNotEmpty().isEqualTo(operators);
   }
 
   @Test
   void aRefusedPodShowsInTheStatusAndHostPortsServeOnceItIsAllowed() {
     String enforce = "pod-security.kubernetes.io/enforce";
-    Sandbox.kubectl("", "label", "namespace", Cluster.SYSTEM, enforce + "=restricted");
+    Sandbox.kubectl(
+        "", "label", "--overwrite", "namespace", Cluster.SYSTEM, enforce + "=restricted");
     LoadBalancerClass hostPorts =
         Manifests.loadBalancerClass(
             "ports",
@@ -224,7 +233,8 @@ class IngressE2E {
       assertThat(CLUSTER.awaitCondition("ports", "Ready", "PodRefused").message())
           .contains("hostPort");
     } finally {
-      Sandbox.kubectl("", "label", "namespace", Cluster.SYSTEM, enforce + "-");
+      Sandbox.kubectl(
+          "", "label", "--overwrite", "namespace", Cluster.SYSTEM, enforce + "=privileged");
     }
 
     Ingress ingress = CLUSTER.apply(echo("ports").ofClass("ports"));

@@ -11,6 +11,8 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The cluster of hack/sandbox, with Portico installed, as the end-to-end tests use it. */
@@ -99,8 +101,24 @@ final class Sandbox {
         .substring("pod=".length());
   }
 
-  static void run(String... arguments) {
-    Processes.run("", Stream.concat(Stream.of("hack/sandbox"), Arrays.stream(arguments)).toList())
+  static List<String> nodes() {
+    return CLUSTER.client().nodes().list().getItems().stream()
+        .map(node -> node.getMetadata().getName())
+        .toList();
+  }
+
+  /** How often each of Portico's pods with these labels has restarted. */
+  static Map<String, Integer> restarts(String selector) {
+    return pods(Cluster.SYSTEM, selector).stream()
+        .collect(
+            Collectors.toMap(
+                pod -> pod.getMetadata().getName(),
+                pod -> pod.getStatus().getContainerStatuses().get(0).getRestartCount()));
+  }
+
+  static String run(String... arguments) {
+    return Processes.run(
+            "", Stream.concat(Stream.of("hack/sandbox"), Arrays.stream(arguments)).toList())
         .orThrow();
   }
 }
