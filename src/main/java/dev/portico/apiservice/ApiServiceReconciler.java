@@ -121,7 +121,8 @@ public final class ApiServiceReconciler implements Reconciler<APIService> {
           .map(current -> reconcile(new Api(current), context))
           .orElseGet(UpdateControl::noUpdate);
     } finally {
-      if (caches.apis.get(name).isEmpty()) {
+      // The API, or the term, may have ended while this pass was writing.
+      if (caches.apis.get(name).isEmpty() || !patrols.isOpen()) {
         forget(name);
       }
     }

@@ -41,9 +41,13 @@ final class Patrols {
     return this::close;
   }
 
+  synchronized boolean isOpen() {
+    return wake.isPresent();
+  }
+
   /** See {@link Patrol#follow}. */
   synchronized Optional<Map<Destination, Reading>> follow(String api, Patrol.Orders orders) {
-    if (wake.isEmpty()) {
+    if (!isOpen()) {
       return Optional.empty();
     }
     return patrols

@@ -143,7 +143,7 @@ class CausesIT {
     try (Stage stage = new Stage("events")) {
       int port = stage.backend("first", HEALTHY).port();
       APIService api = stage.api("first", port);
-      stage.monitor("intervalSeconds: 3600");
+      stage.monitor("intervalSeconds: 3600, timeoutSeconds: 60");
       EndpointSlice slice = ApiObjects.slice(stage.key("first"), 0, port);
       for (int round = 0; round < 3; round++) {
         CLUSTER.apply(ApiObjects.ready(slice, true));

@@ -43,7 +43,7 @@ class DecisionTableIT {
       muteBuiltInController(stage);
       Map<APIService, String> rows = new IdentityHashMap<>();
       rows(stage).forEach((name, reason) -> rows.put(stage.add(muted(stage.draft(name))), reason));
-      APIServiceMonitor monitor = stage.monitor("manageAvailable: true");
+      APIServiceMonitor monitor = stage.monitor("manageAvailable: true, timeoutSeconds: 60");
 
       Map<String, Verdict> ours = new HashMap<>();
       rows.forEach(

@@ -67,7 +67,7 @@ class MonitorIT {
     APIService down = stage.api("down", Processes.freePort(), Processes.freePort());
     awaitReason(well, "Available", "Passed");
     awaitReason(down, "Available", "FailedDiscoveryCheck");
-    APIServiceMonitor monitor = stage.monitor("intervalSeconds: 1");
+    APIServiceMonitor monitor = stage.monitor("intervalSeconds: 1, timeoutSeconds: 60");
     awaitReachable(well, "Reachable");
     awaitReason(monitor, "APIsHealthy", "APIsFailing");
     eventually(() -> assertThat(Stage.events(down)).containsExactly("Warning ConnectionRefused"));
@@ -93,7 +93,8 @@ class MonitorIT {
     try (Stage stage = new Stage("dying")) {
       ApiBackend backend = stage.backend("api", HEALTHY);
       APIService api = stage.api("api", backend.port());
-      stage.monitor("intervalSeconds: 1, failureThreshold: 1, successThreshold: 1");
+      stage.monitor(
+          "intervalSeconds: 1, timeoutSeconds: 60, failureThreshold: 1, successThreshold: 1");
       awaitReachable(api, "Reachable");
       ToDoubleFunction<String> metric =
           name -> RIG.operator().metric("portico_apiservice_" + name, "v1.api.dying.test");
@@ -142,7 +143,7 @@ class MonitorIT {
       ApiBackend backend = stage.backend("api", ApiBackend.admitting("known"));
       APIService api = stage.api("api", backend.port());
       String settings =
-          "intervalSeconds: 3600, failureThreshold: 1, successThreshold: 1,"
+          "intervalSeconds: 3600, timeoutSeconds: 60, failureThreshold: 1, successThreshold: 1,"
               + " clientCertificate: {name: probe, namespace: %s}";
       CLUSTER.apply(Stage.CA.client("known", 30).secret(Cluster.SYSTEM, "probe"));
       APIServiceMonitor monitor = stage.monitor(settings.formatted(Cluster.SYSTEM));
@@ -202,7 +203,7 @@ class MonitorIT {
       ApiBackend backend = kept.backend("api", HEALTHY);
       APIService partly = kept.api("api", backend.port(), Processes.freePort());
       APIService left = dropped.api("api", HEALTHY);
-      APIServiceMonitor staying = kept.monitor("intervalSeconds: 1");
+      APIServiceMonitor staying = kept.monitor("intervalSeconds: 1, timeoutSeconds: 60");
       APIServiceMonitor going = dropped.monitor("");
       awaitReachable(partly, "SomeEndpointsFailing");
       awaitReachable(left, "Reachable");
@@ -288,6 +289,7 @@ class MonitorIT {
   }
 
   @Test
+  @Tag("slow")
   void requestsThatAreForbiddenShowOnTheMonitorAndOnTheApi() {
     FaultProxy.Fault forbidden = FaultProxy.Fault.status(403, "Forbidden", null);
     try (Stage stage = new Stage("forbidden")) {
@@ -334,8 +336,10 @@ class MonitorIT {
       })
   void aBadSpecIsRefused(String spec, String says) {
     String yaml =
-        "{apiVersion: portico.dev/v1alpha1, kind: APIServiceMonitor, metadata: {name: bad}, spec:"
-            + " {%s}}";
+        "apiVersion: portico.dev/v1alpha1\n"
+            + "kind: APIServiceMonitor\n"
+            + "metadata: {name: bad}\n"
+            + "spec: {%s}";
     GenericKubernetesResource bad = Manifests.parse(GenericKubernetesResource.class, yaml, spec);
     assertThatThrownBy(
             () ->
