@@ -1,0 +1,222 @@
+package dev.portico.dataplane.node.agent;
+
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.ControlPlane;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import dev.portico.testing.net.HostedPortico;
+import dev.portico.testing.HttpAnswer;
+import dev.portico.testing.HttpCall;
+import java.util.List;
+import java.util.Map;
+import dev.portico.dataplane.node.plan.Mode;
+import java.nio.file.Path;
+import dev.portico.testing.PorticoProcess;
+import dev.portico.testing.Processes;
+import dev.portico.testing.Rig;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import dev.portico.dataplane.node.plan.TestService;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static dev.portico.testing.Cluster.eventually;
+
+import dev.portico.testing.net.Daemon;
+import dev.portico.testing.net.Host;
+import dev.portico.testing.net.Network;
+import io.fabric8.kubernetes.api.model.Event;
+
+/** The agent's process, in what is not a matter of packets. */
+class AgentIT {
+  private static final String UDP_PORT = "{name: '', protocol: UDP, port: 5353}";
+
+  private final ControlPlane controlPlane = Rig.shared().controlPlane;
+  private final Cluster cluster = controlPlane.cluster();
+  private final Network network = new Network(Processes.LOGS.resolve("agent"));
+  private final Host host = network.host("node");
+  private final List<HasMetadata> made = new ArrayList<>();
+
+  @AfterEach
+  void close() {
+    network.close();
+    cluster.delete(made.toArray(HasMetadata[]::new));
+  }
+
+  @Test
+  void followsKubeletsBackendAndWaitsOutAHeldLockWithNothingLost() {
+    host.shell(
+        """
+        iptables-legacy -t mangle -N KUBE-IPTABLES-HINT
+        iptables-nft -t nat -N PORTICO-SERVICES
+        """);
+    TestService dns = TestService.of("locked", "ports: [{port: 53, protocol: UDP}]");
+    String clusterIp = apply(dns.slice("IPv4", UDP_PORT, "198.19.0.1", "198.19.0.2"));
+    HostedPortico agent = start("--resync-seconds", "1");
+    int healthPort = host.exportPort(10266);
+    assertThat(host.run("iptables-legacy-save")).contains("198.19.0.1:5353");
+    eventually(() -> assertThat(host.shell("iptables-nft-save")).doesNotContain("PORTICO"));
+    track(clusterIp, "198.19.0.1", 0);
+    track(clusterIp, "198.19.0.2", 0);
+
+    Daemon holder =
+        host.converse("lock", List.of("flock", "/run/xtables.lock", "-c", "echo held; exec cat"));
+    assertThat(holder.readLine()).isEqualTo("held");
+    apply(dns.slice("IPv4", UDP_PORT, "198.19.0.2"));
+    eventually(
+        () -> assertThat(agent.metric("portico_agent_restore_failures_total", "lock")).isPositive());
+    assertThat(get(healthPort, "/livez").status()).isEqualTo(503);
+    assertThat(flows()).contains("198.19.0.1");
+
+    holder.close();
+    eventually(() -> assertThat(flows()).contains("198.19.0.2").doesNotContain("198.19.0.1"));
+    assertThat(host.run("iptables-legacy-save")).doesNotContain("198.19.0.1:5353");
+    eventually(() -> assertThat(get(healthPort, "/livez").status()).isEqualTo(200));
+    eventually(() -> assertThat(agent.metric("portico_agent_udp_flows_deleted_total")).isOne());
+    assertThat(agent.metric("portico_agent_refused_services")).isZero();
+    assertThat(agent.metric("portico_agent_repairs_total")).isZero();
+  }
+
+  @Test
+  void repairsItsRulesAndReportsAServiceThatTheKernelRefuses() {
+    TestService sticky =
+        TestService.of("refused", "sessionAffinity: ClientIP, ports: [{name: http, port: 80}]");
+    apply(sticky.endpoints("198.19.0.1"));
+    HostedPortico agent = start("--resync-seconds", "1");
+    String right = natRules();
+    assertThat(agent.metric("portico_agent_rules", "IPv4", "nat")).isPositive();
+
+    host.shell("iptables-nft -t nat -F");
+    eventually(() -> assertThat(agent.metric("portico_agent_repairs_total", "flush")).isOne());
+    host.shell("iptables-nft -t nat -D PORTICO-ADDRESSES 1");
+    eventually(() -> assertThat(agent.metric("portico_agent_repairs_total", "edit")).isOne());
+    assertThat(natRules()).isEqualTo(right);
+
+    // The kernel allows no DNAT in a chain that POSTROUTING leads to.
+    String chain = right.replaceFirst("(?s).*shop/refused:http\" -j (PORTICO-\\S+).*", "$1");
+    String trap = "*nat\n:THEIRS -\n-F %s\n-A THEIRS -j %<s\n-A POSTROUTING -j THEIRS\nCOMMIT\n";
+    host.run(trap.formatted(chain), List.of("iptables-nft-restore", "--noflush")).orThrow();
+    apply(TestService.of("fine", "ports: [{name: http, port: 80}]").endpoints("198.19.0.7"));
+    eventually(
+        () ->
+            assertThat(events("refused", "RulesRefused"))
+                .first()
+                .asString()
+                .contains("node agent-it refused its IPv4 rules"));
+    eventually(() -> assertThat(natRules()).contains("shop/fine").doesNotContain("shop/refused"));
+
+    host.shell("iptables-nft -t nat -F THEIRS");
+    eventually(() -> assertThat(natRules()).contains("shop/refused"));
+    assertThat(agent.process().log("were refused")).hasSize(1);
+    assertThat(agent.metric("portico_agent_sync_duration_seconds_count")).isPositive();
+  }
+
+  @Test
+  void takesItsHealthPortsOnceTheyAreFreeAndServesOneFamilyAlone() {
+    // The agent then finds that the node cannot do IPv6.
+    Path tools = Processes.scratchDirectory();
+    host.shell("ln -s /bin/false " + tools.resolve("ip6tables-nft"));
+    TestService local =
+        TestService.of(
+            "checked",
+            "type: LoadBalancer, externalTrafficPolicy: Local, healthCheckNodePort: 30066,"
+                + " ports: [{name: http, port: 80}]");
+    apply(local.endpoints("198.19.0.1 nodeName: agent-it", "198.19.1.1 nodeName: there"));
+    List<Daemon> squatters =
+        Stream.of(10266, 30066)
+            .map(port -> host.start("squatter", List.of("socat", "TCP4-LISTEN:" + port, "PIPE")))
+            .toList();
+    HostedPortico agent = start(List.of("PATH=" + tools + ":" + System.getenv("PATH")));
+    eventually(() -> assertThat(events("checked", "HealthCheckPortUnavailable")).hasSize(1));
+    assertThat(agent.process().log("cannot serve IPv6")).hasSize(1);
+
+    squatters.forEach(Daemon::close);
+    int healthPort = host.exportPort(10266);
+    int checkPort = host.exportPort(30066);
+    eventually(() -> assertThat(get(checkPort, "/").body()).contains("\"localEndpoints\":1"));
+    eventually(() -> assertThat(get(healthPort, "/healthz").status()).isEqualTo(200));
+    assertThat(get(healthPort, "/healthz").body()).contains("IPv4").doesNotContain("IPv6");
+
+    cluster.delete(local.service());
+    eventually(() -> assertThat(host.run("ss", "-Hltn")).doesNotContain(":30066"));
+    assertThat(agent.process().stop()).isZero();
+    assertThat(agent.process().log("ERROR")).isEmpty();
+  }
+
+  @Test
+  void removalNeedsNoApiServerAndSparesWhatIsNotPorticos() {
+    host.shell(
+        """
+        for t in iptables-nft ip6tables-nft iptables-legacy ip6tables-legacy; do
+          $t -t nat -N PORTICO-SERVICES; $t -t nat -A OUTPUT -j PORTICO-SERVICES; $t -N THEIRS
+        done
+        """);
+    track("198.18.0.10", "198.19.0.1", 0x1000);
+    track("198.18.0.11", "198.19.0.2", 0);
+
+    host.run("", PorticoProcess.command("agent", "--remove", "--once")).orThrow();
+    for (String tool : List.of("iptables-nft", "ip6tables-nft", "iptables-legacy", "ip6tables-legacy")) {
+      assertThat(host.run(tool + "-save")).contains("THEIRS").doesNotContain("PORTICO");
+    }
+    assertThat(flows()).contains("198.19.0.2").doesNotContain("198.19.0.1");
+  }
+
+  private HostedPortico start(String... options) {
+    return start(List.of(), options);
+  }
+
+  private HostedPortico start(List<String> environment, String... options) {
+    host.importPort(controlPlane.port());
+    Path kubeconfig =
+        controlPlane.kubeconfigOf("portico-agent", "https://127.0.0.1:" + controlPlane.port());
+    List<String> command =
+        new ArrayList<>(List.of("env", "KUBECONFIG=" + kubeconfig, "PORTICO_STATUS_PORT=10269"));
+    command.addAll(environment);
+    command.addAll(PorticoProcess.command("agent", "--node-name", "agent-it"));
+    command.addAll(List.of(options));
+    return new HostedPortico(host.start("agent", command), host.exportPort(10269)).awaitReady();
+  }
+
+  /** Returns the cluster IP. */
+  private String apply(TestService service) {
+    cluster.namespace(service.key().namespace());
+    List<HasMetadata> objects = new ArrayList<>(service.slices());
+    objects.add(service.proxiedBy(Mode.PROXY_NAME).service());
+    cluster.apply(objects.toArray(HasMetadata[]::new));
+    made.addAll(objects);
+    return cluster.reread(service.service()).getSpec().getClusterIP();
+  }
+
+  private void track(String service, String backend, int mark) {
+    host.shell(
+        ("conntrack -I -p udp -t 600 -s 192.0.2.9 -d %s --sport %d --dport 53 --mark %d"
+                + " -r %s -q 192.0.2.9 --reply-port-src 5353 --reply-port-dst %2$d")
+            .formatted(service, Processes.freePort(), mark, backend));
+  }
+
+  private String flows() {
+    return host.run("conntrack", "-L", "-p", "udp");
+  }
+
+  private String natRules() {
+    return host.run("iptables-nft", "-t", "nat", "-S");
+  }
+
+  private List<String> events(String service, String reason) {
+    return cluster
+        .client()
+        .v1()
+        .events()
+        .inNamespace("shop")
+        .withFields(Map.of("involvedObject.name", service, "reason", reason))
+        .list()
+        .getItems()
+        .stream()
+        .map(Event::getMessage)
+        .toList();
+  }
+
+  private static HttpAnswer get(int port, String path) {
+    return HttpCall.to("127.0.0.1", port).path(path).send();
+  }
+}

@@ -1,0 +1,300 @@
+package dev.portico.dataplane.node.iptables;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import dev.portico.dataplane.node.plan.Family;
+import java.nio.file.Files;
+import dev.portico.dataplane.node.iptables.plan.Frame;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import io.micrometer.core.instrument.MeterRegistry;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.api.ObjectKey;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import dev.portico.dataplane.node.plan.PortPlan;
+import dev.portico.testing.Processes;
+import dev.portico.dataplane.node.iptables.plan.Purge;
+import dev.portico.dataplane.node.iptables.plan.RandomServices;
+import dev.portico.dataplane.node.iptables.plan.Ruleset;
+import dev.portico.dataplane.node.iptables.plan.Saved;
+import dev.portico.dataplane.node.iptables.plan.ServiceRules;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import dev.portico.dataplane.node.plan.TestService;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import static dev.portico.dataplane.node.plan.TestService.NODE;
+import static dev.portico.dataplane.node.plan.TestService.web;
+
+import dev.portico.dataplane.node.iptables.plan.Table;
+import dev.portico.testing.net.Host;
+import dev.portico.testing.net.Network;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+
+/** Against the kernel, in a network namespace. */
+class ProgrammerIT {
+  private static final TestService WEB = web().endpoints("198.19.0.1");
+  private static final TestService STICKY =
+      TestService.of(
+              "sticky",
+              "clusterIP: 198.18.0.20, sessionAffinity: ClientIP, ports: [{name: http, port: 80}]")
+          .endpoints("198.19.0.2");
+
+  private final Network network = new Network(Processes.LOGS.resolve("programmer"));
+  private final Host host = network.host("node");
+  private MeterRegistry metrics;
+  private Iptables iptables;
+  private Programmer programmer;
+
+  @AfterEach
+  void close() {
+    network.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"NFT,IPV4,1", "NFT,IPV6,2", "LEGACY,IPV4,3", "LEGACY,IPV6,4"})
+  void afterAnyChangesTheKernelPrintsExactlyAFreshRender(Backend backend, Family family, long seed)
+      throws Exception {
+    changeAtRandom(backend, family, seed, 10);
+  }
+
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({"NFT,IPV4,5", "NFT,IPV6,6", "LEGACY,IPV4,7", "LEGACY,IPV6,8"})
+  void longSeriesOfChangesDoTheSame(Backend backend, Family family, long seed) throws Exception {
+    changeAtRandom(backend, family, seed, 80);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFlushIsSeenByTheProbeAndAnEditByTheAudit(Backend backend) throws Exception {
+    start(backend, WEB, STICKY);
+    Saved right = iptables.save();
+    assertThat(programmer.probe()).isFalse();
+
+    for (String flush : List.of("$T -t nat -F", "$T -F", "$T -t nat -F; $T -t nat -X")) {
+      shell(flush);
+      assertThat(programmer.probe()).as(flush).isTrue();
+      assertThat(programmer.sync().repaired()).isTrue();
+      assertThat(iptables.save()).isEqualTo(right);
+    }
+    for (String edit :
+        List.of(
+            "$T -t nat -R PORTICO-ADDRESSES 1 -j RETURN",
+            "$T -t nat -D POSTROUTING 1",
+            "$T -t nat -A PREROUTING -j PORTICO-SERVICES",
+            "$T -N PORTICO-NET-c6")) {
+      shell(edit);
+      assertThat(programmer.audit()).as(edit).isTrue();
+      programmer.sync();
+      assertThat(iptables.save()).isEqualTo(right);
+    }
+    assertThat(count("portico.agent.repairs", "cause", "flush")).isEqualTo(3);
+    assertThat(count("portico.agent.repairs", "cause", "edit")).isEqualTo(4);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aChangeThatMeetsAnUnnoticedFlushBlamesNoService(Backend backend) throws Exception {
+    start(backend, STICKY);
+    shell("$T -t nat -F; $T -t nat -X");
+    want(WEB);
+
+    assertThat(programmer.sync().refusals()).isEmpty();
+    assertThat(programmer.audit()).isFalse();
+    assertThat(count("portico.agent.repairs", "cause", "flush")).isOne();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void otherProgramsRulesAreNeitherDriftNorInTheWay(Backend backend) throws Exception {
+    start(backend, STICKY);
+    shell(
+        """
+        $T -N POLICY; $T -I FORWARD -j POLICY
+        $T -N PORTICO-HELD; $T -I INPUT -j PORTICO-HELD
+        $T -t nat -N THEIRS; $T -t nat -A THEIRS -j %s
+        """
+            .formatted(chainOf(STICKY)));
+    assertThat(programmer.audit()).isFalse();
+
+    programmer.want(STICKY.key(), ServiceRules.NONE);
+    programmer.sync();
+    assertThat(programmer.audit()).isFalse();
+    assertThat(iptables.save().chains(Table.NAT)).containsEntry(chainOf(STICKY), List.of());
+    assertThat(iptables.save().chains(Table.FILTER).get("FORWARD")).startsWith("-j POLICY");
+
+    assertThat(iptables.purge(Purge::ofPortico)).isTrue();
+    assertThat(shell("$T-save").lines().filter(line -> line.startsWith("-A")))
+        .containsExactlyInAnyOrder(
+            "-A INPUT -j PORTICO-HELD", "-A FORWARD -j POLICY", "-A THEIRS -j " + chainOf(STICKY));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void affinityOutlivesAChangeOfEndpointsAndARestart(Backend backend) throws Exception {
+    start(backend, STICKY);
+    String list = shell("ls /proc/net/xt_recent/*").strip();
+    shell("echo +198.51.100.7 > " + list);
+
+    want(STICKY.endpoints("198.19.0.3"));
+    programmer.sync();
+    start(backend, STICKY.endpoints("198.19.0.4"), WEB);
+    assertThat(shell("cat " + list)).contains("src=198.51.100.7");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aServiceThatTheKernelRefusesIsLeftOutAloneUntilItIsAccepted(Backend backend)
+      throws Exception {
+    start(backend, WEB);
+    // The kernel allows no DNAT in a chain that POSTROUTING leads to.
+    shell(
+        "$T -t nat -N THEIRS; $T -t nat -N $1; $T -t nat -A THEIRS -j $1; $T -t nat -A POSTROUTING -j THEIRS"
+            .replace("$1", chainOf(STICKY)));
+    TestService late =
+        TestService.of("late", "clusterIP: 198.18.0.30, ports: [{name: http, port: 80}]")
+            .endpoints("198.19.0.9");
+
+    assertThat(start(backend, WEB, STICKY, late).refusals()).containsOnlyKeys(STICKY.key());
+    assertThat(shell("$T-save")).contains("shop/web", "shop/late").doesNotContain("shop/sticky");
+    assertThat(metrics.get("portico.agent.refused.services").gauge().value()).isOne();
+
+    want(STICKY.endpoints("198.19.0.3"));
+    want(web().endpoints("198.19.0.8"));
+    assertThat(programmer.sync().refusals()).containsOnlyKeys(STICKY.key());
+    assertThat(shell("$T-save")).contains("198.19.0.8:8080");
+
+    shell("$T -t nat -F THEIRS");
+    assertThat(programmer.audit()).isTrue();
+    assertThat(programmer.sync().settled()).contains(STICKY.key());
+    assertThat(programmer.isRefused(STICKY.key())).isFalse();
+    assertThat(shell("$T-save")).contains("198.19.0.3:8080");
+  }
+
+  @Test
+  void whenEveryRestoreFailsNoServiceIsBlamedAndNoChangeIsLost(@TempDir Path directory)
+      throws Exception {
+    Path broken = directory.resolve("broken");
+    String script = "case $0 in *-restore) [ ! -e %s ] || exit 1;; esac; exec $0 \"$@\"";
+    iptables =
+        new Iptables(
+            Backend.NFT, Family.IPV4, host.command(List.of("sh", "-c", script.formatted(broken))));
+    restart(NODE);
+    want(WEB);
+    programmer.sync();
+
+    Files.createFile(broken);
+    want(web().endpoints("198.19.0.8"));
+    want(STICKY);
+    assertThatThrownBy(programmer::sync).isInstanceOf(IOException.class);
+    assertThat(shell("$T-save")).contains("198.19.0.1:8080");
+
+    Files.delete(broken);
+    assertThat(programmer.sync())
+        .isEqualTo(new Programmer.Outcome(Set.of(WEB.key(), STICKY.key()), Map.of(), false));
+    assertThat(shell("$T-save")).contains("198.19.0.8:8080", "shop/sticky");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void kubeProxysChainsGoButNotKubeletsNorThoseThatAPluginUses(Backend backend) throws Exception {
+    start(backend);
+    shell(
+        """
+        for c in SERVICES SVC-ABCDEFGHIJKLMNOP MARK-MASQ POSTROUTING; do $T -t nat -N KUBE-$c; done
+        for c in FIREWALL KUBELET-CANARY ROUTER-INPUT FORWARD; do $T -N KUBE-$c; done
+        $T -t mangle -N KUBE-PROXY-CANARY
+        $T -t nat -A OUTPUT -m comment --comment "kubernetes service portals" -j KUBE-SERVICES
+        $T -t nat -A KUBE-SERVICES -j KUBE-SVC-ABCDEFGHIJKLMNOP
+        $T -t nat -A POSTROUTING -j KUBE-POSTROUTING
+        $T -t nat -N CNI-DN; $T -t nat -A CNI-DN -j KUBE-MARK-MASQ
+        """);
+    iptables.purge(Purge::ofKubeProxy);
+    assertThat(shell("$T-save | grep -o '^:KUBE-[^ ]*' | cut -c7-").lines())
+        .containsExactlyInAnyOrder(
+            "FIREWALL", "KUBELET-CANARY", "ROUTER-INPUT", "MARK-MASQ", "POSTROUTING");
+
+    shell("$T -t nat -F CNI-DN");
+    iptables.purge(Purge::ofKubeProxy);
+    assertThat(shell("$T-save -t nat")).doesNotContain("KUBE-");
+    assertThat(programmer.audit()).isFalse();
+  }
+
+  private void changeAtRandom(Backend backend, Family family, long seed, int steps)
+      throws Exception {
+    RandomServices random = new RandomServices(seed, family);
+    iptables = new Iptables(backend, family, host.command(List.of()));
+    NodeProfile node = random.node();
+    restart(node);
+    Map<ObjectKey, List<PortPlan>> all = new HashMap<>();
+    for (int step = 1; step <= steps; step++) {
+      Map<ObjectKey, List<PortPlan>> changes = random.changes(120);
+      all.putAll(changes);
+      if (step % 4 == 0) {
+        node = random.node();
+        restart(node);
+      }
+      want(step % 4 == 0 ? all : changes, node);
+      programmer.sync();
+
+      assertThat(count("portico.agent.restore.failures", "cause", "error")).isZero();
+      Saved saved = iptables.save();
+      Ruleset fresh = RandomServices.fresh(family, node, all);
+      for (Table table : Table.USED) {
+        Map<String, List<String>> ours = new HashMap<>(saved.chains(table));
+        ours.keySet().removeIf(chain -> !Frame.owns(chain));
+        assertThat(ours.keySet()).isEqualTo(fresh.content(table).keySet());
+        ours.forEach((chain, rules) -> assertThat(rules).isEqualTo(fresh.content(table).get(chain)));
+      }
+    }
+    assertThat(programmer.audit()).isFalse();
+
+    restart(node);
+    want(all, node);
+    programmer.sync();
+    assertThat(count("portico.agent.restored.chains")).as("written by a restart").isZero();
+  }
+
+  private Programmer.Outcome start(Backend backend, TestService... services) throws Exception {
+    iptables = new Iptables(backend, Family.IPV4, host.command(List.of()));
+    restart(NODE);
+    Stream.of(services).forEach(this::want);
+    return programmer.sync();
+  }
+
+  private void restart(NodeProfile node) {
+    metrics = new SimpleMeterRegistry();
+    programmer = new Programmer(iptables, metrics);
+    programmer.frame(node, true);
+  }
+
+  private void want(TestService service) {
+    want(Map.of(service.key(), service.plan()), NODE);
+  }
+
+  private void want(Map<ObjectKey, List<PortPlan>> services, NodeProfile node) {
+    services.forEach((key, ports) -> programmer.want(key, ServiceRules.of(ports, node)));
+  }
+
+  private static String chainOf(TestService service) {
+    String jump = ServiceRules.of(service.plan(), NODE).describe(Table.NAT).get(0);
+    return jump.substring(jump.lastIndexOf(' ') + 1);
+  }
+
+  private String shell(String script) {
+    return host.shell(script.replace("$T", iptables.backend().program(Family.IPV4)));
+  }
+
+  private double count(String name, String... tags) {
+    return metrics.get(name).tags(tags).counter().count();
+  }
+}

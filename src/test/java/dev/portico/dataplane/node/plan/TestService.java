@@ -1,0 +1,101 @@
+package dev.portico.dataplane.node.plan;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.List;
+import dev.portico.testing.Manifests;
+import dev.portico.api.ObjectKey;
+import java.util.Optional;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServiceStatus;
+import java.util.stream.Stream;
+
+import io.fabric8.kubernetes.api.model.Node;
+
+/** A Service in the namespace shop, with its slices. The texts are YAML in flow style. */
+public record TestService(Service service, List<EndpointSlice> slices) {
+  public static final NodeProfile NODE = node(ProxySettings.defaults(Mode.REPLACE));
+
+  /** The node "here", in the zone "east". */
+  public static NodeProfile node(ProxySettings settings) {
+    Node node =
+        Manifests.parse(
+            Node.class,
+            """
+            metadata: {name: here, labels: {topology.kubernetes.io/zone: east}}
+            spec: {podCIDRs: [198.19.0.0/24, "2001:db8:a::/64"]}
+            status:
+              addresses:
+                - {type: ExternalIP, address: 203.0.113.99}
+                - {type: InternalIP, address: 192.0.2.11}
+            """);
+    return NodeProfile.of("here", Optional.of(node), settings);
+  }
+
+  public static TestService of(String name, String spec) {
+    return new TestService(
+        Manifests.parse(
+            Service.class, "metadata: {namespace: shop, name: %s}\nspec: {%s}", name, spec),
+        List.of());
+  }
+
+  /** On 198.18.0.10:80. */
+  public static TestService web(String... moreSpec) {
+    return of(
+        "web", "clusterIP: 198.18.0.10, ports: [{name: http, port: 80}], " + String.join(", ", moreSpec));
+  }
+
+  public TestService ingress(String entries) {
+    ServiceStatus status =
+        Manifests.parse(ServiceStatus.class, "loadBalancer: {ingress: [%s]}", entries);
+    return new TestService(service.edit().withStatus(status).build(), slices);
+  }
+
+  public TestService proxiedBy(String proxy) {
+    return new TestService(
+        service.edit().editMetadata().addToLabels(Mode.PROXY_NAME_LABEL, proxy).and().build(),
+        slices);
+  }
+
+  /** Adds a slice for the port http, on 8080. */
+  public TestService endpoints(String... endpoints) {
+    return slice("IPv4", "{name: http, port: 8080}", endpoints);
+  }
+
+  /** Each endpoint is an address, and perhaps a space and more fields. */
+  public TestService slice(String family, String ports, String... endpoints) {
+    String entries =
+        Stream.of(endpoints)
+            .map(each -> each.replaceFirst("(\\S+) ?(.*)", "{addresses: ['$1'], $2}"))
+            .collect(Collectors.joining(", "));
+    List<EndpointSlice> more = new ArrayList<>(slices);
+    more.add(
+        Manifests.parse(
+            EndpointSlice.class,
+            """
+            metadata: {namespace: shop, name: %s-%d, labels: {kubernetes.io/service-name: %1$s}}
+            addressType: %s
+            ports: [%s]
+            endpoints: [%s]
+            """,
+            service.getMetadata().getName(),
+            slices.size(),
+            family,
+            ports,
+            entries));
+    return new TestService(service, more);
+  }
+
+  public ObjectKey key() {
+    return ObjectKey.of(service);
+  }
+
+  public List<PortPlan> plan() {
+    return plan(NODE);
+  }
+
+  public List<PortPlan> plan(NodeProfile node) {
+    return ServicePlan.of(service, slices, node, ExternalIps.ALL).ports();
+  }
+}
