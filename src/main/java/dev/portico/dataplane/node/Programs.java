@@ -1,5 +1,9 @@
 package dev.portico.dataplane.node;
 
+import java.io.BufferedReader;
+import java.util.function.Consumer;
+import java.io.InputStreamReader;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.kube.client.Threads;
@@ -47,9 +51,36 @@ public final class Programs {
 
   public static Result run(List<String> command, String input)
       throws IOException, InterruptedException {
+    return run(command, input, Programs::read);
+  }
+
+  /** Hands over each line as it comes, on another thread, for output too large to be held. */
+  public static Result scan(List<String> command, Consumer<String> onLine)
+      throws IOException, InterruptedException {
+    return run(
+        command,
+        "",
+        stream -> {
+          new BufferedReader(new InputStreamReader(stream, UTF_8)).lines().forEach(onLine);
+          return "";
+        });
+  }
+
+  private interface OutputReader {
+    String read(InputStream stream) throws IOException;
+  }
+
+  private static Result run(List<String> command, String input, OutputReader reader)
+      throws IOException, InterruptedException {
     Process process = new ProcessBuilder(command).start();
     try {
-      Future<String> output = PIPES.submit(() -> read(process.getInputStream()));
+      Future<String> output = PIPES.submit(
+              () -> {
+                // Closed even if the reader fails, or the program would wait for it.
+                try (InputStream stream = process.getInputStream()) {
+                  return reader.read(stream);
+                }
+              });
       Future<String> errors = PIPES.submit(() -> read(process.getErrorStream()));
       Future<Boolean> fed = PIPES.submit(() -> feed(process, input));
       if (!process.waitFor(LIMIT.toSeconds(), TimeUnit.SECONDS)) {

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+
 
 /** The conntrack program, for one family's UDP flows. */
 public record Conntrack(Family family) {
@@ -29,7 +29,9 @@ public record Conntrack(Family family) {
 
   /** Flows that differ only in their client are one. */
   Set<UdpFlows.Flow> list() throws IOException, InterruptedException {
-    return parse(run(List.of("-L")).orThrow());
+    Set<UdpFlows.Flow> flows = new HashSet<>();
+Programs.scan(command("-L", List.of()), line -> parse(line).ifPresent(flows::add)).orThrow();
+return flows;
   }
 
   /** Deletes it for every client, and returns their number. */
@@ -51,13 +53,9 @@ public record Conntrack(Family family) {
     return delete(List.of("--mark", Marks.TRANSLATED + "/" + Marks.TRANSLATED));
   }
 
-  static Set<UdpFlows.Flow> parse(String listing) {
-    Set<UdpFlows.Flow> flows = new HashSet<>();
-    listing.lines().forEach(line -> parseLine(line).ifPresent(flows::add));
-    return flows;
-  }
+  
 
-  private static Optional<UdpFlows.Flow> parseLine(String line) {
+  private static Optional<UdpFlows.Flow> parse(String line) {
     Matcher flow = FLOW.matcher(line);
     if (!flow.find()) {
       return Optional.empty();
@@ -73,7 +71,7 @@ public record Conntrack(Family family) {
   }
 
   private int delete(List<String> filter) throws IOException, InterruptedException {
-    Programs.Result result = run(Stream.concat(Stream.of("-D"), filter.stream()).toList());
+    Programs.Result result = Programs.scan(command("-D", filter), deletedFlow -> {});
     // Finding nothing gives the same status as an error.
     Matcher deleted = DELETED.matcher(result.errors());
     if (!deleted.find()) {
@@ -82,10 +80,10 @@ public record Conntrack(Family family) {
     return Integer.parseInt(deleted.group(1));
   }
 
-  private Programs.Result run(List<String> arguments) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of("conntrack", arguments.get(0)));
+  private List<String> command(String action, List<String> filter) {
+    List<String> command = new ArrayList<>(List.of("conntrack", action));
     command.addAll(List.of("-f", family.name().toLowerCase(Locale.ROOT), "-p", "udp"));
-    command.addAll(arguments.subList(1, arguments.size()));
-    return Programs.run(command, "");
+    command.addAll(filter);
+    return command;
   }
 }

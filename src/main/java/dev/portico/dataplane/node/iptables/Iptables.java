@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 
 /**
  * The iptables programs of one backend and family.
@@ -20,8 +19,6 @@ import java.util.regex.Pattern;
  */
 public record Iptables(Backend backend, Family family, List<String> launcher) {
   private static final String LOCK_WAIT_SECONDS = "5";
-  private static final Pattern INCOMPATIBLE =
-      Pattern.compile("# Table `(nat|filter)' (is|contains) incompatible");
 
   /** Another program holds the xtables lock. Nothing is wrong with the rules. */
   public static final class Busy extends IOException {
@@ -47,14 +44,16 @@ public record Iptables(Backend backend, Family family, List<String> launcher) {
 
   /** Every table that exists, unless the options name one. */
   public Saved save(String... options) throws IOException, InterruptedException {
-    String text = run("-save", "", options).orThrow();
-    // Such a table is printed as empty, and Portico would add its jumps to it again and again.
-    if (text.contains("# Table `") && INCOMPATIBLE.matcher(text).find()) {
-      throw new IOException(
-          "the nat or filter table holds nftables rules that iptables cannot read; move those to a"
-              + " table of their own");
-    }
-    return Saved.parse(text);
+    Saved.Parser parser = new Saved.Parser();
+    Programs.scan(command("-save", options), parser).orThrow();
+    // Taking such a table for empty, Portico would add its jumps to it again and again.
+    return parser
+        .result()
+        .orElseThrow(
+            () ->
+                new IOException(
+                    "the nat or filter table holds nftables rules that iptables cannot read; move"
+                        + " those to a table of their own"));
   }
 
   public void restore(Script script) throws IOException, InterruptedException {
@@ -105,12 +104,16 @@ public record Iptables(Backend backend, Family family, List<String> launcher) {
     return !script.isEmpty();
   }
 
-  private Programs.Result run(String suffix, String input, String... options)
-      throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(launcher);
+  private List<String> command(String suffix, String... options) {
+ List<String> command = new ArrayList<>(launcher);
     command.add(backend.program(family) + suffix);
     command.addAll(List.of(options));
-    Programs.Result result = Programs.run(command, input);
+    return command;
+}
+
+private Programs.Result run(String suffix, String input, String... options)
+      throws IOException, InterruptedException {
+Programs.Result result = Programs.run(command(suffix, options), input);
     if (result.status() != 0 && result.errors().contains("holding the xtables lock")) {
       throw new Busy();
     }

@@ -48,13 +48,11 @@ public record Ip(String digits) implements Comparable<Ip> {
   }
 
   private String dotted(int from) {
-    return number(from, 2)
-        + "."
-        + number(from + 2, 2)
-        + "."
-        + number(from + 4, 2)
-        + "."
-        + number(from + 6, 2);
+    StringBuilder text = new StringBuilder().append(number(from, 2));
+for (int at = from + 2; at < digits.length(); at += 2) {
+text.append('.').append(number(at, 2));
+}
+return text.toString();
   }
 
   private String colons() {

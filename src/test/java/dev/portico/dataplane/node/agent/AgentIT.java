@@ -1,5 +1,9 @@
 package dev.portico.dataplane.node.agent;
 
+import java.time.Instant;
+import dev.portico.testing.Manifests;
+import dev.portico.dataplane.node.NodeCaches;
+
 import org.junit.jupiter.api.AfterEach;
 import java.util.ArrayList;
 import dev.portico.testing.Cluster;
@@ -26,6 +30,7 @@ import dev.portico.testing.net.Daemon;
 import dev.portico.testing.net.Host;
 import dev.portico.testing.net.Network;
 import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.Node;
 
 /** The agent's process, in what is not a matter of packets. */
 class AgentIT {
@@ -141,6 +146,37 @@ class AgentIT {
     eventually(() -> assertThat(host.run("ss", "-Hltn")).doesNotContain(":30066"));
     assertThat(agent.process().stop()).isZero();
     assertThat(agent.process().log("ERROR")).isEmpty();
+  }
+
+  @Test
+  void followsTheNodesZoneAndMeasuresHowLongAChangeTook() {
+    TestService zoned =
+        TestService.of("zoned", "ports: [{name: http, port: 80}]")
+            .endpoints(
+                "198.19.1.1 hints: {forZones: [{name: east}]}",
+                "198.19.1.2 hints: {forZones: [{name: west}]}");
+    apply(zoned);
+    HostedPortico agent = start();
+    assertThat(natRules()).contains("198.19.1.1:", "198.19.1.2:");
+
+    Node node =
+        Manifests.parse(
+            Node.class,
+            "metadata: {name: agent-it, labels: {topology.kubernetes.io/zone: west}}\n"
+                + "spec: {podCIDRs: [198.19.0.0/24]}");
+    made.add(node);
+    cluster.apply(node);
+    eventually(
+        () ->
+            assertThat(natRules())
+                .contains("198.19.1.2:", "-s 198.19.0.0/24")
+                .doesNotContain("198.19.1.1:"));
+
+    String aMinuteAgo = Instant.now().minusSeconds(60).toString();
+    zoned.slices().get(0).getMetadata().setAnnotations(Map.of(NodeCaches.TRIGGER_TIME_ANNOTATION, aMinuteAgo));
+    apply(zoned);
+    eventually(
+        () -> assertThat(agent.metric("portico_agent_programming_latency_seconds_sum")).isGreaterThanOrEqualTo(60));
   }
 
   @Test

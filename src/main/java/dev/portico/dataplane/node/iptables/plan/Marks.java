@@ -10,10 +10,11 @@ public final class Marks {
   public static final int TRANSLATED = 0x1000;
 
   static final int MASQUERADE = 0x4000;
+private static final int BOTH = TRANSLATED | MASQUERADE;
 
   static final String IF_TRANSLATED = "-m connmark --mark " + bits(TRANSLATED, TRANSLATED);
   static final String UNLESS_TRANSLATED = "-m connmark ! --mark " + bits(TRANSLATED, TRANSLATED);
-  static final String IF_MASQUERADE = "-m connmark --mark " + bits(MASQUERADE, MASQUERADE);
+  static final String IF_MASQUERADE = "-m connmark --mark " + bits(BOTH, BOTH);
   static final String DO_MASQUERADE = set(MASQUERADE, MASQUERADE);
   static final String DO_NOT_MASQUERADE = set(0, MASQUERADE);
 
@@ -21,7 +22,7 @@ public final class Marks {
 
   /** Sets both bits to those of the value. */
   static String setBoth(int value) {
-    return set(value, TRANSLATED | MASQUERADE);
+    return set(value, BOTH);
   }
 
   private static String set(int value, int mask) {

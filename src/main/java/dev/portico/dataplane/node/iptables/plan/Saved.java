@@ -1,10 +1,13 @@
 package dev.portico.dataplane.node.iptables.plan;
 
+import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,16 +19,22 @@ public record Saved(Map<Table, Map<String, List<String>>> tables) {
   private static final Set<String> BUILT_IN =
       Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
 
-  public static Saved parse(String text) {
-    Map<Table, Map<String, List<String>>> tables = new EnumMap<>(Table.class);
-    Map<String, List<String>> chains = new HashMap<>();
-    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
-      String line = lines.next();
+  /** Takes the lines one by one. */
+  public static final class Parser implements Consumer<String> {
+    private static final Pattern INCOMPATIBLE =
+        Pattern.compile("# Table `(nat|filter)' (is|contains) incompatible");
+
+    private final Map<Table, Map<String, List<String>>> tables = new EnumMap<>(Table.class);
+    private Map<String, List<String>> chains = new HashMap<>();
+    private boolean incompatible;
+
+    @Override
+    public void accept(String line) {
       if (line.startsWith("-A ")) {
-        int end = (line + " ").indexOf(' ', 3);
+        int end = line.indexOf(' ', 3);
         chains
-            .computeIfAbsent(line.substring(3, end), unused -> new ArrayList<>())
-            .add(line.substring(end).strip());
+            .computeIfAbsent(line.substring(3, end < 0 ? line.length() : end), unused -> new ArrayList<>())
+            .add(end < 0 ? "" : line.substring(end + 1));
       } else if (line.startsWith(":")) {
         chains.put(line.substring(1, line.indexOf(' ')), new ArrayList<>());
       } else if (line.startsWith("*")) {
@@ -35,9 +44,15 @@ public record Saved(Map<Table, Map<String, List<String>>> tables) {
             tables.put(table, chains);
           }
         }
+      } else {
+        incompatible |= INCOMPATIBLE.matcher(line).lookingAt();
       }
     }
-    return new Saved(tables);
+
+    /** Empty if iptables left out a table of Portico's, for holding rules that it cannot read. */
+    public Optional<Saved> result() {
+      return incompatible ? Optional.empty() : Optional.of(new Saved(tables));
+    }
   }
 
   public Map<String, List<String>> chains(Table table) {
