@@ -1,14 +1,12 @@
 package dev.portico.dataplane.node;
 
-import java.io.BufferedReader;
-import java.util.function.Consumer;
-import java.io.InputStreamReader;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.kube.client.Threads;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +15,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Runs the node's tools. */
 public final class Programs {
@@ -74,7 +73,8 @@ public final class Programs {
       throws IOException, InterruptedException {
     Process process = new ProcessBuilder(command).start();
     try {
-      Future<String> output = PIPES.submit(
+      Future<String> output =
+          PIPES.submit(
               () -> {
                 // Closed even if the reader fails, or the program would wait for it.
                 try (InputStream stream = process.getInputStream()) {

@@ -132,8 +132,8 @@ public final class Agent {
       announcer.start();
       chores.every(PROBE_PERIOD, "list the node's addresses", checks::refreshAddresses);
       families.forEach(family -> guard(family, backend, chores));
-// The lists leave more garbage than a quiet agent makes in hours; give it back to the node.
-System.gc();
+      // The lists leave more garbage than a quiet agent makes in hours; give it back to the node.
+      System.gc();
       while (true) {
         proxy.syncOnce();
       }

@@ -73,8 +73,9 @@ final class FamilyProxy implements AutoCloseable {
   }
 
   /**
- * Several threads may call this between two syncs. With a new profile, a Service's rules may change though its plan has not.
- */
+   * Several threads may call this between two syncs. With a new profile, a Service's rules may
+   * change though its plan has not.
+   */
   void want(ObjectKey service, ServicePlan plan, NodeProfile node, boolean newProfile) {
     List<PortPlan> ports = List.copyOf(plan.ports(family));
     List<PortPlan> before =

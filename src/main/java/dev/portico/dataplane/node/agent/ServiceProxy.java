@@ -1,7 +1,5 @@
 package dev.portico.dataplane.node.agent;
 
-import java.util.stream.StreamSupport;
-
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.NodeCaches;
 import dev.portico.dataplane.node.plan.ExternalIps;
@@ -23,6 +21,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.StreamSupport;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,7 @@ final class ServiceProxy {
   private static final Path BE_LIBERAL =
       Path.of("/proc/sys/net/netfilter/nf_conntrack_tcp_be_liberal");
   private static final Duration IDLE = Duration.ofHours(1);
-private static final int WORTH_THREADS = 500;
+  private static final int WORTH_THREADS = 500;
 
   private final NodeCaches caches;
   private final Inbox inbox;
@@ -89,10 +88,11 @@ private static final int WORTH_THREADS = 500;
       caches.services().list().forEach(service -> batch.services().add(ObjectKey.of(service)));
     }
     StreamSupport.stream(batch.services().spliterator(), batch.services().size() > WORTH_THREADS)
-.forEach(service -> {
-ServicePlan plan = plan(service, node);
-families.forEach(family -> family.want(service, plan, node, newProfile));
-});
+        .forEach(
+            service -> {
+              ServicePlan plan = plan(service, node);
+              families.forEach(family -> family.want(service, plan, node, newProfile));
+            });
     for (FamilyProxy family : families) {
       healthChecks.update(family.family(), family.sync(batch.since()));
     }

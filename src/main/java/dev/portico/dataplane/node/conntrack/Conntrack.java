@@ -16,7 +16,6 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-
 /** The conntrack program, for one family's UDP flows. */
 public record Conntrack(Family family) {
   /** The first four are the original direction, the next four the reply. */
@@ -30,8 +29,8 @@ public record Conntrack(Family family) {
   /** Flows that differ only in their client are one. */
   Set<UdpFlows.Flow> list() throws IOException, InterruptedException {
     Set<UdpFlows.Flow> flows = new HashSet<>();
-Programs.scan(command("-L", List.of()), line -> parse(line).ifPresent(flows::add)).orThrow();
-return flows;
+    Programs.scan(command("-L", List.of()), line -> parse(line).ifPresent(flows::add)).orThrow();
+    return flows;
   }
 
   /** Deletes it for every client, and returns their number. */
@@ -52,8 +51,6 @@ return flows;
   public int deleteTranslated() throws IOException, InterruptedException {
     return delete(List.of("--mark", Marks.TRANSLATED + "/" + Marks.TRANSLATED));
   }
-
-  
 
   private static Optional<UdpFlows.Flow> parse(String line) {
     Matcher flow = FLOW.matcher(line);

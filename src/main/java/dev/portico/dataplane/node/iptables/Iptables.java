@@ -105,15 +105,15 @@ public record Iptables(Backend backend, Family family, List<String> launcher) {
   }
 
   private List<String> command(String suffix, String... options) {
- List<String> command = new ArrayList<>(launcher);
+    List<String> command = new ArrayList<>(launcher);
     command.add(backend.program(family) + suffix);
     command.addAll(List.of(options));
     return command;
-}
+  }
 
-private Programs.Result run(String suffix, String input, String... options)
+  private Programs.Result run(String suffix, String input, String... options)
       throws IOException, InterruptedException {
-Programs.Result result = Programs.run(command(suffix, options), input);
+    Programs.Result result = Programs.run(command(suffix, options), input);
     if (result.status() != 0 && result.errors().contains("holding the xtables lock")) {
       throw new Busy();
     }

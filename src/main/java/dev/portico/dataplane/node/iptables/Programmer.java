@@ -10,6 +10,7 @@ import dev.portico.dataplane.node.iptables.plan.Saved;
 import dev.portico.dataplane.node.iptables.plan.Script;
 import dev.portico.dataplane.node.iptables.plan.ServiceRules;
 import dev.portico.dataplane.node.iptables.plan.Table;
+import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -76,6 +77,7 @@ public final class Programmer {
   /** See {@link Ruleset#frame}. Call it before the first sync. */
   public synchronized void frame(NodeProfile node, boolean strictTcp) {
     ruleset.frame(node, strictTcp);
+    mirror.outrankKubeProxy(node.mode() == Mode.REPLACE);
   }
 
   public synchronized void want(ObjectKey service, ServiceRules rules) {

@@ -49,10 +49,10 @@ public record Ip(String digits) implements Comparable<Ip> {
 
   private String dotted(int from) {
     StringBuilder text = new StringBuilder().append(number(from, 2));
-for (int at = from + 2; at < digits.length(); at += 2) {
-text.append('.').append(number(at, 2));
-}
-return text.toString();
+    for (int at = from + 2; at < digits.length(); at += 2) {
+      text.append('.').append(number(at, 2));
+    }
+    return text.toString();
   }
 
   private String colons() {

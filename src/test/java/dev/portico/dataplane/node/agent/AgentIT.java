@@ -1,36 +1,34 @@
 package dev.portico.dataplane.node.agent;
 
-import java.time.Instant;
-import dev.portico.testing.Manifests;
-import dev.portico.dataplane.node.NodeCaches;
+import static dev.portico.testing.Cluster.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
+import dev.portico.dataplane.node.NodeCaches;
+import dev.portico.dataplane.node.plan.Mode;
+import dev.portico.dataplane.node.plan.TestService;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import dev.portico.testing.net.HostedPortico;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
-import java.util.List;
-import java.util.Map;
-import dev.portico.dataplane.node.plan.Mode;
-import java.nio.file.Path;
+import dev.portico.testing.Manifests;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import dev.portico.dataplane.node.plan.TestService;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.portico.testing.Cluster.eventually;
-
 import dev.portico.testing.net.Daemon;
 import dev.portico.testing.net.Host;
+import dev.portico.testing.net.HostedPortico;
 import dev.portico.testing.net.Network;
 import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 
 /** The agent's process, in what is not a matter of packets. */
 class AgentIT {
@@ -69,7 +67,8 @@ class AgentIT {
     assertThat(holder.readLine()).isEqualTo("held");
     apply(dns.slice("IPv4", UDP_PORT, "198.19.0.2"));
     eventually(
-        () -> assertThat(agent.metric("portico_agent_restore_failures_total", "lock")).isPositive());
+        () ->
+            assertThat(agent.metric("portico_agent_restore_failures_total", "lock")).isPositive());
     assertThat(get(healthPort, "/livez").status()).isEqualTo(503);
     assertThat(flows()).contains("198.19.0.1");
 
@@ -173,10 +172,16 @@ class AgentIT {
                 .doesNotContain("198.19.1.1:"));
 
     String aMinuteAgo = Instant.now().minusSeconds(60).toString();
-    zoned.slices().get(0).getMetadata().setAnnotations(Map.of(NodeCaches.TRIGGER_TIME_ANNOTATION, aMinuteAgo));
+    zoned
+        .slices()
+        .get(0)
+        .getMetadata()
+        .setAnnotations(Map.of(NodeCaches.TRIGGER_TIME_ANNOTATION, aMinuteAgo));
     apply(zoned);
     eventually(
-        () -> assertThat(agent.metric("portico_agent_programming_latency_seconds_sum")).isGreaterThanOrEqualTo(60));
+        () ->
+            assertThat(agent.metric("portico_agent_programming_latency_seconds_sum"))
+                .isGreaterThanOrEqualTo(60));
   }
 
   @Test
@@ -191,7 +196,8 @@ class AgentIT {
     track("198.18.0.11", "198.19.0.2", 0);
 
     host.run("", PorticoProcess.command("agent", "--remove", "--once")).orThrow();
-    for (String tool : List.of("iptables-nft", "ip6tables-nft", "iptables-legacy", "ip6tables-legacy")) {
+    for (String tool :
+        List.of("iptables-nft", "ip6tables-nft", "iptables-legacy", "ip6tables-legacy")) {
       assertThat(host.run(tool + "-save")).contains("THEIRS").doesNotContain("PORTICO");
     }
     assertThat(flows()).contains("198.19.0.2").doesNotContain("198.19.0.1");

@@ -1,43 +1,42 @@
 package dev.portico.dataplane.node.iptables;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.portico.dataplane.node.plan.Family;
-import java.nio.file.Files;
-import dev.portico.dataplane.node.iptables.plan.Frame;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import io.micrometer.core.instrument.MeterRegistry;
-import dev.portico.dataplane.node.plan.NodeProfile;
+import static dev.portico.dataplane.node.plan.TestService.NODE;
+import static dev.portico.dataplane.node.plan.TestService.web;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.portico.api.ObjectKey;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.portico.dataplane.node.plan.PortPlan;
-import dev.portico.testing.Processes;
+import dev.portico.dataplane.node.iptables.plan.Frame;
 import dev.portico.dataplane.node.iptables.plan.Purge;
 import dev.portico.dataplane.node.iptables.plan.RandomServices;
 import dev.portico.dataplane.node.iptables.plan.Ruleset;
 import dev.portico.dataplane.node.iptables.plan.Saved;
 import dev.portico.dataplane.node.iptables.plan.ServiceRules;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.portico.dataplane.node.plan.TestService;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import static dev.portico.dataplane.node.plan.TestService.NODE;
-import static dev.portico.dataplane.node.plan.TestService.web;
-
 import dev.portico.dataplane.node.iptables.plan.Table;
+import dev.portico.dataplane.node.plan.Family;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.dataplane.node.plan.PortPlan;
+import dev.portico.dataplane.node.plan.TestService;
+import dev.portico.testing.Processes;
 import dev.portico.testing.net.Host;
 import dev.portico.testing.net.Network;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Against the kernel, in a network namespace. */
 class ProgrammerIT {
@@ -206,18 +205,25 @@ class ProgrammerIT {
 
   @ParameterizedTest
   @EnumSource
-  void kubeProxysChainsGoButNotKubeletsNorThoseThatAPluginUses(Backend backend) throws Exception {
+  void kubeProxysChainsAreOutrankedAndGoButNotKubeletsNorThoseThatAPluginUses(Backend backend)
+      throws Exception {
     start(backend);
     shell(
         """
         for c in SERVICES SVC-ABCDEFGHIJKLMNOP MARK-MASQ POSTROUTING; do $T -t nat -N KUBE-$c; done
         for c in FIREWALL KUBELET-CANARY ROUTER-INPUT FORWARD; do $T -N KUBE-$c; done
         $T -t mangle -N KUBE-PROXY-CANARY
-        $T -t nat -A OUTPUT -m comment --comment "kubernetes service portals" -j KUBE-SERVICES
+        $T -t nat -I OUTPUT -m comment --comment "kubernetes service portals" -j KUBE-SERVICES
         $T -t nat -A KUBE-SERVICES -j KUBE-SVC-ABCDEFGHIJKLMNOP
         $T -t nat -A POSTROUTING -j KUBE-POSTROUTING
         $T -t nat -N CNI-DN; $T -t nat -A CNI-DN -j KUBE-MARK-MASQ
         """);
+    assertThat(programmer.audit()).isTrue();
+    programmer.sync();
+    assertThat(iptables.save().chains(Table.NAT).get("OUTPUT"))
+        .hasSize(2)
+        .startsWith("-j PORTICO-SERVICES");
+
     iptables.purge(Purge::ofKubeProxy);
     assertThat(shell("$T-save | grep -o '^:KUBE-[^ ]*' | cut -c7-").lines())
         .containsExactlyInAnyOrder(
@@ -253,7 +259,8 @@ class ProgrammerIT {
         Map<String, List<String>> ours = new HashMap<>(saved.chains(table));
         ours.keySet().removeIf(chain -> !Frame.owns(chain));
         assertThat(ours.keySet()).isEqualTo(fresh.content(table).keySet());
-        ours.forEach((chain, rules) -> assertThat(rules).isEqualTo(fresh.content(table).get(chain)));
+        ours.forEach(
+            (chain, rules) -> assertThat(rules).isEqualTo(fresh.content(table).get(chain)));
       }
     }
     assertThat(programmer.audit()).isFalse();

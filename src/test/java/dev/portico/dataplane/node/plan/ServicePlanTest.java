@@ -1,13 +1,13 @@
 package dev.portico.dataplane.node.plan;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static dev.portico.dataplane.node.plan.TestService.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.portico.dataplane.node.plan.TestService.web;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ServicePlanTest {
   private static final String HERE = " nodeName: here,";
@@ -28,7 +28,8 @@ class ServicePlanTest {
   })
   void theModeAndTheLabelDecideWhoseServiceItIs(Mode mode, String proxy, boolean served) {
     TestService service = proxy == null ? web() : web().proxiedBy(proxy);
-    assertThat(service.plan(TestService.node(ProxySettings.defaults(mode)))).hasSize(served ? 1 : 0);
+    assertThat(service.plan(TestService.node(ProxySettings.defaults(mode))))
+        .hasSize(served ? 1 : 0);
   }
 
   @ParameterizedTest
@@ -63,7 +64,9 @@ class ServicePlanTest {
         choice(
             web()
                 .endpoints(
-                    "198.19.1.1" + THERE, "198.19.0.2" + HERE + DRAINING, "198.19.0.3" + HERE + DOWN));
+                    "198.19.1.1" + THERE,
+                    "198.19.0.2" + HERE + DRAINING,
+                    "198.19.0.3" + HERE + DOWN));
     assertThat(choice.cluster()).hasToString("[198.19.1.1:8080]");
     assertThat(choice.local()).hasToString("[198.19.0.2:8080]");
     assertThat(choice.serving()).hasToString("[198.19.0.2:8080, 198.19.1.1:8080]");
@@ -142,7 +145,8 @@ class ServicePlanTest {
   void sourceRangesFailClosed(String ranges, String allowed) {
     TestService service =
         web("loadBalancerSourceRanges: [" + ranges + "]").ingress("{ip: 203.0.113.5}");
-    assertThat(service.plan().get(0).external().allowedSources().map(List::toString).orElse("anyone"))
+    assertThat(
+            service.plan().get(0).external().allowedSources().map(List::toString).orElse("anyone"))
         .isEqualTo(allowed);
   }
 

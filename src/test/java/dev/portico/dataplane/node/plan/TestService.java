@@ -1,17 +1,16 @@
 package dev.portico.dataplane.node.plan;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
-import java.util.List;
-import dev.portico.testing.Manifests;
 import dev.portico.api.ObjectKey;
-import java.util.Optional;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceStatus;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
-import io.fabric8.kubernetes.api.model.Node;
 
 /** A Service in the namespace shop, with its slices. The texts are YAML in flow style. */
 public record TestService(Service service, List<EndpointSlice> slices) {
@@ -43,7 +42,8 @@ public record TestService(Service service, List<EndpointSlice> slices) {
   /** On 198.18.0.10:80. */
   public static TestService web(String... moreSpec) {
     return of(
-        "web", "clusterIP: 198.18.0.10, ports: [{name: http, port: 80}], " + String.join(", ", moreSpec));
+        "web",
+        "clusterIP: 198.18.0.10, ports: [{name: http, port: 80}], " + String.join(", ", moreSpec));
   }
 
   public TestService ingress(String entries) {

@@ -1,9 +1,10 @@
 package dev.portico.dataplane.node.plan;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class UdpFlowsTest {
   private static final TestService DNS =

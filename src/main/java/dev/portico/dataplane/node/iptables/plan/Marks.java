@@ -10,7 +10,7 @@ public final class Marks {
   public static final int TRANSLATED = 0x1000;
 
   static final int MASQUERADE = 0x4000;
-private static final int BOTH = TRANSLATED | MASQUERADE;
+  private static final int BOTH = TRANSLATED | MASQUERADE;
 
   static final String IF_TRANSLATED = "-m connmark --mark " + bits(TRANSLATED, TRANSLATED);
   static final String UNLESS_TRANSLATED = "-m connmark ! --mark " + bits(TRANSLATED, TRANSLATED);

@@ -25,6 +25,13 @@ public final class Mirror {
   private final TableMirror filter = new TableMirror(Table.FILTER);
   private final TableMirror nat = new TableMirror(Table.NAT);
 
+  /**
+   * Makes Portico's translations come before kube-proxy's, which may have stopped and gone stale.
+   */
+  public void outrankKubeProxy(boolean outrank) {
+    nat.outranksKubeProxy = outrank;
+  }
+
   /** Takes what the kernel holds. The next script looks at every chain. */
   public void adopt(Saved saved) {
     filter.adopt(saved);
@@ -86,6 +93,7 @@ public final class Mirror {
     private List<String> hookRepairs = List.of();
     private Set<String> pinned = Set.of();
     private boolean checkAll;
+    private boolean outranksKubeProxy;
 
     TableMirror(Table table) {
       this.table = table;
@@ -140,7 +148,7 @@ public final class Mirror {
     }
 
     /**
-     * A hook may be anywhere in its chain. Network plugins put their policy first and keep it
+     * A hook may be below any other program's. Network plugins put their policy first and keep it
      * there, and Portico must neither fight them nor accept what they would drop.
      */
     private List<String> hookRepairs(Saved saved) {
@@ -149,10 +157,18 @@ public final class Mirror {
       for (Frame.Hook hook : Frame.hooks(table)) {
         if (!surplus.remove(hook)) {
           commands.add("-I " + hook);
+        } else if (outranksKubeProxy && isBelowKubeProxy(hook, saved)) {
+          commands.addAll(List.of("-D " + hook, "-I " + hook));
         }
       }
       surplus.forEach(hook -> commands.add("-D " + hook));
       return commands;
+    }
+
+    private boolean isBelowKubeProxy(Frame.Hook hook, Saved saved) {
+      return saved.chains(table).getOrDefault(hook.chain(), List.of()).stream()
+          .takeWhile(rule -> !rule.equals(hook.rule()))
+          .anyMatch(rule -> Saved.target(rule).equals("KUBE-SERVICES"));
     }
   }
 }

@@ -1,18 +1,17 @@
 package dev.portico.dataplane.node.iptables.plan;
 
-import java.util.function.Consumer;
-import java.util.Optional;
-import java.util.regex.Pattern;
-
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /** What iptables-save printed: for each table its chains, and for each chain its rules. */
 public record Saved(Map<Table, Map<String, List<String>>> tables) {
@@ -33,7 +32,8 @@ public record Saved(Map<Table, Map<String, List<String>>> tables) {
       if (line.startsWith("-A ")) {
         int end = line.indexOf(' ', 3);
         chains
-            .computeIfAbsent(line.substring(3, end < 0 ? line.length() : end), unused -> new ArrayList<>())
+            .computeIfAbsent(
+                line.substring(3, end < 0 ? line.length() : end), unused -> new ArrayList<>())
             .add(end < 0 ? "" : line.substring(end + 1));
       } else if (line.startsWith(":")) {
         chains.put(line.substring(1, line.indexOf(' ')), new ArrayList<>());

@@ -1,24 +1,23 @@
 package dev.portico.dataplane.node.iptables.plan;
 
+import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.plan.Choice;
-import dev.portico.routing.Cidr;
 import dev.portico.dataplane.node.plan.Family;
-import java.util.stream.IntStream;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
-import java.util.List;
-import java.util.Map;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.NodeProfile;
-import dev.portico.api.ObjectKey;
-import java.util.Optional;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.Protocol;
+import dev.portico.routing.Cidr;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
 import java.util.TreeMap;
-
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Plans with every feature, on addresses that crowd, scatter and collide. */
 public final class RandomServices {
@@ -43,7 +42,9 @@ public final class RandomServices {
   public Map<ObjectKey, List<PortPlan>> changes(int population) {
     Map<ObjectKey, List<PortPlan>> changes = new TreeMap<>();
     double deletions = random.nextInt(4) == 0 ? 0.9 : 0.2;
-    for (int i = random.nextBoolean() ? random.nextInt(3) : random.nextInt(2 * population); i >= 0; i--) {
+    for (int i = random.nextBoolean() ? random.nextInt(3) : random.nextInt(2 * population);
+        i >= 0;
+        i--) {
       ObjectKey key = new ObjectKey("shop", "s" + random.nextInt(population));
       changes.put(key, random.nextDouble() < deletions ? List.of() : ports(key));
     }

@@ -1,30 +1,29 @@
 package dev.portico.dataplane.node.iptables.plan;
 
-import java.util.ArrayList;
-import dev.portico.dataplane.node.plan.Choice;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.portico.dataplane.node.plan.Family;
-import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.stream.IntStream;
-import dev.portico.dataplane.node.plan.Ip;
-import dev.portico.dataplane.node.plan.IpPort;
-import java.util.List;
-import java.util.Map;
-import dev.portico.dataplane.node.plan.NodeProfile;
-import dev.portico.api.ObjectKey;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.portico.dataplane.node.plan.PortPlan;
-import dev.portico.dataplane.node.plan.Protocol;
-import org.junit.jupiter.api.Test;
-import dev.portico.dataplane.node.plan.TestService;
-import java.util.function.ToIntFunction;
+import static dev.portico.dataplane.node.plan.TestService.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.portico.dataplane.node.plan.TestService.web;
-
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.node.plan.Choice;
+import dev.portico.dataplane.node.plan.Family;
+import dev.portico.dataplane.node.plan.Ip;
+import dev.portico.dataplane.node.plan.IpPort;
+import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.dataplane.node.plan.PortPlan;
+import dev.portico.dataplane.node.plan.Protocol;
+import dev.portico.dataplane.node.plan.TestService;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class RulesetTest {
   private final Mirror mirror = new Mirror();
@@ -60,7 +59,8 @@ class RulesetTest {
       put(ruleset, "c612" + HexFormat.of().toHexDigits((short) (2 * i)), endpoints);
     }
     mirror.advanceTo(ruleset);
-    assertThat(longestWalk(ruleset.content(table), Tree.ADDRESSES.root, List::size)).isLessThan(160);
+    assertThat(longestWalk(ruleset.content(table), Tree.ADDRESSES.root, List::size))
+        .isLessThan(160);
 
     put(ruleset, "c6121001", endpoints);
     Script script = mirror.advanceTo(ruleset);
@@ -82,7 +82,8 @@ class RulesetTest {
       put(ruleset, address, 1);
       mirror.advanceTo(ruleset);
     }
-    assertThat(longestWalk(ruleset.content(Table.NAT), Tree.ADDRESSES.root, rules -> 1)).isEqualTo(9);
+    assertThat(longestWalk(ruleset.content(Table.NAT), Tree.ADDRESSES.root, rules -> 1))
+        .isEqualTo(9);
 
     Ruleset fresh = new Ruleset(Family.IPV6);
     addresses.forEach(address -> put(fresh, address, 1));
@@ -117,7 +118,8 @@ class RulesetTest {
     Ruleset ruleset = new Ruleset(Family.IPV4);
     TestService thief =
         TestService.of(
-            "a", "clusterIP: 198.18.0.99, externalIPs: [198.18.0.10], ports: [{name: http, port: 80}]");
+            "a",
+            "clusterIP: 198.18.0.99, externalIPs: [198.18.0.10], ports: [{name: http, port: 80}]");
     for (TestService each : List.of(thief.endpoints("198.19.0.1"), web().endpoints("198.19.0.2"))) {
       ruleset.put(each.key(), ServiceRules.of(each.plan(), TestService.NODE));
     }

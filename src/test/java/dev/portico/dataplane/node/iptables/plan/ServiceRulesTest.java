@@ -1,12 +1,11 @@
 package dev.portico.dataplane.node.iptables.plan;
 
-import java.util.List;
-import org.junit.jupiter.api.Test;
-import dev.portico.dataplane.node.plan.TestService;
+import static dev.portico.dataplane.node.plan.TestService.web;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static dev.portico.dataplane.node.plan.TestService.web;
-
+import dev.portico.dataplane.node.plan.TestService;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class ServiceRulesTest {
   private static final String ELSEWHERE = " nodeName: there";
@@ -14,7 +13,9 @@ class ServiceRulesTest {
   @Test
   void aPlainServiceIsOneRuleForEachEndpointAndNoChain() {
     TestService service =
-        web().endpoints("198.19.1.1" + ELSEWHERE, "198.19.1.2" + ELSEWHERE, "198.19.0.3 nodeName: here");
+        web()
+            .endpoints(
+                "198.19.1.1" + ELSEWHERE, "198.19.1.2" + ELSEWHERE, "198.19.0.3 nodeName: here");
     String match = "-A PORTICO-ADDRESSES -d 198.18.0.10/32 -p tcp -m tcp --dport 80 -m ";
     String random = match + "statistic --mode random --probability ";
     assertThat(ServiceRules.of(service.plan(), TestService.NODE).describe(Table.NAT))
@@ -58,7 +59,8 @@ class ServiceRulesTest {
   }
 
   private static List<String> brief(TestService service, Table table) {
-    String noise = "-A |PORTICO-|-[0-9a-f]{16}| -p tcp| -m tcp --dport 80| -m comment --comment \\S+";
+    String noise =
+        "-A |PORTICO-|-[0-9a-f]{16}| -p tcp| -m tcp --dport 80| -m comment --comment \\S+";
     return ServiceRules.of(service.plan(), TestService.NODE).describe(table).stream()
         .map(line -> line.replaceAll(noise, ""))
         .toList();
