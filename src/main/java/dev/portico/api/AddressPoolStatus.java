@@ -16,6 +16,10 @@ public record AddressPoolStatus(
     @JsonPropertyDescription("How many addresses Services use, in both families.") long used,
     @JsonPropertyDescription("The IPv4 addresses, if there are any.") @Nullable Usage ipv4,
     @JsonPropertyDescription("The IPv6 addresses, if there are any.") @Nullable Usage ipv6,
+    @JsonPropertyDescription(
+            "What the admission policy for external IPs reads. Absent unless some pool allows"
+                + " them.")
+        @Nullable ExternalRanges externalIPs,
     @JsonPropertyDescription("Addresses that are being written to Services at this moment.")
         List<Reservation> reservations,
     @JsonPropertyDescription(
@@ -26,7 +30,7 @@ public record AddressPoolStatus(
 
   public static final String ACCEPTED = "Accepted";
   public static final AddressPoolStatus EMPTY =
-      new AddressPoolStatus(List.of(), 0, null, null, List.of(), 0, List.of());
+      new AddressPoolStatus(List.of(), 0, null, null, null, List.of(), 0, List.of());
 
   public AddressPoolStatus {
     addresses = Absent.orEmpty(addresses);
@@ -42,6 +46,20 @@ public record AddressPoolStatus(
           @JsonPropertyDescription(
               "Addresses that can still be assigned. It is text, since it may exceed 64 bits.")
           String free) {}
+
+  /** A policy sees one pool at a time, and can match CIDRs but not ranges. */
+  @ApiType
+  public record ExternalRanges(
+      @JsonPropertyDescription("The CIDRs that this pool allows as external IPs.")
+          List<String> thisPool,
+      @JsonPropertyDescription("The CIDRs that other pools allow as external IPs.")
+          List<String> otherPools) {
+
+    public ExternalRanges {
+      thisPool = Absent.orEmpty(thisPool);
+      otherPools = Absent.orEmpty(otherPools);
+    }
+  }
 
   @ApiType
   public record Reservation(

@@ -28,7 +28,9 @@ final class ServicePruning {
       service.getMetadata().getLabels().remove(Names.LOAD_BALANCER_LABEL);
       return;
     }
+    String uid = service.getMetadata().getUid();
     Pruning.keepIdentity(service);
+    service.getMetadata().setUid(uid); // the SDK needs it of a reconciler's primary
     service.getMetadata().setAnnotations(annotations);
     ServiceSpec spec = service.getSpec();
     service.setSpec(

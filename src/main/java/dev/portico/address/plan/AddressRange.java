@@ -3,6 +3,8 @@ package dev.portico.address.plan;
 import dev.portico.routing.Cidr;
 import dev.portico.routing.Parsed;
 import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** Consecutive addresses of one family, both ends included. */
@@ -57,6 +59,21 @@ public record AddressRange(IpAddress first, IpAddress last) {
 
   public BigInteger size() {
     return last.value().subtract(first.value()).add(BigInteger.ONE);
+  }
+
+  /** The fewest CIDRs that make up the range. */
+  List<String> cidrs() {
+    int bits = first.family().bits();
+    List<String> cidrs = new ArrayList<>();
+    BigInteger from = first.value();
+    while (from.compareTo(last.value()) <= 0) {
+      int aligned = from.signum() == 0 ? bits : from.getLowestSetBit();
+      int fitting = last.value().subtract(from).add(BigInteger.ONE).bitLength() - 1;
+      int hostBits = Math.min(aligned, fitting);
+      cidrs.add(new IpAddress(first.family(), from) + "/" + (bits - hostBits));
+      from = from.add(BigInteger.ONE.shiftLeft(hostBits));
+    }
+    return cidrs;
   }
 
   @Override

@@ -85,6 +85,10 @@ public record AddressSet(List<AddressRange> ranges) {
     return ranges.stream().map(AddressRange::toString).toList();
   }
 
+  List<String> cidrs() {
+    return ranges.stream().flatMap(range -> range.cidrs().stream()).toList();
+  }
+
   /** Adds the parts of the range that this set lacks. */
   private void addGaps(AddressRange range, List<AddressRange> gaps) {
     IpAddress from = range.first();

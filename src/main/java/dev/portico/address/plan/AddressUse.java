@@ -6,6 +6,7 @@ import dev.portico.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.LoadBalancerStatus;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
 import io.fabric8.kubernetes.api.model.ServiceStatus;
 import java.util.List;
@@ -23,6 +24,10 @@ public record AddressUse(
 
   /** The protocol is TCP, UDP or SCTP. */
   public record Port(String protocol, int number) {
+    public static Port of(ServicePort port) {
+      return new Port(requireNonNullElse(port.getProtocol(), "TCP"), port.getPort());
+    }
+
     @Override
     public String toString() {
       return number + "/" + protocol;
@@ -34,9 +39,7 @@ public record AddressUse(
         Age.of(service),
         parsed(ingress(service).stream().map(LoadBalancerIngress::getIp)),
         parsed(externalIps(service).stream()),
-        service.getSpec().getPorts().stream()
-            .map(port -> new Port(requireNonNullElse(port.getProtocol(), "TCP"), port.getPort()))
-            .toList());
+        service.getSpec().getPorts().stream().map(Port::of).toList());
   }
 
   /** The keys of an index of Services by address. */

@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The verdict on external IPs. The agent enforces it, and the operator reports it. */
 public final class ExternalIps {
@@ -40,10 +41,13 @@ public final class ExternalIps {
     List<Verdict> verdicts = new ArrayList<>();
     for (IpAddress address : claim.external()) {
       Optional<Refusal> byPools = refusal(address, claim.service().namespace(), pools);
-      List<AddressUse> ahead =
-          byPools.isPresent() ? List.of() : ahead(claim, address, pools, users.apply(address));
+      Collection<AddressUse> rivals = byPools.isPresent() ? List.of() : users.apply(address);
       for (AddressUse.Port port : claim.ports()) {
-        verdicts.add(new Verdict(address, port, byPools.or(() -> taken(port, ahead))));
+        Optional<Refusal> byRival =
+            holder(address, port, Stream.concat(Stream.of(claim), rivals.stream()), pools)
+                .filter(holder -> !holder.equals(claim.service()))
+                .map(Refusal.Taken::new);
+        verdicts.add(new Verdict(address, port, byPools.or(() -> byRival)));
       }
     }
     return List.copyOf(verdicts);
@@ -67,29 +71,21 @@ public final class ExternalIps {
         : Optional.of(new Refusal.NamespaceForbidden(pool.name()));
   }
 
-  // A load-balancer address wins at any age, or editing an old Service would capture a newer one's.
-  private static List<AddressUse> ahead(
-      AddressUse claim, IpAddress address, Pools pools, Collection<AddressUse> users) {
-    if (claim.balanced().contains(address)) {
-      return List.of();
-    }
-    return users.stream()
-        .filter(other -> !other.service().equals(claim.service()))
+  /**
+   * Which of an address's users has this port of it. A load-balancer address wins at any age, or
+   * editing an old Service would capture a newer one's traffic.
+   */
+  static Optional<ObjectKey> holder(
+      IpAddress address, AddressUse.Port port, Stream<AddressUse> users, Pools pools) {
+    return users
+        .filter(user -> user.ports().contains(port))
         .filter(
-            other ->
-                other.balanced().contains(address)
-                    || (other.age().compareTo(claim.age()) < 0
-                        && isAllowed(address, other.service().namespace(), pools)))
-        .sorted(
-            Comparator.comparing((AddressUse other) -> !other.balanced().contains(address))
+            user ->
+                user.balanced().contains(address)
+                    || isAllowed(address, user.service().namespace(), pools))
+        .min(
+            Comparator.comparing((AddressUse user) -> !user.balanced().contains(address))
                 .thenComparing(AddressUse::age))
-        .toList();
-  }
-
-  private static Optional<Refusal> taken(AddressUse.Port port, List<AddressUse> ahead) {
-    return ahead.stream()
-        .filter(other -> other.ports().contains(port))
-        .findFirst()
-        .map(holder -> new Refusal.Taken(holder.service()));
+        .map(AddressUse::service);
   }
 }

@@ -1,10 +1,19 @@
 package dev.portico.dataplane.node;
 
+import dev.portico.address.plan.AddressUse;
+import dev.portico.address.plan.ExternalIpLedger;
+import dev.portico.address.plan.IpAddress;
+import dev.portico.address.plan.Pools;
+import dev.portico.api.AddressPool;
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.plan.ExternalIps;
+import dev.portico.kube.watch.Change;
+import dev.portico.kube.watch.WatchCache;
+import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Decides which external IPs this node serves. Any thread may ask. */
@@ -17,6 +26,7 @@ public final class ExternalIpPolicy implements ExternalIps {
   }
 
   private final Setting setting;
+  private final ExternalIpLedger ledger = new ExternalIpLedger();
 
   /**
    * Built before the watches start.
@@ -27,10 +37,31 @@ public final class ExternalIpPolicy implements ExternalIps {
   public ExternalIpPolicy(
       Setting setting, Watches watches, NodeCaches caches, Consumer<ObjectKey> onChange) {
     this.setting = setting;
+    if (setting != Setting.POOLS) {
+      return;
+    }
+    WatchCache<AddressPool> pools =
+        watches
+            .find(AddressPool.class)
+            .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
+    pools.listen(change -> update(Pools.of(pools.list())).forEach(onChange));
+    caches.services().listen(change -> update(change).forEach(onChange));
   }
 
   @Override
-  public boolean allows(Service service, String address, ServicePort port) {
-    return setting == Setting.ALL;
+  public synchronized boolean allows(Service service, String address, ServicePort port) {
+    return setting == Setting.ALL
+        || IpAddress.parse(address)
+            .filter(
+                parsed -> ledger.isServed(ObjectKey.of(service), parsed, AddressUse.Port.of(port)))
+            .isPresent();
+  }
+
+  private synchronized Set<ObjectKey> update(Pools pools) {
+    return ledger.update(pools);
+  }
+
+  private synchronized Set<ObjectKey> update(Change<Service> change) {
+    return ledger.update(change.key(), change.after().map(AddressUse::of));
   }
 }

@@ -1,0 +1,213 @@
+package dev.portico.address.plan;
+
+import static dev.portico.testing.PoolManifests.service;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.api.NodeAgent;
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.node.plan.Mode;
+import dev.portico.testing.Manifests;
+import dev.portico.testing.PoolManifests;
+import io.fabric8.kubernetes.api.model.Service;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ExternalIpsTest {
+  private static final String REPLACE = "{mode: Replace}";
+
+  private final Store store = new Store();
+
+  @BeforeEach
+  void addPools() {
+    store.putPool(
+        "open",
+        "addresses: [192.0.2.1-192.0.2.3], allowExternalIPs: true, allowedNamespaces: [shop]");
+    store.putPool("closed", "addresses: [192.0.2.9], announcement: {mode: Routed}");
+    store.settle();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "shop, 192.0.2.50, is in no AddressPool",
+    "shop, 192.0.2.9, 'AddressPool closed, which allows no external IPs'",
+    "bank, 192.0.2.1, 'AddressPool open, which does not allow namespace bank'",
+    "shop, 192.0.02.1, is not a plain IP address"
+  })
+  void aClaimNeedsAPoolThatAllowsItToTheNamespace(String namespace, String address, String why) {
+    store.put(service(namespace + "/web", "externalIPs: ['%s']".formatted(address)));
+
+    assertThat(events(REPLACE))
+        .singleElement()
+        .asString()
+        .contains("ExternalIPNotAllowed", why, "so it is not served");
+    assertThat(announced(namespace + "/web")).isEmpty();
+  }
+
+  @Test
+  void theOldestAllowedServiceHoldsEachPort() {
+    store.put(service("bank/forbidden", "externalIPs: [192.0.2.1]"));
+    store.put(service("shop/headless", "externalIPs: [192.0.2.1], clusterIP: None"));
+    store.put(service("shop/old", "externalIPs: [192.0.2.1]"));
+    store.put(
+        service(
+            "shop/new",
+            "externalIPs: [192.0.2.1], ports: [{port: 80}, {port: 80, protocol: UDP}, {port:"
+                + " 81}]"));
+
+    assertThat(events(REPLACE))
+        .filteredOn(event -> !event.contains("Service bank/forbidden,"))
+        .singleElement()
+        .asString()
+        .contains(
+            "ExternalIPTaken: Service shop/new", "80/TCP of 192.0.2.1 belongs to Service shop/old");
+    assertThat(announced("shop/new")).containsExactly("192.0.2.1");
+  }
+
+  @Test
+  void anOldServiceCannotCaptureANewerOnesLoadBalancerAddress() {
+    store.put(service("shop/old", "type: ClusterIP"));
+    store.put(PoolManifests.balanced("shop/new"));
+    store.put(PoolManifests.balanced("bank/routed"));
+    store.settle();
+    store.put(service("shop/old", "externalIPs: [192.0.2.1]"));
+
+    assertThat(events(REPLACE)).singleElement().asString().contains("belongs to Service shop/new");
+    assertThat(announced("shop/old")).isEmpty();
+    assertThat(announced("shop/new")).containsExactly("192.0.2.1");
+    assertThat(store.addresses("bank/routed")).containsExactly("192.0.2.9");
+    assertThat(announced("bank/routed")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+                                             |         | ExternalIPViolation
+          {}                                 |         | ExternalIPViolation
+          {}                                 | portico | ExternalIPNotAllowed
+          {mode: Replace}                    |         | ExternalIPNotAllowed
+          {mode: Replace}                    | other   | ExternalIPViolation
+          {mode: Replace, externalIPs: None} |         | ExternalIPsDisabled
+          {mode: Replace, externalIPs: All}  |         |
+          {externalIPs: All}                 |         |
+          """)
+  void theEventDependsOnWhoProxiesTheService(String agent, String proxy, String reason) {
+    Service service = service("shop/web", "externalIPs: [192.0.2.50]");
+    if (proxy != null) {
+      service.getMetadata().getLabels().put(Mode.PROXY_NAME_LABEL, proxy);
+    }
+    store.put(service);
+
+    assertThat(events(agent).stream().map(event -> event.split(":", 2)[0]))
+        .containsExactlyElementsOf(Stream.ofNullable(reason).toList());
+  }
+
+  @Test
+  void aClusterWithNeitherPoolsNorAgentsHearsNothing() {
+    List<Service> services = List.of(service("shop/web", "externalIPs: [192.0.2.50]"));
+
+    assertThat(ExternalIpNotices.of(services, Pools.NONE, Optional.empty())).isEmpty();
+  }
+
+  @Test
+  void theLedgerAgreesWithAFreshVerdictAndNamesExactlyWhoseChanged() {
+    Random random = new Random(8554);
+    List<IpAddress> addresses =
+        Stream.of("192.0.2.1", "192.0.2.2", "192.0.2.9", "192.0.2.50")
+            .map(text -> IpAddress.parse(text).orElseThrow())
+            .toList();
+    List<AddressUse.Port> ports =
+        List.of(new AddressUse.Port("TCP", 53), new AddressUse.Port("UDP", 53));
+    ExternalIpLedger ledger = new ExternalIpLedger();
+    Map<ObjectKey, AddressUse> uses = new HashMap<>();
+    Pools pools = Pools.NONE;
+    Map<ObjectKey, Set<ExternalIps.Verdict>> before = Map.of();
+    for (int step = 0; step < 3000; step++) {
+      ObjectKey key =
+          new ObjectKey(random.nextBoolean() ? "shop" : "bank", "s" + random.nextInt(3));
+      Set<ObjectKey> named;
+      if (random.nextInt(10) == 0) {
+        pools = random.nextInt(4) == 0 ? Pools.NONE : pools();
+        named = ledger.update(pools);
+      } else {
+        AddressUse use =
+            new AddressUse(
+                new Age("" + random.nextInt(3), key),
+                some(addresses, 10, random),
+                some(addresses, 2, random),
+                some(ports, 2, random));
+        uses.compute(key, (unused, old) -> random.nextInt(5) == 0 ? null : use);
+        named = ledger.update(key, Optional.ofNullable(uses.get(key)));
+      }
+
+      Map<ObjectKey, Set<ExternalIps.Verdict>> served = new HashMap<>();
+      for (AddressUse use : uses.values()) {
+        for (ExternalIps.Verdict verdict :
+            ExternalIps.judge(
+                use,
+                pools,
+                address ->
+                    uses.values().stream()
+                        .filter(it -> it.addresses().contains(address))
+                        .toList())) {
+          assertThat(ledger.isServed(use.service(), verdict.address(), verdict.port()))
+              .isEqualTo(verdict.isServed());
+          if (verdict.isServed()) {
+            served.computeIfAbsent(use.service(), unused -> new HashSet<>()).add(verdict);
+          }
+        }
+      }
+      assertThat(named).isEqualTo(differing(before, served));
+      before = served;
+    }
+  }
+
+  private static Set<ObjectKey> differing(Map<ObjectKey, ?> one, Map<ObjectKey, ?> other) {
+    return Stream.concat(one.keySet().stream(), other.keySet().stream())
+        .filter(key -> !Objects.equals(one.get(key), other.get(key)))
+        .collect(Collectors.toSet());
+  }
+
+  private static <T> List<T> some(List<T> all, int oneIn, Random random) {
+    return all.stream().filter(unused -> random.nextInt(oneIn) == 0).toList();
+  }
+
+  private Pools pools() {
+    return Pools.of(store.snapshot().pools());
+  }
+
+  private List<String> events(String agent) {
+    return Store.describe(
+        ExternalIpNotices.of(
+            store.snapshot().services(),
+            pools(),
+            Optional.ofNullable(agent)
+                .map(spec -> Manifests.parse(NodeAgent.class, "spec: " + spec))));
+  }
+
+  private List<String> announced(String key) {
+    return Announced.of(
+            store.service(key),
+            pools(),
+            address ->
+                store.snapshot().services().stream()
+                    .filter(each -> AddressUse.addressesOf(each).contains(address))
+                    .toList())
+        .stream()
+        .map(each -> each.address().toString())
+        .toList();
+  }
+}
