@@ -1,6 +1,6 @@
-# From a ClusterServiceVersion to the objects that OLM makes of it in $namespace.
+# From the bundle's manifests to the objects that OLM makes of them in $namespace.
 
-def rights($kind; $scope): "portico-\(.serviceAccountName)-\($kind | ascii_downcase)" as $name
+def rights($kind; $scope): "olm-\(.serviceAccountName)" as $name
   | {apiVersion: "rbac.authorization.k8s.io/v1", metadata: ({$name} + $scope)} as $common
   | $common + {$kind, rules},
     $common + {
@@ -9,10 +9,17 @@ def rights($kind; $scope): "portico-\(.serviceAccountName)-\($kind | ascii_downc
       subjects: [{kind: "ServiceAccount", name: .serviceAccountName, $namespace}]
     };
 
-(.metadata.annotations["operatorframework.io/suggested-namespace-template"] | fromjson | .metadata.name = $namespace),
-(.spec.install.spec
-  | (.permissions + .clusterPermissions | map(.serviceAccountName) | unique[]
-      | {apiVersion: "v1", kind: "ServiceAccount", metadata: {name: ., $namespace}}),
-    (.permissions[] | rights("Role"; {$namespace})),
-    (.clusterPermissions[] | rights("ClusterRole"; {})),
-    (.deployments[] | {apiVersion: "apps/v1", kind: "Deployment", metadata: {name, $namespace, labels: .["label"]}, spec}))
+def strategy:
+  (.permissions + .clusterPermissions | map(.serviceAccountName) | unique[]
+    | {apiVersion: "v1", kind: "ServiceAccount", metadata: {name: ., $namespace}}),
+  (.permissions[] | rights("Role"; {$namespace})),
+  (.clusterPermissions[] | rights("ClusterRole"; {})),
+  (.deployments[] | {apiVersion: "apps/v1", kind: "Deployment", metadata: {name, $namespace, labels: .["label"]}, spec}
+    | .spec.template.spec.containers[].env += [{name: "PORTICO_API_SERVER", value: $server}]);
+
+(.[] | select(.kind == "ClusterServiceVersion")) as $csv
+| {apiVersion: "v1", kind: "List", items: [
+    ($csv.metadata.annotations["operatorframework.io/suggested-namespace-template"] | fromjson | .metadata.name = $namespace),
+    (.[] | select(. != $csv) | if .kind | IN("ClusterRole", "CustomResourceDefinition") then . else .metadata += {$namespace} end),
+    ($csv.spec.install.spec | strategy)
+  ]}

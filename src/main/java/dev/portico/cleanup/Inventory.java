@@ -1,5 +1,6 @@
 package dev.portico.cleanup;
 
+import dev.portico.api.AddressPool;
 import dev.portico.api.ObjectKey;
 import dev.portico.balancer.gcp.plan.CloudKind;
 import dev.portico.balancer.gcp.plan.Found;
@@ -14,10 +15,23 @@ import java.util.List;
  * @param cloud Config Connector objects and their key pairs
  * @param plain whatever else is to be deleted
  * @param held the Ingresses that carry Portico's finalizer
+ * @param pools those that carry it too
+ * @param hasAgents whether there are node agents, which only the operator can remove safely
  */
-public record Inventory(List<Found> cloud, List<HasMetadata> plain, List<Ingress> held) {
+public record Inventory(
+    List<Found> cloud,
+    List<HasMetadata> plain,
+    List<Ingress> held,
+    List<AddressPool> pools,
+    List<ForeignConditions> conditions,
+    boolean hasAgents) {
+  /** Whether there is nothing to remove. */
   public boolean isEmpty() {
-    return cloud.isEmpty() && plain.isEmpty() && held.isEmpty();
+    return cloud.isEmpty()
+        && plain.isEmpty()
+        && held.isEmpty()
+        && pools.isEmpty()
+        && conditions.isEmpty();
   }
 
   /** One line for each object. */
@@ -32,6 +46,8 @@ public record Inventory(List<Found> cloud, List<HasMetadata> plain, List<Ingress
     }
     plain.forEach(each -> lines.add("delete  " + each.getKind() + " " + ObjectKey.of(each)));
     held.forEach(each -> lines.add("release Ingress " + ObjectKey.of(each)));
+    pools.forEach(each -> lines.add("release AddressPool " + ObjectKey.of(each)));
+    conditions.forEach(each -> lines.add("remove  " + each));
     return lines;
   }
 }

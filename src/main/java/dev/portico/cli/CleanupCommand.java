@@ -6,6 +6,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.balancer.gcp.plan.Found;
 import dev.portico.cleanup.Cleanup;
+import dev.portico.cleanup.CleanupFailure;
 import dev.portico.cleanup.Inventory;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
@@ -63,7 +64,7 @@ final class CleanupCommand implements Callable<Integer> {
     try (ApiConnection api = cluster.connect(ApiPaths.object(Lease.class, lease), metrics);
         Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {
       return run(cleanup);
-    } catch (Cleanup.Failure e) {
+    } catch (CleanupFailure e) {
       throw new CannotRun(String.valueOf(e.getMessage()), e);
     }
   }
@@ -72,8 +73,7 @@ final class CleanupCommand implements Callable<Integer> {
     cleanup.requireOperatorStopped();
     Inventory inventory = cleanup.inventory();
     if (inventory.isEmpty()) {
-      System.out.println("Portico has left nothing in this cluster.");
-      return 0;
+      return finish(inventory, "Portico has left nothing in this cluster.");
     }
     inventory.describe(abandon).forEach(System.out::println);
     if (!yes && !isConfirmed()) {
@@ -91,8 +91,16 @@ final class CleanupCommand implements Callable<Integer> {
       return PROBLEMS_FOUND;
     }
     cleanup.removeTheRest();
-    System.out.println("Done.");
-    return 0;
+    return finish(inventory, "Done.");
+  }
+
+  private static int finish(Inventory inventory, String success) {
+    System.out.println(
+        inventory.hasAgents()
+            ? "The node agents and their rules are left, since the nodes may depend on them. To"
+                + " remove them, start the operator and run: kubectl delete nodeagent cluster"
+            : success);
+    return inventory.hasAgents() ? PROBLEMS_FOUND : 0;
   }
 
   private static boolean isConfirmed() throws IOException {

@@ -27,6 +27,7 @@ final class OperatorProcess {
   private final QuarkusConfigurationService sdk;
   private final List<Reconciler<? extends HasMetadata>> reconcilers;
   private final List<Sweeper.Sweep> sweeps;
+  private volatile boolean leading;
 
   OperatorProcess(
       Watches watches,
@@ -50,6 +51,7 @@ final class OperatorProcess {
 
   void run() throws InterruptedException {
     try (watches) {
+      OperatorMeters.register(metrics, watches, () -> leading);
       watches.start();
       watches.awaitSynced();
       LOG.info("The caches have synced; standing for election.");
@@ -63,7 +65,9 @@ final class OperatorProcess {
     reconcilers.forEach(reconciler -> register(operator, reconciler));
     operator.start();
     Sweeper sweeper = new Sweeper(sweeps);
+    leading = true;
     return () -> {
+      leading = false;
       sweeper.close();
       operator.stop();
       // The next term's gauges would be ignored in favour of these, which no longer move.
