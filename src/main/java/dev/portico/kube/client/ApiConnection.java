@@ -11,8 +11,12 @@ import io.fabric8.kubernetes.client.impl.KubernetesClientImpl;
 import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.GZIPInputStream;
 
 /**
  * A process's one way to the API server. Every call blocks through back-pressure and outages, and
@@ -48,7 +52,7 @@ public final class ApiConnection implements AutoCloseable {
             .tag(config.getRequestConfig())
             .build();
     transport = new Transport(http, json);
-    HttpRequest probe = timed(probePath);
+    HttpRequest probe = timed(probePath).build();
     retrier = new Retrier(requestsPerSecond, describe(probe), () -> transport.send(probe), metrics);
     client =
         new KubernetesClientImpl(
@@ -67,11 +71,14 @@ public final class ApiConnection implements AutoCloseable {
 
   /** Undecoded, so that the caller can decode a list's items one by one. */
   public byte[] get(String pathAndQuery) throws InterruptedException {
-    HttpRequest request = timed(pathAndQuery);
+    // Decrypting a large list takes longer than inflating it.
+    HttpRequest request = timed(pathAndQuery).header("Accept-Encoding", "gzip").build();
     HttpResponse<byte[]> response =
         require(
             retrier.execute(describe(request), () -> transport.send(request), Retrier.Check.NONE));
-    return response.body();
+    return "gzip".equals(response.header("Content-Encoding"))
+        ? inflate(response.body())
+        : response.body();
   }
 
   public LineStream stream(String pathAndQuery) throws InterruptedException {
@@ -83,7 +90,7 @@ public final class ApiConnection implements AutoCloseable {
 
   /** Takes a failure that arrived inside a stream, so that its hint holds like any other. */
   public void heed(String path, ApiFailure failure) {
-    retrier.heed(describe(timed(path)).resource(), failure, 1);
+    retrier.heed(describe(timed(path).build()).resource(), failure, 1);
   }
 
   @Override
@@ -92,13 +99,20 @@ public final class ApiConnection implements AutoCloseable {
     client.close();
   }
 
-  private HttpRequest timed(String pathAndQuery) {
+  private HttpRequest.Builder timed(String pathAndQuery) {
     return transport
         .http()
         .newHttpRequestBuilder()
         .uri(server + pathAndQuery)
-        .timeout(REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
-        .build();
+        .timeout(REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  private static byte[] inflate(byte[] body) {
+    try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(body), 8192)) {
+      return plain.readAllBytes();
+    } catch (IOException e) {
+      throw new ApiException(ApiFailure.of(Outcome.UNAVAILABLE, "the answer could not be inflated"));
+    }
   }
 
   private static ApiRequest describe(HttpRequest request) {
