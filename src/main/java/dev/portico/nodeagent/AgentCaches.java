@@ -5,6 +5,7 @@ import dev.portico.api.NodeAgentNames;
 import dev.portico.api.ObjectKey;
 import dev.portico.balancer.haproxy.HaproxyImage;
 import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.PodEnvironment;
 import dev.portico.kube.reconcile.Trigger;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
@@ -39,7 +40,8 @@ final class AgentCaches {
 
   AgentCaches(Watches watches, OperatorCaches shared, HaproxyImage image) {
     this.shared = shared;
-    installation = new Installation(shared.namespace(), image.reference());
+    installation =
+        new Installation(shared.namespace(), image.reference(), PodEnvironment.inherited());
     // Agents outlive a deleted CRD, and so must the operator.
     resources =
         watches

@@ -74,14 +74,14 @@ public record AgentPod(
                         "Check the operator's --image, and spec.imagePullSecrets of the NodeAgent")
                     : Reason.POD_FAILING.at(
                         pod,
-                        "its container on node " + node + " is in " + reason,
+                        "its container on node " + node + " is not running (" + reason + ")",
                         "Read the pod's log and Events"));
   }
 
-  /** A crashing container is terminated and waiting in turn, which is one fault. */
+  /** A crashing container is terminated and waiting in turn, and either is a fault. */
   private static Optional<String> fault(ContainerState state) {
     return state.getTerminated() != null
-        ? Optional.of("CrashLoopBackOff")
+        ? Optional.of("exit status " + state.getTerminated().getExitCode())
         : Optional.ofNullable(state.getWaiting())
             .map(ContainerStateWaiting::getReason)
             .filter(reason -> !reason.equals("ContainerCreating"));

@@ -187,6 +187,7 @@ public final class Daemons {
             fromField("NODE_NAME", "spec.nodeName"),
             fromField("POD_NAMESPACE", "metadata.namespace"),
             new EnvVar("PORTICO_STATUS_PORT", Integer.toString(STATUS_PORT), null))
+        .addAllToEnv(installation.environment())
         .withPorts(new ContainerPort(STATUS_PORT, null, STATUS_PORT, STATUS, "TCP"))
         .withResources(
             requireNonNullElse(

@@ -1,4 +1,7 @@
 package dev.portico.nodeagent.plan;
 
-/** Where the agents run, and their image, which is the operator's own. */
-public record Installation(String namespace, String image) {}
+import io.fabric8.kubernetes.api.model.EnvVar;
+import java.util.List;
+
+/** What the agents take over from the operator. */
+public record Installation(String namespace, String image, List<EnvVar> environment) {}

@@ -119,7 +119,7 @@ final class World {
 
   Snapshot snapshot() {
     return new Snapshot(
-        new Installation("portico-system", "portico:1"),
+        new Installation("portico-system", "portico:1", List.of()),
         Optional.ofNullable(resource),
         Optional.ofNullable(agents),
         Optional.ofNullable(removers),
