@@ -41,6 +41,7 @@ public final class Frame {
             sentinel(table),
             new Hook("POSTROUTING", "-j " + POSTROUTING))
         : List.of(
+            new Hook("INPUT", "-p tcp -j " + Tree.HEALTH_CHECKS.root),
             new Hook("INPUT", IF_NEW + " -j " + SERVICES),
             sentinel(table),
             new Hook("FORWARD", "-j " + FORWARD),

@@ -75,7 +75,7 @@ final class PortRenderer {
     if (external.healthCheckNodePort() != 0) {
       Door check = nodePort(Protocol.TCP, external.healthCheckNodePort());
       String accept = rule(check.match(), Syntax.comment(port.service().toString()), "-j ACCEPT");
-      add(check.closed(), check, List.of(accept));
+      add(Tree.HEALTH_CHECKS, check, List.of(accept));
     }
     if (endpoints.cluster().isEmpty()) {
       close(clusterIp, reject());

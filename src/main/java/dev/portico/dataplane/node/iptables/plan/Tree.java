@@ -16,7 +16,8 @@ enum Tree {
   NODE_PORTS(Table.NAT, "PORTICO-NODEPORTS", "PORTICO-PORT-"),
   HAIRPINS(Table.NAT, "PORTICO-HAIRPINS", "PORTICO-PIN-"),
   CLOSED_ADDRESSES(Table.FILTER, "PORTICO-ADDRESSES", "PORTICO-NET-"),
-  CLOSED_NODE_PORTS(Table.FILTER, "PORTICO-NODEPORTS", "PORTICO-PORT-");
+  CLOSED_NODE_PORTS(Table.FILTER, "PORTICO-NODEPORTS", "PORTICO-PORT-"),
+  HEALTH_CHECKS(Table.FILTER, "PORTICO-CHECKS", "PORTICO-CHECK-");
 
   private static final int MAX_NAME_LENGTH = 28;
   private static final int PORT_DIGITS = 4;
@@ -48,7 +49,8 @@ enum Tree {
 
   /** Matches the packets whose keys have this prefix. */
   String match(String prefix, Family family) {
-    int addressDigits = this == NODE_PORTS || this == CLOSED_NODE_PORTS ? 0 : family.bits() / 4;
+    boolean portsOnly = this == NODE_PORTS || this == CLOSED_NODE_PORTS || this == HEALTH_CHECKS;
+    int addressDigits = portsOnly ? 0 : family.bits() / 4;
     int known = Math.min(prefix.length(), addressDigits);
     Ip network = new Ip(padded(prefix.substring(0, known), addressDigits, "0"));
     return Syntax.rule(Syntax.network("-d", network, known * 4), ports(prefix.substring(known)));
