@@ -1,0 +1,143 @@
+package dev.portico.announcement;
+
+import dev.portico.address.plan.AddressUse;
+import dev.portico.address.plan.Announced;
+import dev.portico.address.plan.IpAddress;
+import dev.portico.address.plan.Pool;
+import dev.portico.address.plan.Pools;
+import dev.portico.announcement.plan.Verdict;
+import dev.portico.api.AddressPool;
+import dev.portico.api.ObjectKey;
+import dev.portico.dataplane.node.announce.Leases;
+import dev.portico.dataplane.node.announce.plan.Report;
+import dev.portico.kube.OperatorCaches;
+import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.reconcile.Failures;
+import dev.portico.kube.reconcile.SharedKindReconciler;
+import dev.portico.kube.reconcile.Trigger;
+import dev.portico.kube.watch.Index;
+import dev.portico.kube.watch.WatchCache;
+import dev.portico.kube.watch.WatchSpec;
+import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.javaoperatorsdk.operator.api.config.informer.Informer;
+import io.javaoperatorsdk.operator.api.reconciler.Context;
+import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.reconciler.EventSourceContext;
+import io.javaoperatorsdk.operator.api.reconciler.MaxReconciliationInterval;
+import io.javaoperatorsdk.operator.api.reconciler.UpdateControl;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** Keeps one condition in the status of each Service that has an address in a Layer2 pool. */
+@Singleton
+@ControllerConfiguration(
+    name = "announcement",
+    generationAwareEventProcessing = false,
+    fieldManager = Leases.FIELD_MANAGER,
+    informer = @Informer(comparableResourceVersions = false),
+    maxReconciliationInterval =
+        @MaxReconciliationInterval(interval = 10, timeUnit = TimeUnit.MINUTES))
+public final class AnnouncementReconciler extends SharedKindReconciler<Service> {
+  /** An agent's silence sends no event. */
+  private static final Duration RECHECK = Duration.ofSeconds(5);
+
+  private final OperatorCaches caches;
+  private final Watches watches;
+  private final ApiConnection api;
+  private final Voices voices;
+  private final Clock clock;
+  private final Failures failures;
+  private final WatchCache<AddressPool> pools;
+  private final Index<IpAddress, Service> users;
+
+  AnnouncementReconciler(
+      OperatorCaches caches, Watches watches, ApiConnection api, Voices voices, Clock clock) {
+    this.caches = caches;
+    this.watches = watches;
+    this.api = api;
+    this.voices = voices;
+    this.clock = clock;
+    failures = new Failures(caches.services(), clock);
+    pools =
+        watches
+            .find(AddressPool.class)
+            .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
+    users = caches.services().index(AddressUse::addressesOf);
+  }
+
+  @Override
+  public List<EventSource<?, Service>> prepareEventSources(EventSourceContext<Service> context) {
+    return List.of(
+        Trigger.on(pools, change -> change.alters(Pool::of) ? using(users.keys()) : Stream.empty()),
+        Trigger.on(
+            caches.services(),
+            change -> change.versions().flatMap(service -> using(AddressUse.addressesOf(service)))),
+        Trigger.on(
+            voices.leases,
+            change ->
+                change
+                    .ifAlters(lease -> lease.getMetadata().getAnnotations())
+                    .flatMap(lease -> Report.of(lease).standings().keySet().stream())
+                    .distinct()
+                    .flatMap(address -> using(List.of(IpAddress.of(address))))));
+  }
+
+  @Override
+  protected UpdateControl<Service> reconcilePresent(Service service, Context<Service> context) {
+    List<Announced> addresses = Announced.of(service, Pools.of(pools.list()), users::get);
+    UpdateControl<Service> control = UpdateControl.noUpdate();
+    // The write that fails is the one that would show the failure, so the log has to do.
+    return failures
+        .guard(service, () -> show(service, addresses), problem -> {})
+        .or(() -> Optional.of(RECHECK).filter(unused -> !addresses.isEmpty()))
+        .map(control::rescheduleAfter)
+        .orElse(control);
+  }
+
+  private void show(Service service, List<Announced> addresses) {
+    Optional<Condition> before =
+        Stream.ofNullable(service.getStatus())
+            .flatMap(status -> status.getConditions().stream())
+            .filter(each -> Verdict.CONDITION.equals(each.getType()))
+            .findFirst();
+    Optional<Condition> after =
+        addresses.isEmpty()
+            ? Optional.empty()
+            : Optional.of(
+                Verdict.of(addresses, voices.all(), caches.nodes().list())
+                    .condition(before, clock.instant()));
+    boolean badNews = after.filter(each -> !"True".equals(each.getStatus())).isPresent();
+    if (after.equals(before) || (badNews && voices.isBehind())) {
+      return;
+    }
+    Service partial =
+        new ServiceBuilder()
+            .withNewMetadata()
+            .withNamespace(service.getMetadata().getNamespace())
+            .withName(service.getMetadata().getName())
+            .endMetadata()
+            .withNewStatus()
+            .withConditions(after.stream().toList())
+            .endStatus()
+            .build();
+    watches.remember(
+        api.client()
+            .resource(partial)
+            .subresource("status")
+            .patch(Leases.applying(), api.json().valueToTree(partial).toString()));
+  }
+
+  private Stream<ObjectKey> using(Collection<IpAddress> addresses) {
+    return addresses.stream().flatMap(address -> Trigger.keys(users.get(address)));
+  }
+}

@@ -1,0 +1,87 @@
+package dev.portico.announcement.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.address.plan.Announced;
+import dev.portico.address.plan.IpAddress;
+import dev.portico.address.plan.Pool;
+import dev.portico.api.AddressPool;
+import dev.portico.dataplane.node.announce.plan.Mac;
+import dev.portico.dataplane.node.announce.plan.Report;
+import dev.portico.dataplane.node.announce.plan.Standing;
+import dev.portico.routing.Cidr;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.Node;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class VerdictTest {
+  private static final Pool POOL =
+      Pool.of(Manifests.parse(AddressPool.class, "metadata: {name: edge}\nspec: {}"));
+  private static final List<Node> NODES =
+      List.of(Manifests.parse(Node.class, "metadata: {name: a}"));
+  private static final String ADDRESS = "2001:db8::200";
+
+  private static Announced announced(String address) {
+    return new Announced(IpAddress.parse(address).orElseThrow(), POOL);
+  }
+
+  /** From words such as "a:HOLDING:3", with the seconds of quiet, and by way of a Lease. */
+  private static List<Verdict.Voice> voices(String words) {
+    return Arrays.stream(words.split(" "))
+        .map(word -> word.split(":"))
+        .map(
+            parts -> {
+              Report report =
+                  new Report(
+                      parts[0],
+                      Set.of(new Mac(2)),
+                      Map.of(Cidr.address(ADDRESS).orElseThrow(), Standing.valueOf(parts[1])));
+              return new Verdict.Voice(
+                  Report.of(report.toLease("system", Instant.EPOCH)),
+                  Long.parseLong(parts[2]) * 1000);
+            })
+        .toList();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "a:HOLDING:0 b:STANDBY:0|True|Announced|2001:db8::200 is announced by node a.",
+        "a:RELEASING:0 b:HOLDING:1|True|Announced|by node b.",
+        "a:HOLDING:8 b:HOLDING:1|True|Announced|by node b.",
+        "a:HOLDING:0 b:HOLDING:1|True|Announced|by nodes a, b.",
+        "a:HOLDING:20 b:ANSWERED:0|True|Announced|by node a.",
+        "a:HOLDING:40 b:ANSWERED:0|Unknown|AnnouncerSilent|node a",
+        "a:STANDBY:0 b:ANSWERED:0|False|AddressInUse|node b",
+        "a:STANDBY:0 b:FAULT:0|False|Electing|node a",
+        "a:PAUSED:0|False|AgentNotReady|node a",
+        "a:FAULT:0|False|AgentFailing|node a",
+        "a:NO_INTERFACE:0 b:NO_LOCAL_ENDPOINT:0|False|NoLocalEndpoint|node b",
+        "a:NO_INTERFACE:0|False|NoInterface|node a",
+        "a:STANDBY:40|False|NoAgent|AddressPool edge"
+      })
+  void theLeasesSayWhoOrWhyNot(String voices, String status, String reason, String words) {
+    Verdict verdict = Verdict.of(List.of(announced(ADDRESS)), voices(voices), NODES);
+    assertThat(List.of(verdict.status(), verdict.reason())).containsExactly(status, reason);
+    assertThat(verdict.message()).contains(words);
+  }
+
+  @Test
+  void oneAddressWithoutAnAnnouncerDecides() {
+    Verdict verdict =
+        Verdict.of(
+            List.of(announced(ADDRESS), announced("192.0.2.200")),
+            voices("a:HOLDING:0"),
+            List.of());
+    assertThat(verdict.reason()).isEqualTo("NoEligibleNode");
+    assertThat(verdict.message()).contains("announce 192.0.2.200", "announced by node a");
+  }
+}

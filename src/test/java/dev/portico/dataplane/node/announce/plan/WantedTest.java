@@ -1,0 +1,123 @@
+package dev.portico.dataplane.node.announce.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.portico.address.plan.IpAddress;
+import dev.portico.address.plan.Pools;
+import dev.portico.api.AddressPool;
+import dev.portico.dataplane.node.plan.Mode;
+import dev.portico.testing.Manifests;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class WantedTest {
+  private static final IpAddress ADDRESS = IpAddress.parse("192.0.2.200").orElseThrow();
+  private static final String SELECTED = "metadata: {name: a, labels: {edge: 'yes'}}";
+  private static final Pools POOLS =
+      Pools.of(
+          List.of(
+              Manifests.parse(
+                  AddressPool.class,
+                  """
+                  metadata: {name: edge}
+                  spec: {allowExternalIPs: true, allowedNamespaces: [shop], announcement: {nodeSelector: {edge: 'yes'}}}
+                  status: {addresses: [192.0.2.200]}
+                  """)));
+
+  private static Service balanced(String policy) {
+    return Manifests.parse(
+        Service.class,
+        """
+        metadata: {namespace: shop, name: web, creationTimestamp: '2026-02-02T00:00:00Z'}
+        spec: {type: LoadBalancer, loadBalancerClass: portico.dev/pool, externalTrafficPolicy: %s, ports: [{port: 80}]}
+        status: {loadBalancer: {ingress: [{ip: 192.0.2.200}]}}
+        """,
+        policy);
+  }
+
+  private static Service external(String namespace, int port) {
+    return Manifests.parse(
+        Service.class,
+        """
+        metadata: {namespace: %s, name: dns, creationTimestamp: '2026-01-01T00:00:00Z'}
+        spec: {externalIPs: [192.0.2.200], externalTrafficPolicy: Local, ports: [{port: %d, protocol: UDP}]}
+        """,
+        namespace,
+        port);
+  }
+
+  private static Optional<Wanted> wanted(Mode mode, String node, String slice, Service... all) {
+    return new Wanted.Snapshot(
+            Optional.of(Manifests.parse(Node.class, node)),
+            mode,
+            POOLS,
+            (service, address, port) -> false,
+            address -> List.of(all),
+            service -> List.of(Manifests.parse(EndpointSlice.class, slice)))
+        .wanted(ADDRESS);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "STANDBY|{metadata: {name: a, labels: {edge: 'yes'}}}",
+        "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'no'}}}",
+        "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'yes', "
+            + Eligibility.EXCLUSION_LABEL
+            + ": ''}}}",
+        "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'yes'}},"
+            + " status: {conditions: [{type: NetworkUnavailable, status: 'True'}]}}"
+      })
+  void theNodeMustBeSelected(Standing expected, String node) {
+    assertThat(wanted(Mode.REPLACE, "--- " + node, "endpoints: []", balanced("Cluster")))
+        .map(Wanted::fitness)
+        .contains(expected);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "STANDBY|IPv4|{nodeName: a}",
+        "NO_LOCAL_ENDPOINT|IPv6|{nodeName: a}",
+        "NO_LOCAL_ENDPOINT|IPv4|{nodeName: b}",
+        "NO_LOCAL_ENDPOINT|IPv4|{nodeName: a, conditions: {ready: false}}",
+        "STANDBY|IPv4|{nodeName: a, conditions: {ready: false, serving: true, terminating: true}}",
+        "NO_LOCAL_ENDPOINT|IPv4|{nodeName: a, conditions: {ready: false, serving: true,"
+            + " terminating: true}}, {nodeName: b}"
+      })
+  void localTrafficNeedsALocalEndpoint(Standing expected, String family, String endpoints) {
+    String slice = "addressType: " + family + "\nendpoints: [" + endpoints + "]";
+    assertThat(wanted(Mode.REPLACE, SELECTED, slice, balanced("Local")))
+        .map(Wanted::fitness)
+        .contains(expected);
+  }
+
+  @Test
+  void aSharedAddressFollowsItsLoadBalancerAndOpensOnlyAllowedPorts() {
+    Wanted wanted =
+        wanted(
+                Mode.ALONGSIDE,
+                SELECTED,
+                "endpoints: []",
+                external("shop", 53),
+                external("stranger", 54),
+                balanced("Cluster"))
+            .orElseThrow();
+    assertThat(wanted.fitness()).isEqualTo(Standing.STANDBY);
+    assertThat(wanted.ports()).map(Object::toString).containsOnly("80/TCP", "53/UDP");
+  }
+
+  @Test
+  void anExternalIpThatIsNotServedIsNotAnnounced() {
+    assertThat(wanted(Mode.REPLACE, SELECTED, "endpoints: []", external("shop", 53))).isEmpty();
+    assertThat(wanted(Mode.ALONGSIDE, SELECTED, "endpoints: []", external("other", 53))).isEmpty();
+  }
+}
