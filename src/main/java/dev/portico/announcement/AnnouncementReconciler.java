@@ -1,5 +1,10 @@
 package dev.portico.announcement;
 
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import dev.portico.kube.watch.Change;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
+import java.time.Instant;
 import dev.portico.address.plan.AddressUse;
 import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
@@ -49,7 +54,9 @@ import java.util.stream.Stream;
         @MaxReconciliationInterval(interval = 10, timeUnit = TimeUnit.MINUTES))
 public final class AnnouncementReconciler extends SharedKindReconciler<Service> {
   /** An agent's silence sends no event. */
-  private static final Duration RECHECK = Duration.ofSeconds(5);
+  private static final Duration RECHECK = Duration.ofSeconds(3);
+
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
 
   private final OperatorCaches caches;
   private final Watches watches;
@@ -59,6 +66,7 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
   private final Failures failures;
   private final WatchCache<AddressPool> pools;
   private final Index<IpAddress, Service> users;
+  private final Map<ObjectKey, Instant> unannouncedSince = new ConcurrentHashMap<>();
 
   AnnouncementReconciler(
       OperatorCaches caches, Watches watches, ApiConnection api, Voices voices, Clock clock) {
@@ -73,6 +81,11 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
             .find(AddressPool.class)
             .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
     users = caches.services().index(AddressUse::addressesOf);
+    caches.services().listenFromNow(change -> {
+      if (change.after().isEmpty()) {
+        unannouncedSince.remove(change.key());
+      }
+    });
   }
 
   @Override
@@ -82,19 +95,12 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
         Trigger.on(
             caches.services(),
             change -> change.versions().flatMap(service -> using(AddressUse.addressesOf(service)))),
-        Trigger.on(
-            voices.leases,
-            change ->
-                change
-                    .ifAlters(lease -> lease.getMetadata().getAnnotations())
-                    .flatMap(lease -> Report.of(lease).standings().keySet().stream())
-                    .distinct()
-                    .flatMap(address -> using(List.of(IpAddress.of(address))))));
+        Trigger.on(voices.leases, change -> using(addressesWithNews(change))));
   }
 
   @Override
   protected UpdateControl<Service> reconcilePresent(Service service, Context<Service> context) {
-    List<Announced> addresses = Announced.of(service, Pools.of(pools.list()), users::get);
+    List<Announced> addresses = AddressUse.addressesOf(service).isEmpty() ? List.of() : Announced.of(service, Pools.of(pools.list()), users::get);
     UpdateControl<Service> control = UpdateControl.noUpdate();
     // The write that fails is the one that would show the failure, so the log has to do.
     return failures
@@ -117,7 +123,11 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
                 Verdict.of(addresses, voices.all(), caches.nodes().list())
                     .condition(before, clock.instant()));
     boolean badNews = after.filter(each -> !"True".equals(each.getStatus())).isPresent();
-    if (after.equals(before) || (badNews && voices.isBehind())) {
+    if (!badNews) {
+      unannouncedSince.remove(ObjectKey.of(service));
+    }
+    if (after.equals(before)
+        || (badNews && (!hasLasted(ObjectKey.of(service)) || voices.isBehind()))) {
       return;
     }
     Service partial =
@@ -135,6 +145,22 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
             .resource(partial)
             .subresource("status")
             .patch(Leases.applying(), api.json().valueToTree(partial).toString()));
+  }
+
+  /** An election takes a moment, and its stages are not worth a write each. */
+  private boolean hasLasted(ObjectKey service) {
+    Instant now = clock.instant();
+    return !unannouncedSince.computeIfAbsent(service, key -> now).plus(PATIENCE).isAfter(now);
+  }
+
+  private static List<IpAddress> addressesWithNews(Change<Lease> change) {
+    List<Report> versions =
+        change.ifAlters(lease -> lease.getMetadata().getAnnotations()).map(Report::of).toList();
+    return versions.stream()
+        .flatMap(report -> report.standings().keySet().stream())
+        .filter(each -> versions.size() == 1 || versions.get(0).on(each) != versions.get(1).on(each))
+        .map(IpAddress::of)
+        .toList();
   }
 
   private Stream<ObjectKey> using(Collection<IpAddress> addresses) {

@@ -129,7 +129,7 @@ public final class Agent {
       LOG.infof(
           "Serving in %s mode with iptables-%s.",
           setup.proxy().mode().name().toLowerCase(Locale.ROOT), backend);
-      announcer.start();
+      announcer.start(backend, health::isHealthy);
       chores.every(PROBE_PERIOD, "list the node's addresses", checks::refreshAddresses);
       families.forEach(family -> guard(family, backend, chores));
       // The lists leave more garbage than a quiet agent makes in hours; give it back to the node.

@@ -1,11 +1,14 @@
 package dev.portico.dataplane.node.announce;
 
+import java.util.Optional;
+import io.fabric8.kubernetes.api.model.Node;
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.ExternalIpPolicy;
 import dev.portico.dataplane.node.NodeCaches;
 import dev.portico.dataplane.node.announce.plan.Report;
 import dev.portico.dataplane.node.announce.plan.Standing;
 import dev.portico.dataplane.node.announce.plan.Survey;
+import dev.portico.dataplane.node.iptables.Backend;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.Threads;
@@ -34,6 +37,7 @@ public final class Announcer implements AutoCloseable {
 
   private final ApiConnection api;
   private final Watches watches;
+  private final NodeCaches caches;
   private final ObjectKey node;
   private final Faults faults;
   private final Journal journal;
@@ -46,7 +50,7 @@ public final class Announcer implements AutoCloseable {
   private volatile boolean speaking;
   private volatile boolean stopping;
 
-  private record Proxy(String backend, BooleanSupplier serving) {}
+  private record Proxy(Backend backend, BooleanSupplier serving) {}
 
   /** Built before the watches start. */
   public Announcer(
@@ -59,6 +63,7 @@ public final class Announcer implements AutoCloseable {
       Mode mode) {
     this.api = api;
     this.watches = watches;
+    this.caches = caches;
     node = new ObjectKey(namespace, caches.nodeName());
     report = Report.silent(caches.nodeName());
     faults = new Faults(metrics);
@@ -68,17 +73,14 @@ public final class Announcer implements AutoCloseable {
     thread.start();
   }
 
-  public void start() {
-    start("nft", () -> true);
-  }
+  
 
   /**
    * Called once, when the caches have synced and the first rules are applied. Does not block.
    *
-   * @param backend of iptables: nft or legacy
    * @param serving whether the rules are still current; while not, other nodes are preferred
    */
-  public void start(String backend, BooleanSupplier serving) {
+  public void start(Backend backend, BooleanSupplier serving) {
     started.add(new Proxy(backend, serving));
   }
 
@@ -120,7 +122,8 @@ public final class Announcer implements AutoCloseable {
   }
 
   private void handOver() throws InterruptedException {
-    if (Rollout.isUnderWay(api, node.namespace())) {
+    Optional<Node> self = caches.node();
+    if (self.isPresent() && Rollout.bringsSuccessor(api, node.namespace(), self.get())) {
       LOG.info("Leaving the addresses to the next agent, so that their connections last.");
       return;
     }
@@ -162,7 +165,7 @@ public final class Announcer implements AutoCloseable {
     }
   }
 
-  private Speaker speaker(String backend) throws InterruptedException {
+  private Speaker speaker(Backend backend) throws InterruptedException {
     while (true) {
       long now = SteadyClock.now();
       try {

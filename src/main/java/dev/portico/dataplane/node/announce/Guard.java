@@ -1,8 +1,12 @@
 package dev.portico.dataplane.node.announce;
 
+import java.util.ArrayList;
 import dev.portico.address.plan.AddressUse;
 import dev.portico.dataplane.node.announce.plan.Dialect;
 import dev.portico.dataplane.node.announce.plan.GuardRules;
+import dev.portico.dataplane.node.Programs;
+import dev.portico.dataplane.node.iptables.Backend;
+import dev.portico.dataplane.node.plan.Family;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -15,27 +19,24 @@ import java.util.Set;
 /** Keeps one family's {@link GuardRules} in the kernel, also after someone has flushed them. */
 final class Guard {
   private static final long CHECK_MILLIS = 5000;
-  private static final List<String> BACKENDS = List.of("nft", "legacy");
+  
 
-  private final Dialect dialect;
-  private final String family;
-  private final String backend;
+  private final Family family;
+  private final Backend backend;
   private Optional<Map<InetAddress, Set<AddressUse.Port>>> applied = Optional.empty();
   private List<String> saved = List.of();
   private long checkedAt;
 
-  /** The backend is nft or legacy. */
-  Guard(Dialect dialect, String backend) {
-    this.dialect = dialect;
-    this.family = dialect == Dialect.ARP ? "ip" : "ip6";
+  Guard(Family family, Backend backend) {
+    this.family = family;
     this.backend = backend;
   }
 
   /** From both backends. */
   static void removeAll() throws IOException, InterruptedException {
-    for (Dialect dialect : Dialect.values()) {
-      for (String backend : BACKENDS) {
-        new Guard(dialect, backend).remove();
+    for (Family family : Family.values()) {
+ for (Backend backend : Backend.values()) {
+ new Guard(family, backend).remove();
       }
     }
   }
@@ -57,7 +58,7 @@ final class Guard {
     }
     if (applied.isEmpty()) {
       // An earlier agent may have used the other backend, and its ports would be out of date.
-      new Guard(dialect, BACKENDS.get(1 - BACKENDS.indexOf(backend))).remove();
+      new Guard(family, backend.other()).remove();
     }
     applied = Optional.of(held);
     checkedAt = now;
@@ -69,8 +70,8 @@ final class Guard {
 
   private void remove() throws IOException, InterruptedException {
     // Merely reading a legacy table would create it.
-    Path tables = Path.of("/proc/net", family + "_tables_names");
-    if (backend.equals("legacy")
+    Path tables = Path.of("/proc/net", family == Family.IPV4 ? "ip_tables_names" : "ip6_tables_names");
+    if (backend == Backend.LEGACY
         && !(Files.exists(tables) && Files.readAllLines(tables).contains("mangle"))) {
       return;
     }
@@ -85,16 +86,19 @@ final class Guard {
   }
 
   private List<String> read() throws IOException, InterruptedException {
-    return GuardRules.within(Programs.run("", program("save"), "-t", "mangle"));
+    return GuardRules.within(run("", "-save", "-t", "mangle"));
   }
 
   private void write(String script) throws IOException, InterruptedException {
     if (!script.isEmpty()) {
-      Programs.run(script, program("restore"), "--noflush", "--wait", "5");
+      run(script, "-restore", "--noflush", "-w", "5");
     }
   }
 
-  private String program(String action) {
-    return family + "tables-" + backend + "-" + action;
+  private String run(String input, String suffix, String... options)
+      throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(List.of(options));
+    command.add(0, backend.program(family) + suffix);
+    return Programs.run(command, input).orThrow();
   }
 }

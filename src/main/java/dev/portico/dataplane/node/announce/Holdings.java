@@ -3,7 +3,8 @@ package dev.portico.dataplane.node.announce;
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.address.plan.AddressUse;
-import dev.portico.dataplane.node.announce.plan.Dialect;
+import dev.portico.dataplane.node.iptables.Backend;
+import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.announce.plan.Link;
 import dev.portico.dataplane.node.announce.plan.Survey;
 import dev.portico.dataplane.node.announce.plan.Survey.Placement;
@@ -24,24 +25,31 @@ final class Holdings {
   private static final long SURVEY_MILLIS = 5000;
   private static final long RETRY_MILLIS = 1000;
 
+  /** A link that has just gone down often comes straight back. */
+  private static final long HURRY_MILLIS = 30_000;
+
   private final Faults faults;
-  private final Map<Dialect, Guard> guards = new EnumMap<>(Dialect.class);
+  private final Map<Family, Guard> guards = new EnumMap<>(Family.class);
   private Survey survey;
   private long surveyedAt;
   private long retryAt;
+  private long hurryUntil;
 
-  Holdings(String backend, Faults faults, long now) throws IOException, InterruptedException {
+  Holdings(Backend backend, Faults faults, long now) throws IOException, InterruptedException {
     this.faults = faults;
-    Stream.of(Dialect.values()).forEach(each -> guards.put(each, new Guard(each, backend)));
+    Stream.of(Family.values()).forEach(each -> guards.put(each, new Guard(each, backend)));
     survey = Interfaces.survey();
     surveyedAt = now;
     retryAt = now;
+    hurryUntil = now;
   }
 
   /** Recent, and never showing one of these links as up when it is not. */
   Survey survey(Collection<Link> inUse, long now) throws InterruptedException {
-    if (now - surveyedAt >= SURVEY_MILLIS
-        || inUse.stream().distinct().anyMatch(Interfaces::hasLostCarrier)) {
+    if (inUse.stream().distinct().anyMatch(Interfaces::hasLostCarrier)) {
+      hurryUntil = now + HURRY_MILLIS;
+      resurvey(now);
+    } else if (now - surveyedAt >= (now - hurryUntil < 0 ? RETRY_MILLIS : SURVEY_MILLIS)) {
       resurvey(now);
     }
     return survey;
@@ -55,15 +63,15 @@ final class Holdings {
       return before;
     }
     List<Placement> safe = new ArrayList<>(placements);
-    for (Dialect dialect : Dialect.values()) {
+    for (Family family : Family.values()) {
       Map<InetAddress, Set<AddressUse.Port>> ports = new HashMap<>();
       Stream.concat(before.stream(), placements.stream().map(Placement::address))
-          .filter(each -> Dialect.of(each) == dialect)
+          .filter(each -> Family.of(each) == family)
           .forEach(
               each ->
                   ports.put(each, wanted.containsKey(each) ? wanted.get(each).ports() : Set.of()));
       try {
-        requireNonNull(guards.get(dialect)).keep(ports, now);
+        requireNonNull(guards.get(family)).keep(ports, now);
       } catch (IOException e) {
         failed("guard the announced addresses", e, now);
         safe.removeIf(

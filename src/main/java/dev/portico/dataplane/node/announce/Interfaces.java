@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.portico.dataplane.node.announce.plan.Link;
 import dev.portico.dataplane.node.announce.plan.Survey;
+import dev.portico.dataplane.node.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ final class Interfaces {
 
   private Interfaces() {}
 
-  static boolean hasIpv6() {
+  private static boolean hasIpv6() {
     return Files.exists(Path.of("/proc/net/if_inet6"));
   }
 
@@ -33,14 +34,14 @@ final class Interfaces {
   /** One line that fails does not stop the others. */
   static void change(List<String> lines) throws IOException, InterruptedException {
     if (!lines.isEmpty()) {
-      Programs.run(String.join("\n", lines) + "\n", "ip", "-force", "-batch", "-");
+      Programs.run(List.of("ip", "-force", "-batch", "-"), String.join("\n", lines) + "\n").orThrow();
     }
   }
 
   /** Cheap enough to ask several times a second, unlike a survey. */
   static boolean hasLostCarrier(Link link) {
     try {
-      return Files.readString(Path.of("/sys/class/net", link.name(), "carrier")).startsWith("0");
+      return Files.readString(Path.of("/sys/class/net", link.name(), "operstate")).contains("down");
     } catch (IOException e) {
       // Without sysfs the next survey finds out.
       return false;
@@ -48,8 +49,7 @@ final class Interfaces {
   }
 
   private static JsonNode show(String... words) throws IOException, InterruptedException {
-    return JSON.readTree(
-        Programs.run(
-            "", Stream.concat(Stream.of("ip", "-json"), Stream.of(words)).toArray(String[]::new)));
+    List<String> command = Stream.concat(Stream.of("ip", "-json"), Stream.of(words)).toList();
+    return JSON.readTree(Programs.run(command, "").orThrow());
   }
 }

@@ -1,5 +1,7 @@
 package dev.portico.dataplane.node.announce;
 
+import io.fabric8.kubernetes.api.model.Node;
+import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.portico.api.ObjectKey;
 import dev.portico.kube.client.ApiConnection;
@@ -21,22 +23,32 @@ final class Rollout {
   private Rollout() {}
 
   /** False if the API server does not say in time. */
-  static boolean isUnderWay(ApiConnection api, String namespace) throws InterruptedException {
+  static boolean bringsSuccessor(ApiConnection api, String namespace, Node node) throws InterruptedException {
     String path = ApiPaths.object(DaemonSet.class, new ObjectKey(namespace, DAEMON_SET));
     FutureTask<JsonNode> read = new FutureTask<>(() -> api.json().readTree(api.get(path)));
     Threads.named("announce-rollout").newThread(read).start();
     try {
       JsonNode daemonSet = read.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
-      JsonNode status = daemonSet.path("status");
-      return status.path("observedGeneration").asLong()
-              < daemonSet.at("/metadata/generation").asLong()
-          || status.path("updatedNumberScheduled").asInt()
-              < status.path("desiredNumberScheduled").asInt();
+      return isRollingOut(daemonSet) && selects(daemonSet, node);
     } catch (ExecutionException | TimeoutException e) {
       LOG.debug("Cannot tell whether a rollout is under way.", e);
       return false;
     } finally {
       read.cancel(true);
     }
+  }
+
+  private static boolean isRollingOut(JsonNode daemonSet) {
+    JsonNode status = daemonSet.path("status");
+    return status.path("observedGeneration").asLong()
+              < daemonSet.at("/metadata/generation").asLong()
+          || status.path("updatedNumberScheduled").asInt()
+              < status.path("desiredNumberScheduled").asInt();
+  }
+
+  private static boolean selects(JsonNode daemonSet, Node node) {
+    Map<String, String> labels = node.getMetadata().getLabels();
+    return daemonSet.at("/spec/template/spec/nodeSelector").properties().stream()
+        .allMatch(label -> label.getValue().asText().equals(labels.get(label.getKey())));
   }
 }

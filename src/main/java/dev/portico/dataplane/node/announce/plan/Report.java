@@ -68,7 +68,8 @@ public record Report(String node, Set<Mac> macs, Map<InetAddress, Standing> stan
   /** The last word of an agent that stops: it can neither take nor release anything more. */
   public Report onLeaving() {
     Map<InetAddress, Standing> last = new HashMap<>(standings);
-    last.replaceAll((address, each) -> each.answers() ? Standing.HOLDING : Standing.PAUSED);
+    last.replaceAll((address, each) -> each.answers() ? Standing.HOLDING : each);
+    last.replaceAll((address, each) -> each.isCandidate() ? Standing.PAUSED : each);
     return new Report(node, macs, last);
   }
 
