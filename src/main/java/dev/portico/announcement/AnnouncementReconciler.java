@@ -1,10 +1,5 @@
 package dev.portico.announcement;
 
-import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
-import dev.portico.kube.watch.Change;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
-import java.time.Instant;
 import dev.portico.address.plan.AddressUse;
 import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
@@ -20,6 +15,7 @@ import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.reconcile.Failures;
 import dev.portico.kube.reconcile.SharedKindReconciler;
 import dev.portico.kube.reconcile.Trigger;
+import dev.portico.kube.watch.Change;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
@@ -27,6 +23,7 @@ import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceBuilder;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.javaoperatorsdk.operator.api.config.informer.Informer;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.ControllerConfiguration;
@@ -37,9 +34,12 @@ import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import jakarta.inject.Singleton;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -81,11 +81,14 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
             .find(AddressPool.class)
             .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
     users = caches.services().index(AddressUse::addressesOf);
-    caches.services().listenFromNow(change -> {
-      if (change.after().isEmpty()) {
-        unannouncedSince.remove(change.key());
-      }
-    });
+    caches
+        .services()
+        .listenFromNow(
+            change -> {
+              if (change.after().isEmpty()) {
+                unannouncedSince.remove(change.key());
+              }
+            });
   }
 
   @Override
@@ -100,7 +103,10 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
 
   @Override
   protected UpdateControl<Service> reconcilePresent(Service service, Context<Service> context) {
-    List<Announced> addresses = AddressUse.addressesOf(service).isEmpty() ? List.of() : Announced.of(service, Pools.of(pools.list()), users::get);
+    List<Announced> addresses =
+        AddressUse.addressesOf(service).isEmpty()
+            ? List.of()
+            : Announced.of(service, Pools.of(pools.list()), users::get);
     UpdateControl<Service> control = UpdateControl.noUpdate();
     // The write that fails is the one that would show the failure, so the log has to do.
     return failures
@@ -158,7 +164,8 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
         change.ifAlters(lease -> lease.getMetadata().getAnnotations()).map(Report::of).toList();
     return versions.stream()
         .flatMap(report -> report.standings().keySet().stream())
-        .filter(each -> versions.size() == 1 || versions.get(0).on(each) != versions.get(1).on(each))
+        .filter(
+            each -> versions.size() == 1 || versions.get(0).on(each) != versions.get(1).on(each))
         .map(IpAddress::of)
         .toList();
   }

@@ -1,11 +1,10 @@
 package dev.portico.dataplane.node.announce;
 
-import java.util.Optional;
-import io.fabric8.kubernetes.api.model.Node;
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.ExternalIpPolicy;
 import dev.portico.dataplane.node.NodeCaches;
 import dev.portico.dataplane.node.announce.plan.Report;
+import dev.portico.dataplane.node.announce.plan.Roll;
 import dev.portico.dataplane.node.announce.plan.Standing;
 import dev.portico.dataplane.node.announce.plan.Survey;
 import dev.portico.dataplane.node.iptables.Backend;
@@ -13,10 +12,12 @@ import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.Threads;
 import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.Node;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -29,7 +30,10 @@ public final class Announcer implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(Announcer.class);
   private static final long TICK_MILLIS = 200;
   private static final long WAIT_MILLIS = 10_000;
-  private static final long HANDOVER_MILLIS = 4000;
+
+  /** Long enough to pass over a next in rank that has just died. */
+  private static final long HANDOVER_MILLIS = Roll.LEASE_MILLIS + 3000;
+
   private static final long LAST_WRITE_MILLIS = 1000;
 
   /** Bounds the work that a flood of frames or changes can cause. */
@@ -72,8 +76,6 @@ public final class Announcer implements AutoCloseable {
     leases = new Leases(api, watches, node, faults, news::release);
     thread.start();
   }
-
-  
 
   /**
    * Called once, when the caches have synced and the first rules are applied. Does not block.
@@ -130,6 +132,9 @@ public final class Announcer implements AutoCloseable {
     stopping = true;
     news.release();
     thread.join(HANDOVER_MILLIS);
+    if (thread.isAlive()) {
+      LOG.warn("Not every address was taken over in time. The rest stay until they expire.");
+    }
   }
 
   private void run() {

@@ -1,16 +1,15 @@
 package dev.portico.dataplane.node.announce;
 
-import java.util.ArrayList;
 import dev.portico.address.plan.AddressUse;
-import dev.portico.dataplane.node.announce.plan.Dialect;
-import dev.portico.dataplane.node.announce.plan.GuardRules;
 import dev.portico.dataplane.node.Programs;
+import dev.portico.dataplane.node.announce.plan.GuardRules;
 import dev.portico.dataplane.node.iptables.Backend;
 import dev.portico.dataplane.node.plan.Family;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +18,6 @@ import java.util.Set;
 /** Keeps one family's {@link GuardRules} in the kernel, also after someone has flushed them. */
 final class Guard {
   private static final long CHECK_MILLIS = 5000;
-  
 
   private final Family family;
   private final Backend backend;
@@ -35,8 +33,8 @@ final class Guard {
   /** From both backends. */
   static void removeAll() throws IOException, InterruptedException {
     for (Family family : Family.values()) {
- for (Backend backend : Backend.values()) {
- new Guard(family, backend).remove();
+      for (Backend backend : Backend.values()) {
+        new Guard(family, backend).remove();
       }
     }
   }
@@ -70,7 +68,8 @@ final class Guard {
 
   private void remove() throws IOException, InterruptedException {
     // Merely reading a legacy table would create it.
-    Path tables = Path.of("/proc/net", family == Family.IPV4 ? "ip_tables_names" : "ip6_tables_names");
+    Path tables =
+        Path.of("/proc/net", family == Family.IPV4 ? "ip_tables_names" : "ip6_tables_names");
     if (backend == Backend.LEGACY
         && !(Files.exists(tables) && Files.readAllLines(tables).contains("mangle"))) {
       return;

@@ -3,12 +3,12 @@ package dev.portico.dataplane.node.announce;
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.address.plan.AddressUse;
-import dev.portico.dataplane.node.iptables.Backend;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.announce.plan.Link;
 import dev.portico.dataplane.node.announce.plan.Survey;
 import dev.portico.dataplane.node.announce.plan.Survey.Placement;
 import dev.portico.dataplane.node.announce.plan.Wanted;
+import dev.portico.dataplane.node.iptables.Backend;
+import dev.portico.dataplane.node.plan.Family;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;

@@ -2,9 +2,9 @@ package dev.portico.dataplane.node.announce;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.portico.dataplane.node.Programs;
 import dev.portico.dataplane.node.announce.plan.Link;
 import dev.portico.dataplane.node.announce.plan.Survey;
-import dev.portico.dataplane.node.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +34,8 @@ final class Interfaces {
   /** One line that fails does not stop the others. */
   static void change(List<String> lines) throws IOException, InterruptedException {
     if (!lines.isEmpty()) {
-      Programs.run(List.of("ip", "-force", "-batch", "-"), String.join("\n", lines) + "\n").orThrow();
+      Programs.run(List.of("ip", "-force", "-batch", "-"), String.join("\n", lines) + "\n")
+          .orThrow();
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.portico.dataplane.node.announce;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.dataplane.node.announce.plan.Contest;
@@ -40,7 +41,7 @@ final class Speaker implements AutoCloseable {
     this.holdings = holdings;
     this.wire = wire;
     this.journal = journal;
-    holdings.survey(List.of(), now).held().forEach(each -> tenures.put(each, Tenure.LEFTOVER));
+    holdings.survey(List.of(), now).held().forEach(each -> tenures.put(each, Tenure.leftover()));
   }
 
   /** While paused, the node takes nothing and gives away what it can. */
@@ -52,7 +53,7 @@ final class Speaker implements AutoCloseable {
     benchedUntil.values().removeIf(until -> now - until >= 0);
     for (InetAddress address : List.copyOf(tenures.keySet())) {
       if (!wanted.containsKey(address)) {
-        journal.unwanted(address, tenures.remove(address));
+        journal.unwanted(address, requireNonNull(tenures.remove(address)));
       }
     }
 
@@ -70,7 +71,7 @@ final class Speaker implements AutoCloseable {
                   peers,
                   List.copyOf(heard.getOrDefault(address, Set.of())),
                   now);
-          Contest.Move move = contest.after(tenures.getOrDefault(address, Tenure.IDLE));
+          Contest.Move move = contest.after(tenures.getOrDefault(address, Tenure.idle()));
           moves.add(Map.entry(contest, move));
           link.filter(each -> move.tenure().answers())
               .map(each -> new Placement(address, each.name(), peers.haveCandidate(address)))
@@ -105,7 +106,7 @@ final class Speaker implements AutoCloseable {
       return Standing.FAULT;
     }
     wire.send(address, move.send());
-    Tenure before = requireNonNullElse(tenures.put(address, move.tenure()), Tenure.IDLE);
+    Tenure before = requireNonNullElse(tenures.put(address, move.tenure()), Tenure.idle());
     journal.moved(contest, before, move.tenure());
     Standing standing = contest.standing(move.tenure());
     return standing == Standing.FAULT && wire.isOpening(address) ? Standing.PAUSED : standing;
@@ -121,7 +122,7 @@ final class Speaker implements AutoCloseable {
                 .filter(
                     link ->
                         want.fitness() != Standing.NOT_SELECTED
-                            || tenures.getOrDefault(address, Tenure.IDLE).answers())
+                            || tenures.getOrDefault(address, Tenure.idle()).answers())
                 .ifPresent(link -> found.put(address, link)));
     return found;
   }

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -44,13 +43,16 @@ final class Wire implements AutoCloseable {
     own = ownMacs;
     Set<Channel> needed = wanted.keySet().stream().map(this::channel).collect(Collectors.toSet());
     openedAt.keySet().retainAll(needed);
-    for (Channel channel : List.copyOf(sockets.keySet())) {
-      RawSocket socket = sockets.get(channel);
-      socket.failure().ifPresent(why -> complain(channel, why, now));
-      if (!needed.contains(channel) || socket.failure().isPresent()) {
-        sockets.remove(channel).close();
-      }
-    }
+    Map.copyOf(sockets)
+        .forEach(
+            (channel, socket) -> {
+              Optional<String> failure = socket.failure();
+              failure.ifPresent(why -> complain(channel, why, now));
+              if (!needed.contains(channel) || failure.isPresent()) {
+                sockets.remove(channel);
+                socket.close();
+              }
+            });
     for (Channel channel : needed) {
       if (!sockets.containsKey(channel)
           && now - openedAt.getOrDefault(channel, now - REOPEN_MILLIS) >= REOPEN_MILLIS) {

@@ -211,6 +211,7 @@ class AnnouncingIT {
       eventually(() -> assertThat(last.held()).isEmpty());
       eventually(() -> assertThat(lan.leases()).hasSize(2));
       lan.cluster.apply(last.node(""));
+      eventually(() -> assertThat(last.held()).containsExactly(address));
       lan.awaitCondition(local, "Announced", last.name);
 
       assertThat(last.agent.process().stop()).isZero();

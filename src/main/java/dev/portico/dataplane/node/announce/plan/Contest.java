@@ -54,7 +54,7 @@ public record Contest(
       return hold(holding);
     }
     if (tenure instanceof Releasing) {
-      return wasTakenOver() ? quietly(Tenure.IDLE) : take();
+      return wasTakenOver() ? quietly(Tenure.idle()) : take();
     }
     if (tenure instanceof Probing probing && probing.motive() == Motive.ADOPT) {
       return adopt(probing);
@@ -87,14 +87,18 @@ public record Contest(
   /** Make before break: the address goes only when its next owner has it, or there is none. */
   private Move leave(Tenure tenure) {
     if (tenure instanceof Releasing && wasTakenOver()) {
-      return quietly(Tenure.IDLE);
+      return quietly(Tenure.idle());
     }
     if (peers.haveCandidate(address) || peers.anyRenews(address, Standing.HOLDING)) {
       return quietly(new Releasing());
     }
     // An agent that merely stops leaves rules that still serve.
     if (fitness != Standing.PAUSED) {
-      return quietly(Tenure.IDLE);
+      return quietly(Tenure.idle());
+    }
+    if (tenure instanceof Releasing && !peers.inContact()) {
+      // The successor may be taking over this moment, and will say so on the wire.
+      return quietly(tenure);
     }
     return tenure instanceof Holding holding ? hold(holding) : take();
   }
@@ -110,7 +114,7 @@ public record Contest(
   private Move hold(Holding holding) {
     Optional<Mac> rival = rivals().min(Comparator.naturalOrder());
     if (rival.isPresent()) {
-      return rival.get().compareTo(mac.orElseThrow()) < 0 ? quietly(Tenure.IDLE) : take();
+      return rival.get().compareTo(mac.orElseThrow()) < 0 ? quietly(Tenure.idle()) : take();
     }
     long gap = now - holding.assertedAt() < BURST ? BURST_GAP : ANNOUNCEMENT_GAP;
     return now - holding.announcedAt() < gap
@@ -120,9 +124,9 @@ public record Contest(
 
   private Move adopt(Probing probing) {
     if (heard.stream().map(Sighting::from).anyMatch(peers::mayBeAgent)) {
-      return quietly(Tenure.IDLE);
+      return quietly(Tenure.idle());
     }
-    return fitness == Standing.FAULT ? quietly(Tenure.LEFTOVER) : probe(probing);
+    return fitness == Standing.FAULT ? quietly(Tenure.leftover()) : probe(probing);
   }
 
   private Move challenge(Tenure tenure) {
@@ -131,7 +135,7 @@ public record Contest(
       return quietly(new Idle(lapsed && fitness == Standing.FAULT));
     }
     if (!lapsed && !peers.leaveItToUs(address)) {
-      return quietly(Tenure.IDLE);
+      return quietly(Tenure.idle());
     }
     if (!lapsed && peers.anyRenews(address, Standing.RELEASING)) {
       return take();

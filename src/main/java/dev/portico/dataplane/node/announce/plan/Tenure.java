@@ -2,10 +2,14 @@ package dev.portico.dataplane.node.announce.plan;
 
 /** What an agent is doing about one address. */
 public sealed interface Tenure {
-  Tenure IDLE = new Idle(false);
+  static Tenure idle() {
+    return new Idle(false);
+  }
 
   /** The start for an address that an earlier agent left on the interface. */
-  Tenure LEFTOVER = new Probing(Motive.ADOPT, 0, 0);
+  static Tenure leftover() {
+    return new Probing(Motive.ADOPT, 0, 0);
+  }
 
   enum Motive {
     CHALLENGE,

@@ -171,6 +171,16 @@ class ContestTest {
   }
 
   @Test
+  void aHandoverOutlastsTheLossOfTheApiServer() {
+    InetAddress held = Cidr.address("192.0.2.100").orElseThrow();
+    Peers unseen = new Roll("a").at(0);
+    Contest contest =
+        new Contest(held, Standing.PAUSED, Optional.of(new Mac(2)), unseen, List.of(), 0);
+    assertThat(contest.after(new Tenure.Releasing()))
+        .isEqualTo(new Contest.Move(new Tenure.Releasing(), Contest.Send.NOTHING));
+  }
+
+  @Test
   void anOwnerDoesNotYieldToAHostThatIsNoAgent() {
     InetAddress held = Cidr.address("192.0.2.100").orElseThrow();
     Peers peers = new Peers(Optional.of(Report.silent("a")), List.of(), List.of(), Set.of());

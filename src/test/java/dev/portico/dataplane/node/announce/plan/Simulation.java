@@ -59,7 +59,7 @@ final class Simulation {
         tenures.clear();
         heard.clear();
         watch.clear();
-        kernel.forEach(address -> tenures.put(address, Tenure.LEFTOVER));
+        kernel.forEach(address -> tenures.put(address, Tenure.leftover()));
         leases.values().forEach(this::notify);
       }
     }
@@ -88,7 +88,7 @@ final class Simulation {
         heard.removeAll(about);
         Contest contest =
             new Contest(address, fitness, Optional.of(mac), peers, about, now + offset);
-        Contest.Move move = contest.after(tenures.getOrDefault(address, Tenure.IDLE));
+        Contest.Move move = contest.after(tenures.getOrDefault(address, Tenure.idle()));
         tenures.put(address, move.tenure());
         standings.put(address, contest.standing(move.tenure()));
         if (move.tenure().answers()) {
