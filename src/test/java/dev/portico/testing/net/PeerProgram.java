@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +23,8 @@ import java.util.stream.Stream;
  */
 final class PeerProgram {
   static final String SEPARATOR = "\t";
+
+  private static final AtomicInteger CALLS = new AtomicInteger();
 
   private final EchoServer server = new EchoServer();
   private final Map<String, EchoCall> flows = new ConcurrentHashMap<>();
@@ -88,9 +92,19 @@ final class PeerProgram {
     }
   }
 
+  /** Ports are taken in turn: a random one might meet the tracked flow of an earlier call. */
   private static EchoCall call(String[] words) throws IOException {
-    return new EchoCall(
-        words[2].equals("TCP"), new InetSocketAddress(words[3], 0), address(words, 4));
+    for (int attempt = 1; ; attempt++) {
+      int port = 33_000 + CALLS.getAndIncrement() % 32_000;
+      try {
+        return new EchoCall(
+            words[2].equals("TCP"), new InetSocketAddress(words[3], port), address(words, 4));
+      } catch (BindException inUse) {
+        if (attempt == 100) {
+          throw inUse;
+        }
+      }
+    }
   }
 
   private static InetSocketAddress address(String[] words, int at) {

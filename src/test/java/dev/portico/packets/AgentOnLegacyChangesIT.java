@@ -1,0 +1,10 @@
+package dev.portico.packets;
+
+import org.junit.jupiter.api.Tag;
+
+@Tag("slow")
+class AgentOnLegacyChangesIT extends ChangingCases {
+  AgentOnLegacyChangesIT() {
+    super(Proxy.AGENT_ON_LEGACY);
+  }
+}
