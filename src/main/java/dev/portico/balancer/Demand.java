@@ -7,6 +7,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec.Placement;
+import dev.portico.balancer.plan.ClassPlan;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
@@ -52,15 +53,8 @@ public final class Demand {
         || classes.get(loadBalancer).filter(Demand::sharesOne).isPresent();
   }
 
-  /** The load balancers that a class keeps in existence. */
   List<Placement> placements(LoadBalancerClass loadBalancerClass) {
-    String name = loadBalancerClass.getMetadata().getName();
-    return Stream.concat(
-            Stream.of(Placement.shared(name)).filter(unused -> sharesOne(loadBalancerClass)),
-            tablesByPlacement.keys().stream()
-                .filter(placement -> placement.loadBalancerClass().equals(name)))
-        .distinct()
-        .toList();
+    return ClassPlan.placements(loadBalancerClass, tablesByPlacement.keys().stream());
   }
 
   /** Whether its class would make the object again. */

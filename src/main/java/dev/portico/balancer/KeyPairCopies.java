@@ -6,10 +6,10 @@ import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.reconcile.CachedBulkDependent;
 import dev.portico.kube.watch.Change;
+import dev.portico.tls.KeyPairCopy;
 import dev.portico.tls.TlsKeyPair;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.Ignore;
 import java.util.List;
@@ -51,26 +51,12 @@ public final class KeyPairCopies<P extends HasMetadata> extends CachedBulkDepend
   @Override
   protected List<Secret> desiredObjects(P primary, Context<P> context) {
     return keyPairs.apply(context).entrySet().stream()
-        .map(entry -> copy(entry.getKey(), entry.getValue()))
+        .map(entry -> KeyPairCopy.of(namespace, entry.getKey(), entry.getValue()))
         .toList();
   }
 
   @Override
   protected boolean matches(Secret actual, Secret desired, Context<P> context) {
     return actual.getData().equals(desired.getData()) && sourceOf(actual).equals(sourceOf(desired));
-  }
-
-  private Secret copy(ObjectKey source, TlsKeyPair keyPair) {
-    return new SecretBuilder()
-        .withNewMetadata()
-        .withNamespace(namespace)
-        .withName(Names.keyPairCopy(source))
-        .addToLabels(Names.MANAGED_BY_LABEL, Names.MANAGED_BY)
-        .addToLabels(Names.KEY_PAIR_LABEL, "true")
-        .addToAnnotations(Names.SOURCE_ANNOTATION, source.toString())
-        .endMetadata()
-        .withType("kubernetes.io/tls")
-        .withData(keyPair.secretData())
-        .build();
   }
 }

@@ -31,9 +31,9 @@ import picocli.CommandLine.Option;
         "Removes everything that Portico made, and releases its finalizers. Stop the operator"
             + " first.")
 final class CleanupCommand implements Callable<Integer> {
-  private static final int PROBLEMS_FOUND = 1;
 
   @Mixin ClusterOptions cluster = new ClusterOptions();
+  @Mixin KubeconfigOptions kubeconfig = new KubeconfigOptions();
 
   @Option(
       names = "--abandon",
@@ -61,7 +61,8 @@ final class CleanupCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     ObjectKey lease = new ObjectKey(cluster.namespace, OperatorBeans.LEASE);
-    try (ApiConnection api = cluster.connect(ApiPaths.object(Lease.class, lease), metrics);
+    try (ApiConnection api =
+            cluster.connect(kubeconfig, ApiPaths.object(Lease.class, lease), metrics);
         Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {
       return run(cleanup);
     } catch (CleanupFailure e) {
@@ -78,7 +79,7 @@ final class CleanupCommand implements Callable<Integer> {
     inventory.describe(abandon).forEach(System.out::println);
     if (!yes && !isConfirmed()) {
       System.out.println("Nothing was changed.");
-      return PROBLEMS_FOUND;
+      return Main.PROBLEMS_FOUND;
     }
     cleanup.requireOperatorStopped();
     List<Found> left = cleanup.removeCloudObjects(abandon, Duration.ofSeconds(timeoutSeconds));
@@ -88,7 +89,7 @@ final class CleanupCommand implements Callable<Integer> {
               System.out.println(
                   each.failure().map(Problem::message).orElse(each + " is still there.")));
       System.out.println("The finalizers stay until those are gone. Run this again to go on.");
-      return PROBLEMS_FOUND;
+      return Main.PROBLEMS_FOUND;
     }
     cleanup.removeTheRest();
     return finish(inventory, "Done.");
@@ -100,7 +101,7 @@ final class CleanupCommand implements Callable<Integer> {
             ? "The node agents and their rules are left, since the nodes may depend on them. To"
                 + " remove them, start the operator and run: kubectl delete nodeagent cluster"
             : success);
-    return inventory.hasAgents() ? PROBLEMS_FOUND : 0;
+    return inventory.hasAgents() ? Main.PROBLEMS_FOUND : 0;
   }
 
   private static boolean isConfirmed() throws IOException {

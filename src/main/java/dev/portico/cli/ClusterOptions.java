@@ -79,25 +79,14 @@ final class ClusterOptions {
 
   /** See {@link ApiConnection} for the probe. */
   ApiConnection connect(String probePath, MeterRegistry metrics) {
-    return new ApiConnection(cluster(), probePath, requestsPerSecond, metrics);
+    return connect(new KubeconfigOptions(), probePath, metrics);
   }
 
-  private Config cluster() {
-    Config config;
-    try {
-      config = Config.autoConfigure(null);
-    } catch (RuntimeException e) {
-      // A parser's message would quote the file, which holds credentials.
-      throw new CannotRun("The kubeconfig cannot be read. Check it with kubectl config view.", e);
-    }
-    // Without either, the client would guess at a host name and wait for it for ever.
-    if (config.getCurrentContext() == null && System.getenv("KUBERNETES_SERVICE_HOST") == null) {
-      throw new CannotRun(
-          "No cluster is configured. Set KUBECONFIG to a file that has a current context.", null);
-    }
+  ApiConnection connect(KubeconfigOptions kubeconfig, String probePath, MeterRegistry metrics) {
+    Config config = kubeconfig.load();
     if (apiServer != null) {
       config.setMasterUrl(apiServer.toString().replaceFirst("/?$", "/"));
     }
-    return config;
+    return new ApiConnection(config, probePath, requestsPerSecond, metrics);
   }
 }

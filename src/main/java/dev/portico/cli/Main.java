@@ -12,10 +12,14 @@ import picocli.CommandLine;
 /** Exit status: 0 fine, 1 problems found, 2 could not run. */
 @QuarkusMain
 public final class Main implements QuarkusApplication {
+  static final int PROBLEMS_FOUND = 1;
   static final int COULD_NOT_RUN = 2;
 
   private static final Set<String> DAEMONS = Set.of("operator", "agent", "haproxy");
   private static final Set<String> HELP_FLAGS = Set.of("-h", "--help", "-V", "--version");
+
+  /** Makes the agent a command that is run by hand. */
+  private static final String ONCE = "--once";
 
   private final CommandLine.IFactory factory;
 
@@ -24,11 +28,17 @@ public final class Main implements QuarkusApplication {
     this.factory = factory;
   }
 
-  public static void main(String... args) {
+  public static void main(String... given) {
+    String[] args = UserCommands.commandFirst(given);
+    String command =
+        args.length == 0 || Arrays.stream(args).anyMatch(HELP_FLAGS::contains) ? "" : args[0];
+    if (UserCommands.include(command)) {
+      // The log has no handler yet, and would print what it has queued when the process ends.
+      java.util.logging.Logger.getLogger("").setLevel(java.util.logging.Level.OFF);
+      System.exit(UserCommands.run(Terminal.system(), args));
+    }
     // Quarkus opens its port and its log before any command is parsed.
-    if (args.length == 0
-        || !DAEMONS.contains(args[0])
-        || Arrays.stream(args).anyMatch(HELP_FLAGS::contains)) {
+    if (!DAEMONS.contains(command) || Arrays.asList(args).contains(ONCE)) {
       System.setProperty("quarkus.http.host-enabled", "false");
       System.setProperty("quarkus.log.console.enabled", "false");
     }
@@ -42,18 +52,13 @@ public final class Main implements QuarkusApplication {
 
   @Override
   public int run(String... args) {
-    return new CommandLine(PorticoCommand.class, factory)
-        .setExecutionExceptionHandler(Main::explain)
-        .execute(args);
-  }
-
-  private static int explain(
-      Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
-    if (failure instanceof CannotRun) {
-      command.getErr().println("portico: " + failure.getMessage());
-    } else {
-      failure.printStackTrace(command.getErr());
+    CommandLine root =
+        UserCommands.addTo(new CommandLine(PorticoCommand.class, factory), Terminal.system());
+    if (args.length > 0 && args[0].equals(Candidates.COMMAND)) {
+      Candidates.of(root, Arrays.asList(args).subList(1, args.length))
+          .forEach(root.getOut()::println);
+      return 0;
     }
-    return COULD_NOT_RUN;
+    return root.execute(args);
   }
 }

@@ -18,9 +18,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** How the cloud reaches a Service port: through network endpoint groups, or a node port. */
-final class Membership {
-  private static final String NEG = "cloud.google.com/neg";
-  private static final String NEG_STATUS = "cloud.google.com/neg-status";
+public final class Membership {
+  public static final String NEG = "cloud.google.com/neg";
+  public static final String NEG_STATUS = "cloud.google.com/neg-status";
   private static final String EXPOSED = "exposed_ports";
   private static final String API = "https://www.googleapis.com/compute/v1/";
   private static final Pattern GROUP =

@@ -244,7 +244,8 @@ public final class Probes {
     return text != null && !text.isEmpty();
   }
 
-  private static List<Container> containers(Pod pod) {
+  /** Those that keep running. */
+  public static List<Container> containers(Pod pod) {
     return Stream.concat(
             pod.getSpec().getContainers().stream(),
             pod.getSpec().getInitContainers().stream()

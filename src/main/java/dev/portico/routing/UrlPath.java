@@ -96,7 +96,8 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
     return Optional.empty();
   }
 
-  private static String encodeNonAscii(String text) {
+  /** As browsers do. */
+  public static String encodeNonAscii(String text) {
     StringBuilder encoded = new StringBuilder();
     text.codePoints()
         .forEach(

@@ -71,7 +71,12 @@ public record KeyPairChoice(Optional<TlsKeyPair> keyPair, Optional<Problem> prob
     return new KeyPairChoice(kept.or(() -> Optional.of(offered)), Optional.of(problem));
   }
 
-  private static boolean isCurrent(TlsKeyPair keyPair, Instant now) {
+  /** Whether the problem leaves clients with a good certificate. */
+  public static boolean keepsLastGood(Problem problem) {
+    return problem.message().contains(KEPT);
+  }
+
+  public static boolean isCurrent(TlsKeyPair keyPair, Instant now) {
     return !now.isAfter(keyPair.notAfter()) && !now.plus(CLOCK_SKEW).isBefore(keyPair.notBefore());
   }
 }

@@ -12,7 +12,7 @@ class CommandLineTest {
   @Test
   @Launch("--help")
   void helpListsTheCommands(LaunchResult result) {
-    assertThat(result.getOutput()).contains("operator", "haproxy");
+    assertThat(result.getOutput()).contains("operator", "haproxy", "plan", "explain", "status");
   }
 
   @Test

@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
+import dev.portico.cli.InProcessCli;
+import dev.portico.report.Finding;
+import dev.portico.report.PlanReport;
 import dev.portico.testing.Cluster;
+import dev.portico.testing.Manifests;
 import dev.portico.testing.Rig;
 import dev.portico.testing.Rig.HaproxyProcess;
 import dev.portico.testing.RoutingCase;
@@ -14,7 +18,9 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +66,7 @@ class RoutingCasesIT {
                       routingCase.reasons(
                           key -> CLUSTER.get(RouteTable.class, key).getStatus().problems()))
                   .isEqualTo(routingCase.expected().problems()));
+      assertThatTheCommandsAgree(routingCase, loadBalancer, routingCase.answers(haproxy::get));
     } finally {
       if (haproxy != shared) {
         haproxy.close();
@@ -70,6 +77,42 @@ class RoutingCasesIT {
               .toArray(HasMetadata[]::new));
       RIG.addClass(CLASS, Rig.HAPROXY);
     }
+  }
+
+  private static void assertThatTheCommandsAgree(
+      RoutingCase routingCase, String loadBalancer, Map<String, String> answers) {
+    List<RouteTable> planned =
+        Arrays.stream(routingCase.offline("plan", "-o", "yaml").out().split("(?m)^---$"))
+            .filter(document -> document.contains("\nkind: \"RouteTable\""))
+            .map(document -> Manifests.parse(RouteTable.class, "%s", document))
+            .toList();
+    assertThat(planned)
+        .hasSize((int) routingCase.input().stream().filter(Ingress.class::isInstance).count());
+    List<RouteTable> stored = planned.stream().map(CLUSTER::reread).toList();
+    assertThat(planned.stream().map(RouteTable::getSpec).toList())
+        .usingRecursiveComparison()
+        .ignoringFields("source.created")
+        .isEqualTo(stored.stream().map(RouteTable::getSpec).toList());
+    assertThat(
+            routingCase
+                .offline("plan", "-o", "json", "--ignore", "DuplicateObject")
+                .as(PlanReport.class)
+                .problems())
+        .usingRecursiveFieldByFieldElementComparatorIgnoringFields("file", "line")
+        .containsExactlyInAnyOrderElementsOf(
+            stored.stream()
+                .flatMap(table -> table.getStatus().problems().stream())
+                .map(Finding::of)
+                .toList());
+    assertThat(routingCase.explained()).isEqualTo(answers);
+    assertThat(
+            routingCase.answers(
+                (host, path) ->
+                    RoutingCase.outcome(
+                        InProcessCli.explain(
+                            CLUSTER.kubeconfig(),
+                            host + path + " --load-balancer " + loadBalancer))))
+        .isEqualTo(answers);
   }
 
   private static void apply(HasMetadata object) {

@@ -19,4 +19,11 @@ class RoutingCasesTest {
     assertThat(routingCase.reasons(key -> cluster.problems(key.toString())))
         .isEqualTo(routingCase.expected().problems());
   }
+
+  @ParameterizedTest
+  @MethodSource("dev.portico.testing.RoutingCase#all")
+  void planAndExplainSayTheSameOfTheFiles(RoutingCase routingCase) {
+    assertThat(routingCase.explained()).isEqualTo(routingCase.expected().requests());
+    assertThat(routingCase.planned()).isEqualTo(routingCase.expected().problems());
+  }
 }

@@ -4,12 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
+import dev.portico.cli.InProcessCli;
+import dev.portico.report.Explanation;
+import dev.portico.report.Finding;
+import dev.portico.report.PlanReport;
+import dev.portico.report.ServedBackend;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.client.utils.Serialization;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +78,46 @@ public record RoutingCase(String name, List<HasMetadata> input, Expected expecte
             Collectors.toMap(
                 ObjectKey::toString,
                 key -> problemsOf.apply(key).stream().map(Problem::reason).sorted().toList()));
+  }
+
+  /** Runs a command on the case's file, after the class that every case takes for granted. */
+  public InProcessCli.Result offline(String... command) {
+    String classes =
+        Serialization.asYaml(Manifests.loadBalancerClass("portico", "haproxy: {}"))
+            + Serialization.asYaml(Manifests.ingressClass("portico", "portico"));
+    return InProcessCli.run(
+        classes,
+        Stream.concat(
+                Arrays.stream(command),
+                Stream.of("-f", "-", "-f", ROOT.resolve(name).resolve("in.yaml").toString()))
+            .toArray(String[]::new));
+  }
+
+  /** What explain -f says of each request, in the form of {@link Expected#requests}. */
+  public Map<String, String> explained() {
+    return answers(
+        (host, path) ->
+            outcome(offline("explain", "-o", "json", host + path).as(Explanation.class)));
+  }
+
+  /** What plan reports, in the form of {@link Expected#problems}. */
+  public Map<String, List<String>> planned() {
+    return offline("plan", "-o", "json", "--ignore", "DuplicateObject")
+        .as(PlanReport.class)
+        .problems()
+        .stream()
+        .sorted(Comparator.comparing(Finding::reason))
+        .collect(
+            Collectors.groupingBy(
+                problem -> problem.object().replace("Ingress ", ""),
+                Collectors.mapping(Finding::reason, Collectors.toList())));
+  }
+
+  public static String outcome(Explanation explanation) {
+    ServedBackend backend = explanation.backend();
+    return explanation.status() != null
+        ? explanation.status().toString()
+        : backend.service() + ":" + backend.portName();
   }
 
   @Override

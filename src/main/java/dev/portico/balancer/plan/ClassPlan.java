@@ -85,6 +85,19 @@ public record ClassPlan(
         problems);
   }
 
+  /** The load balancers that a class keeps in existence, given all that tables ask for. */
+  public static List<Placement> placements(
+      LoadBalancerClass loadBalancerClass, Stream<Placement> asked) {
+    String name = loadBalancerClass.getMetadata().getName();
+    boolean sharesOne =
+        loadBalancerClass.getSpec().sharingOrDefault() == LoadBalancerClassSpec.Sharing.CLASS;
+    return Stream.concat(
+            Stream.of(Placement.shared(name)).filter(unused -> sharesOne),
+            asked.filter(placement -> placement.loadBalancerClass().equals(name)))
+        .distinct()
+        .toList();
+  }
+
   public static Optional<ObjectKey> defaultCertificate(@Nullable HaproxySettings haproxy) {
     return Optional.ofNullable(haproxy)
         .map(HaproxySettings::defaultCertificate)

@@ -112,7 +112,7 @@ public final class ClassSelection {
   }
 
   /** Of several defaults Kubernetes takes the newest, then the first by name. */
-  private static Optional<IngressClass> defaultClass(ClusterView cluster) {
+  public static Optional<IngressClass> defaultClass(ClusterView cluster) {
     return cluster.ingressClasses().stream()
         .filter(ClassSelection::isDefault)
         .min(

@@ -8,7 +8,6 @@ import dev.portico.api.LoadBalancerStatus;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
-import dev.portico.api.RouteTableSpec;
 import dev.portico.api.configconnector.ComputeObject;
 import dev.portico.balancer.gcp.plan.CloudPlan;
 import dev.portico.balancer.gcp.plan.CloudSnapshot;
@@ -16,7 +15,6 @@ import dev.portico.balancer.gcp.plan.Found;
 import dev.portico.balancer.gcp.plan.Ordering;
 import dev.portico.balancer.gcp.plan.Site;
 import dev.portico.balancer.gcp.plan.Step;
-import dev.portico.balancer.plan.ClassPlan;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.OfflineCluster;
 import dev.portico.testing.TestIngress;
@@ -35,7 +33,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * The plan against the stand-in, in memory. Each turn is one write of Portico's or one stage of
@@ -53,13 +50,15 @@ public final class OfflineCloud implements ConfigConnector.Store {
   public final ConfigConnector connector = new ConfigConnector(cloud, this);
 
   private final Map<String, HasMetadata> objects = new TreeMap<>();
-  private final Map<String, LoadBalancer> loadBalancers = new TreeMap<>();
+
   private final Random random;
   private Runnable invariant = () -> {};
   private int changes;
 
   public OfflineCloud(long seed) {
     random = new Random(seed);
+    // The cluster begins with a class for HAProxy, whose load balancer would stay.
+    cluster.drop(LoadBalancer.class, ObjectKey.clusterScoped(CLASS));
     withClass("", "");
   }
 
@@ -111,8 +110,11 @@ public final class OfflineCloud implements ConfigConnector.Store {
   }
 
   public LoadBalancerStatus status(String ingress) {
-    return loadBalancers
-        .get(cluster.table(ingress).getSpec().placement().loadBalancer())
+    return cluster
+        .find(
+            LoadBalancer.class,
+            ObjectKey.clusterScoped(cluster.table(ingress).getSpec().placement().loadBalancer()))
+        .orElseThrow()
         .statusOrEmpty();
   }
 
@@ -169,27 +171,11 @@ public final class OfflineCloud implements ConfigConnector.Store {
   }
 
   private boolean turn() {
-    List<RouteTable> tables =
-        cluster.ingresses().stream().map(key -> cluster.table(key.toString())).toList();
-    List<RouteTableSpec.Placement> placements =
-        tables.stream()
-            .flatMap(table -> Stream.ofNullable(table.getSpec().placement()))
-            .distinct()
-            .toList();
-    ClassPlan.of(cluster.loadBalancerClass(CLASS).orElseThrow(), placements, cluster, Instant.now())
-        .loadBalancers()
-        .forEach(
-            each ->
-                loadBalancers
-                    .computeIfAbsent(each.getMetadata().getName(), name -> each)
-                    .setSpec(each.getSpec()));
     List<Runnable> moves = new ArrayList<>();
-    loadBalancers.forEach(
-        (name, loadBalancer) ->
-            steps(
-                    loadBalancer,
-                    tables.stream().filter(table -> table.loadBalancers().contains(name)).toList())
-                .forEach(step -> moves.add(() -> take(step, Site.of(loadBalancer)))));
+    for (LoadBalancer loadBalancer : cluster.all(LoadBalancer.class)) {
+      steps(loadBalancer, cluster.operator.tablesOn(loadBalancer.getMetadata().getName()))
+          .forEach(step -> moves.add(() -> take(step, Site.of(loadBalancer))));
+    }
     objects().forEach(object -> moves.add(() -> connector.advance(object)));
     Collections.shuffle(moves, random);
     int before = changes;

@@ -1,0 +1,55 @@
+package dev.portico.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.Field;
+import dev.portico.manifest.Input;
+import dev.portico.manifest.InputFiles;
+import dev.portico.manifest.ManifestReader;
+import dev.portico.offline.ProviderKind;
+import dev.portico.offline.Rehearsal;
+import dev.portico.routing.DnsNames;
+import java.io.File;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of the commands that read manifests. */
+final class ManifestOptions {
+  @Option(
+      names = {"-f", "--filename"},
+      paramLabel = "FILE",
+      description = "A manifest, a folder of them, or - for standard input. Repeatable.")
+  List<File> files = new ArrayList<>();
+
+  @Option(
+      names = {"-R", "--recursive"},
+      description = "Reads subfolders too.")
+  boolean recursive;
+
+  @Option(
+      names = "--provider",
+      paramLabel = "NAME",
+      description =
+          "Plans every Ingress for this provider, whatever its class: ${COMPLETION-CANDIDATES}.")
+  @Nullable ProviderKind provider;
+
+  /** Empty means default. */
+  static String namespace(String given) {
+    if (!given.isEmpty() && !DnsNames.isLabel(given)) {
+      throw new CannotRun(Field.quote(given) + " is not the name of a namespace.", null);
+    }
+    return given.isEmpty() ? "default" : given;
+  }
+
+  Rehearsal rehearse(Terminal terminal, @Nullable String namespace) {
+    Input input =
+        ManifestReader.read(
+            InputFiles.read(files.stream().map(File::getPath).toList(), recursive, terminal.in()),
+            namespace(requireNonNullElse(namespace, "")));
+    return new Rehearsal(input, Optional.ofNullable(provider), Instant.now());
+  }
+}

@@ -1,0 +1,90 @@
+package dev.portico.cli;
+
+import dev.portico.diagnosis.CannotTell;
+import dev.portico.manifest.InputRefused;
+import dev.portico.render.Page;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+
+/**
+ * The commands that a person waits for. They run without Quarkus, whose start they would only pay
+ * for.
+ */
+final class UserCommands {
+  private static final Set<String> NAMES = Set.of("plan", "explain", "status");
+  private static final Set<String> TAKING_A_VALUE =
+      Set.of("-n", "--namespace", "--context", "--kubeconfig", "-o", "--output");
+
+  private UserCommands() {}
+
+  /** kubectl lets its flags stand before the command, so they are moved behind it. */
+  static String[] commandFirst(String... args) {
+    int at = 0;
+    while (at < args.length && args[at].startsWith("-")) {
+      at += TAKING_A_VALUE.contains(args[at]) ? 2 : 1;
+    }
+    String[] moved = args.clone();
+    if (at < args.length) {
+      Collections.rotate(Arrays.asList(moved).subList(0, at + 1), 1);
+    }
+    return moved;
+  }
+
+  static boolean include(String command) {
+    return NAMES.contains(command);
+  }
+
+  static int run(Terminal terminal, String... args) {
+    return addTo(new CommandLine(CommandSpec.create().name("portico")), terminal).execute(args);
+  }
+
+  /** Also gives all of the root's commands the same manners. */
+  static CommandLine addTo(CommandLine root, Terminal terminal) {
+    return root.addSubcommand(new PlanCommand(terminal))
+        .addSubcommand(new ExplainCommand(terminal))
+        .addSubcommand(new StatusCommand(terminal))
+        .addSubcommand(new CompletionCommand())
+        .setOut(terminal.out())
+        .setErr(terminal.err())
+        .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setParameterExceptionHandler(UserCommands::misused)
+        .setExecutionExceptionHandler(UserCommands::failed);
+  }
+
+  private static int misused(CommandLine.ParameterException failure, String[] args) {
+    CommandLine command = failure.getCommandLine();
+    command.getErr().println("portico: " + Page.printable(String.valueOf(failure.getMessage())));
+    CommandLine.UnmatchedArgumentException.printSuggestions(failure, command.getErr());
+    if (command.getParent() == null) {
+      command.usage(command.getErr());
+    } else {
+      command.getErr().println("See " + command.getCommandSpec().qualifiedName() + " --help.");
+    }
+    return Main.COULD_NOT_RUN;
+  }
+
+  private static int failed(
+      Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
+    if (failure instanceof CannotRun
+        || failure instanceof CannotTell
+        || failure instanceof InputRefused) {
+      command.getErr().println("portico: " + Page.printable(String.valueOf(failure.getMessage())));
+    } else if (include(command.getCommandName()) && System.getenv("PORTICO_DEBUG") == null) {
+      command
+          .getErr()
+          .println(
+              "portico: "
+                  + command.getCommandName()
+                  + " failed with "
+                  + failure.getClass().getSimpleName()
+                  + ". Set PORTICO_DEBUG=1 to see where.");
+    } else {
+      failure.printStackTrace(command.getErr());
+    }
+    return Main.COULD_NOT_RUN;
+  }
+}

@@ -1,0 +1,175 @@
+package dev.portico.diagnosis.backend;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.ObjectKey;
+import dev.portico.diagnosis.Words;
+import dev.portico.report.Link;
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
+import io.fabric8.kubernetes.api.model.ContainerStatus;
+import io.fabric8.kubernetes.api.model.HTTPGetAction;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.Probe;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Why a pod is not ready. */
+public final class PodHealth {
+  static final String LINK = "pods";
+
+  private static final Set<String> NO_IMAGE =
+      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
+  private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
+
+  /** A container that died this recently, and is not ready again, is taken to be crashing. */
+  private static final Duration RECENT = Duration.ofMinutes(2);
+
+  private PodHealth() {}
+
+  /** Empty for a ready pod. */
+  public static Optional<Link> fault(Pod pod, Instant now) {
+    PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
+    if (condition(status, "Ready", "True").isPresent()) {
+      return Optional.empty();
+    }
+    return condition(status, "PodScheduled", "False")
+        .map(
+            unscheduled ->
+                broken(
+                    pod,
+                    "PodUnschedulable",
+                    "fits on no node: " + Words.clause(unscheduled.getMessage()),
+                    "Change its requests, selectors or tolerations, or add a node."))
+        .or(
+            () ->
+                Stream.concat(
+                        status.getInitContainerStatuses().stream(),
+                        status.getContainerStatuses().stream())
+                    .flatMap(container -> ofContainer(pod, container, now).stream())
+                    .findFirst())
+        .or(() -> failingProbe(pod, status))
+        .or(
+            () ->
+                Optional.of(
+                    broken(
+                        pod,
+                        "PodNotReady",
+                        "is " + requireNonNullElse(status.getPhase(), "Pending") + " and not ready",
+                        "If it lasts, read " + Words.kubectl("describe pod", pod) + ".")));
+  }
+
+  private static Optional<Link> ofContainer(Pod pod, ContainerStatus container, Instant now) {
+    Optional<ContainerStateWaiting> waiting =
+        Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
+    String reason = waiting.map(ContainerStateWaiting::getReason).orElse("");
+    if (NO_IMAGE.contains(reason)) {
+      return Optional.of(
+          broken(
+              pod,
+              "ImagePullFailing",
+              "cannot pull the image " + container.getImage(),
+              "Correct the image's name, or the pod's imagePullSecrets."));
+    }
+    boolean backingOff = reason.equals("CrashLoopBackOff");
+    Optional<ContainerStateTerminated> death =
+        Stream.of(container.getState(), container.getLastState())
+            .flatMap(state -> Stream.ofNullable(state == null ? null : state.getTerminated()))
+            .findFirst()
+            .filter(ended -> backingOff || isRecent(ended, now))
+            .filter(unused -> !Boolean.TRUE.equals(container.getReady()));
+    if (backingOff
+        || death
+            .filter(ended -> ended.getExitCode() != 0 || container.getRestartCount() > 0)
+            .isPresent()) {
+      return Optional.of(crashing(pod, container, death));
+    }
+    return waiting
+        .filter(unused -> !STARTING.contains(reason))
+        .map(
+            stuck ->
+                broken(
+                    pod,
+                    "ContainerCannotStart",
+                    "cannot start container "
+                        + container.getName()
+                        + ": "
+                        + Words.clause(requireNonNullElse(stuck.getMessage(), reason)),
+                    "Read " + Words.kubectl("describe pod", pod) + "."));
+  }
+
+  private static Link crashing(
+      Pod pod, ContainerStatus container, Optional<ContainerStateTerminated> death) {
+    String subject = "keeps losing container " + container.getName();
+    if (death.filter(ended -> "OOMKilled".equals(ended.getReason())).isPresent()) {
+      return broken(
+          pod, "OutOfMemory", subject + ", which runs out of memory", "Raise its memory limit.");
+    }
+    return broken(
+        pod,
+        "CrashLooping",
+        subject + death.map(ended -> ", last with exit status " + ended.getExitCode()).orElse(""),
+        "Read " + Words.kubectl("logs --previous -c " + container.getName(), pod) + ".");
+  }
+
+  private static Optional<Link> failingProbe(Pod pod, PodStatus status) {
+    Set<String> runningUnready =
+        status.getContainerStatuses().stream()
+            .filter(each -> each.getState() != null && each.getState().getRunning() != null)
+            .filter(
+                each ->
+                    !Boolean.TRUE.equals(each.getReady())
+                        && !Boolean.FALSE.equals(each.getStarted()))
+            .map(ContainerStatus::getName)
+            .collect(Collectors.toSet());
+    return pod.getSpec().getContainers().stream()
+        .filter(each -> runningUnready.contains(each.getName()) && each.getReadinessProbe() != null)
+        .findFirst()
+        .map(
+            container ->
+                broken(
+                    pod,
+                    "ReadinessProbeFailing",
+                    "runs, but container "
+                        + container.getName()
+                        + " does not pass its readiness probe"
+                        + describe(container.getReadinessProbe()),
+                    "Read the probe's answer in " + Words.kubectl("describe pod", pod) + "."));
+  }
+
+  private static String describe(Probe probe) {
+    HTTPGetAction get = probe.getHttpGet();
+    if (get != null) {
+      return " (GET "
+          + requireNonNullElse(get.getPath(), "/")
+          + " on port "
+          + get.getPort().getValue()
+          + ")";
+    }
+    return probe.getTcpSocket() == null
+        ? ""
+        : " (TCP port " + probe.getTcpSocket().getPort().getValue() + ")";
+  }
+
+  private static boolean isRecent(ContainerStateTerminated ended, Instant now) {
+    return ended.getFinishedAt() == null
+        || Instant.parse(ended.getFinishedAt()).plus(RECENT).isAfter(now);
+  }
+
+  private static Optional<PodCondition> condition(PodStatus status, String type, String value) {
+    return status.getConditions().stream()
+        .filter(each -> type.equals(each.getType()) && value.equals(each.getStatus()))
+        .findFirst();
+  }
+
+  private static Link broken(Pod pod, String reason, String predicate, String remedy) {
+    return Link.broken(LINK, reason, "Pod " + ObjectKey.of(pod) + " " + predicate + ".", remedy);
+  }
+}

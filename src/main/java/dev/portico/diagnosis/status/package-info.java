@@ -1,0 +1,5 @@
+/** One screen for the whole cluster. */
+@NullMarked
+package dev.portico.diagnosis.status;
+
+import org.jspecify.annotations.NullMarked;

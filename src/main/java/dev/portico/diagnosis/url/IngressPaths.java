@@ -1,0 +1,78 @@
+package dev.portico.diagnosis.url;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.RouteTableSpec;
+import dev.portico.ingress.translate.Routes;
+import dev.portico.routing.Host;
+import dev.portico.routing.Route;
+import dev.portico.routing.UrlPath;
+import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** The paths of an Ingress as they were written, to find the one that a route came from. */
+final class IngressPaths {
+  /**
+   * One path.
+   *
+   * @param stem in normal form, without a trailing slash or star
+   * @param service empty for another kind of backend
+   */
+  record Written(String field, String host, String stem, boolean exact, String service) {}
+
+  private IngressPaths() {}
+
+  /** A default backend comes last, once for each host. */
+  static List<Written> of(Ingress ingress) {
+    List<Written> paths = new ArrayList<>();
+    List<IngressRule> rules = ingress.getSpec().getRules();
+    for (int r = 0; r < rules.size(); r++) {
+      IngressRule rule = rules.get(r);
+      String host =
+          requireNonNullElse(rule.getHost(), "").isEmpty() ? Host.ANY.name() : rule.getHost();
+      List<HTTPIngressPath> given = rule.getHttp() == null ? List.of() : rule.getHttp().getPaths();
+      for (int p = 0; p < given.size(); p++) {
+        HTTPIngressPath path = given.get(p);
+        String text = requireNonNullElse(path.getPath(), "").replaceFirst("/\\*$", "/");
+        paths.add(
+            new Written(
+                "spec.rules[" + r + "].http.paths[" + p + "]",
+                host,
+                UrlPath.parse(text).ifValid().map(UrlPath::stem).orElse(text),
+                "Exact".equals(path.getPathType()),
+                service(path.getBackend())));
+      }
+    }
+    IngressBackend fallback = ingress.getSpec().getDefaultBackend();
+    if (fallback != null) {
+      Routes.hostsOf(ingress)
+          .forEach(
+              host ->
+                  paths.add(
+                      new Written("spec.defaultBackend", host, "", false, service(fallback))));
+    }
+    return paths;
+  }
+
+  static Optional<Written> behind(Route route, Ingress ingress) {
+    RouteTableSpec.Match kind = route.match().kind();
+    return of(ingress).stream()
+        .filter(
+            path ->
+                kind == RouteTableSpec.Match.FALLBACK
+                    ? path.field().equals("spec.defaultBackend")
+                    : path.host().equals(route.host().name())
+                        && path.stem().equals(route.match().path().stem()))
+        .min(Comparator.comparing(path -> path.exact() != (kind == RouteTableSpec.Match.EXACT)));
+  }
+
+  private static String service(IngressBackend backend) {
+    return backend.getService() == null ? "" : backend.getService().getName();
+  }
+}

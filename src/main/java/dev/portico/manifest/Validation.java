@@ -1,0 +1,170 @@
+package dev.portico.manifest;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.ObjectKey;
+import dev.portico.routing.Cidr;
+import dev.portico.routing.DnsNames;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
+import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressBackend;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressSpec;
+import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
+import java.util.Base64;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The API server's rules that go beyond a field's type, for the fields that Portico reads. */
+final class Validation {
+  private static final List<String> PATH_TYPES =
+      List.of("Exact", "Prefix", "ImplementationSpecific");
+  private static final List<String> SERVICE_TYPES =
+      List.of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName");
+
+  private final Consumer<Complaint> complaints;
+  private boolean usable = true;
+
+  private Validation(Consumer<Complaint> complaints) {
+    this.complaints = complaints;
+  }
+
+  /** Whether enough is left to go on with. */
+  static boolean passes(HasMetadata object, Consumer<Complaint> complaints) {
+    Validation validation = new Validation(complaints);
+    validation.names(object);
+    if (object instanceof Ingress ingress) {
+      validation.ingress(ingress.getSpec());
+    } else if (object instanceof Service service) {
+      validation.service(service.getSpec());
+    } else if (object instanceof Secret secret) {
+      validation.secret(secret);
+    } else if (object instanceof LoadBalancerClass given
+        && (given.getSpec().haproxy() == null) == (given.getSpec().gcp() == null)) {
+      validation.refuse(
+          Complaint.invalid("spec", "it needs exactly one of haproxy and gcp", "Name one"));
+    }
+    return validation.usable;
+  }
+
+  private void names(HasMetadata object) {
+    ObjectKey key = ObjectKey.of(object);
+    String remedy = "Use lower-case letters, digits and hyphens";
+    if (!(object instanceof Service
+        ? DnsNames.isLabel(key.name())
+        : DnsNames.isSubdomain(key.name()))) {
+      refuse(Complaint.invalid("metadata.name", "it is not a valid name", remedy));
+    }
+    if (object instanceof Namespaced && !DnsNames.isLabel(key.namespace())) {
+      refuse(Complaint.invalid("metadata.namespace", "it is not a valid name", remedy));
+    }
+  }
+
+  private void ingress(IngressSpec spec) {
+    if (spec.getDefaultBackend() != null) {
+      backend(spec.getDefaultBackend(), "spec.defaultBackend");
+    }
+    for (int r = 0; r < spec.getRules().size(); r++) {
+      IngressRule rule = spec.getRules().get(r);
+      String field = "spec.rules[" + r + "]";
+      String host = requireNonNullElse(rule.getHost(), "");
+      if (host.equals("*") || Cidr.address(host).isPresent()) {
+        complaints.accept(
+            Complaint.invalid(
+                field + ".host", "it must be a DNS name", "Leave it out to serve any host"));
+      }
+      List<HTTPIngressPath> paths = rule.getHttp() == null ? List.of() : rule.getHttp().getPaths();
+      for (int p = 0; p < paths.size(); p++) {
+        path(paths.get(p), field + ".http.paths[" + p + "]");
+      }
+    }
+  }
+
+  private void path(HTTPIngressPath path, String field) {
+    if (path.getPathType() == null) {
+      complaints.accept(Complaint.missing(field + ".pathType", "Add pathType: Prefix, or Exact"));
+    } else {
+      oneOf(path.getPathType(), PATH_TYPES, field + ".pathType");
+    }
+    if (requireNonNullElse(path.getPath(), "").isEmpty()
+        && ("Exact".equals(path.getPathType()) || "Prefix".equals(path.getPathType()))) {
+      complaints.accept(Complaint.missing(field + ".path", "Add path: /"));
+    }
+    backend(path.getBackend(), field + ".backend");
+  }
+
+  private void backend(IngressBackend backend, String field) {
+    if (backend.getService() == null) {
+      if (backend.getResource() == null) {
+        refuse(Complaint.missing(field + ".service", "Add it, with a name and a port"));
+      }
+      return;
+    }
+    ServiceBackendPort port = backend.getService().getPort();
+    if (requireNonNullElse(port.getName(), "").isEmpty() == (port.getNumber() == null)) {
+      refuse(
+          Complaint.invalid(
+              field + ".service.port", "it needs exactly one of name and number", "Give one"));
+    }
+  }
+
+  private void service(ServiceSpec spec) {
+    oneOf(spec.getType(), SERVICE_TYPES, "spec.type");
+    if ("ExternalName".equals(spec.getType()) && spec.getExternalName() == null) {
+      refuse(Complaint.missing("spec.externalName", "Add it, or use another type"));
+    }
+    for (int i = 0; i < spec.getPorts().size(); i++) {
+      ServicePort port = spec.getPorts().get(i);
+      String field = "spec.ports[" + i + "]";
+      String name = requireNonNullElse(port.getName(), "");
+      oneOf(port.getProtocol(), List.of("TCP", "UDP", "SCTP"), field + ".protocol");
+      if (port.getPort() < 1 || port.getPort() > 65535) {
+        refuse(Complaint.invalid(field + ".port", "it is out of range", "Use 1 to 65535"));
+      }
+      if (name.isEmpty() && spec.getPorts().size() > 1) {
+        complaints.accept(Complaint.missing(field + ".name", "Name each of several ports"));
+      } else if (!name.isEmpty() && !DnsNames.isLabel(name)) {
+        refuse(
+            Complaint.invalid(
+                field + ".name",
+                "it is not a valid name",
+                "Use lower-case letters, digits and hyphens"));
+      }
+    }
+  }
+
+  private void secret(Secret secret) {
+    secret
+        .getData()
+        .forEach(
+            (key, value) -> {
+              try {
+                Base64.getDecoder().decode(value.replaceAll("[\r\n]", ""));
+              } catch (IllegalArgumentException e) {
+                refuse(
+                    Complaint.invalid(
+                        "data[" + key + "]",
+                        "it is not base64",
+                        "Encode it, or move it to stringData"));
+              }
+            });
+  }
+
+  private void oneOf(String value, List<String> allowed, String field) {
+    if (!allowed.contains(value)) {
+      complaints.accept(Complaint.unknownValue(field, value, allowed));
+    }
+  }
+
+  private void refuse(Complaint complaint) {
+    usable = false;
+    complaints.accept(complaint);
+  }
+}

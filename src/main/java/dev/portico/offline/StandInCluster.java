@@ -1,0 +1,141 @@
+package dev.portico.offline;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.api.Names;
+import dev.portico.api.ObjectKey;
+import dev.portico.gke.Membership;
+import dev.portico.ingress.translate.ClassSelection;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodTemplateSpec;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServicePort;
+import io.fabric8.kubernetes.api.model.apps.DaemonSet;
+import io.fabric8.kubernetes.api.model.apps.DaemonSetSpec;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.apps.DeploymentSpec;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSet;
+import io.fabric8.kubernetes.api.model.apps.ReplicaSetSpec;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.api.model.apps.StatefulSetSpec;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Does what a cluster's other parts would once the manifests are applied. */
+final class StandInCluster {
+  static final String ZONE = "stand-in";
+
+  private static final int FIRST_NODE_PORT = 30_000;
+
+  private StandInCluster() {}
+
+  /** Objects that have no age get one by their order, and are younger than any that has. */
+  static ObjectStore of(List<HasMetadata> objects, Instant now) {
+    ObjectStore cluster = new ObjectStore();
+    Instant created = now.truncatedTo(ChronoUnit.SECONDS);
+    for (HasMetadata object : objects) {
+      if (object.getMetadata().getCreationTimestamp() == null) {
+        created = created.plusSeconds(1);
+        object.getMetadata().setCreationTimestamp(created.toString());
+      }
+      cluster.store(object);
+      template(object).ifPresent(template -> cluster.store(pod(object, template)));
+    }
+    allocateNodePorts(cluster.all(Service.class));
+    cluster.all(Service.class).forEach(StandInCluster::reportEndpointGroups);
+    cluster.all(Ingress.class).forEach(ingress -> admit(ingress, cluster));
+    return cluster;
+  }
+
+  /** The API server writes the default class into a new Ingress that names none. */
+  private static void admit(Ingress ingress, ObjectStore cluster) {
+    if (ClassSelection.className(ingress).isEmpty() && ingress.getMetadata().getUid() == null) {
+      ClassSelection.defaultClass(cluster)
+          .ifPresent(each -> ingress.getSpec().setIngressClassName(each.getMetadata().getName()));
+    }
+  }
+
+  private static Optional<PodTemplateSpec> template(HasMetadata object) {
+    if (object instanceof Deployment deployment) {
+      return Optional.ofNullable(deployment.getSpec()).map(DeploymentSpec::getTemplate);
+    }
+    if (object instanceof StatefulSet set) {
+      return Optional.ofNullable(set.getSpec()).map(StatefulSetSpec::getTemplate);
+    }
+    if (object instanceof DaemonSet set) {
+      return Optional.ofNullable(set.getSpec()).map(DaemonSetSpec::getTemplate);
+    }
+    return object instanceof ReplicaSet set
+        ? Optional.ofNullable(set.getSpec()).map(ReplicaSetSpec::getTemplate)
+        : Optional.empty();
+  }
+
+  /** It is named as kubectl names its workload, such as deployment/web. */
+  private static Pod pod(HasMetadata workload, PodTemplateSpec template) {
+    ObjectMeta owner = workload.getMetadata();
+    return new PodBuilder()
+        .withNewMetadataLike(requireNonNullElse(template.getMetadata(), new ObjectMeta()))
+        .withNamespace(owner.getNamespace())
+        .withName(workload.getKind().toLowerCase(Locale.ROOT) + "/" + owner.getName())
+        .withCreationTimestamp(owner.getCreationTimestamp())
+        .endMetadata()
+        .withSpec(template.getSpec())
+        .build();
+  }
+
+  private static void allocateNodePorts(List<Service> services) {
+    List<ServicePort> ports =
+        services.stream()
+            .map(Service::getSpec)
+            .filter(
+                spec ->
+                    "NodePort".equals(spec.getType())
+                        || ("LoadBalancer".equals(spec.getType())
+                            && requireNonNullElse(spec.getAllocateLoadBalancerNodePorts(), true)))
+            .flatMap(spec -> spec.getPorts().stream())
+            .toList();
+    Set<Integer> taken =
+        ports.stream()
+            .flatMap(port -> Stream.ofNullable(port.getNodePort()))
+            .collect(Collectors.toSet());
+    Iterator<Integer> free =
+        Stream.iterate(FIRST_NODE_PORT, port -> port + 1)
+            .filter(port -> !taken.contains(port))
+            .iterator();
+    ports.stream()
+        .filter(port -> requireNonNullElse(port.getNodePort(), 0) == 0)
+        .forEach(port -> port.setNodePort(free.next()));
+  }
+
+  /** Only those of exposed ports are looked at, so every port may as well have one. */
+  private static void reportEndpointGroups(Service service) {
+    Map<String, String> annotations = service.getMetadata().getAnnotations();
+    if (!annotations.containsKey(Membership.NEG)) {
+      return;
+    }
+    ObjectNode status = JsonNodeFactory.instance.objectNode();
+    status.putArray("zones").add(ZONE);
+    for (ServicePort port : service.getSpec().getPorts()) {
+      status
+          .withObjectProperty("network_endpoint_groups")
+          .put(
+              port.getPort().toString(),
+              ZONE + "-" + Names.digest(ObjectKey.of(service) + ":" + port.getPort(), 16));
+    }
+    annotations.putIfAbsent(Membership.NEG_STATUS, status.toString());
+  }
+}
