@@ -32,7 +32,7 @@ spec:
     Portico needs to release its finalizers and to take its rules off the nodes.
   keywords: [ingress, load balancer, haproxy, kube-proxy, iptables, apiservice]
   maturity: alpha
-  minKubeVersion: 1.30.0
+  minKubeVersion: 1.31.0
   provider:
     name: Portico
   # In the other modes OLM would give the HAProxy pods the Secrets of other namespaces.
