@@ -46,6 +46,10 @@ public final class PorticoProcess implements AutoCloseable {
         .toList();
   }
 
+  public long pid() {
+    return process.pid();
+  }
+
   public boolean isRunning() {
     return process.isAlive();
   }
