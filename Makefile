@@ -7,6 +7,7 @@ NATIVE := PORTICO_EXECUTABLE=$(CURDIR)/target/portico
 IMG := localhost/portico:dev
 NAMESPACE := portico-system
 RUNTIME := native
+SMOKE := ExecutableIT,KubeconfigIT,HaproxyCommandIT,GcpRecipesIT,CausesIT,LiveCommandsIT,ExternalIpTrafficIT
 
 # $(call in-sandbox,OPTIONS OF UP,COMMAND)
 in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TERM; \
@@ -15,7 +16,7 @@ in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TER
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help build native image deploy fmt generate bundle demo test test-full lint test-unit test-api test-e2e \
-  test-bundle native-test bench clean compile-tests
+  test-bundle native-test native-smoke bench clean compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -77,7 +78,10 @@ test-bundle: compile-tests ## Test in a sandbox that has only what the OLM bundl
 native-test: native ## Run test-api and test-e2e with the native executable
 	$(NATIVE) $(MAKE) test-api test-e2e
 
-bench: compile-tests native ## Measure the native executable beside its peers (ONLY=name picks one)
+native-smoke: native ## Run one test of each part with the native executable
+	$(NATIVE) $(MAKE) test-api SLOW= ONLY=$(SMOKE)
+
+bench: native ## Measure the native executable beside its peers (ONLY=name picks one)
 	$(NATIVE) hack/bench $(ONLY)
 
 clean: ## Remove target/

@@ -171,6 +171,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - "type"
                 x-kubernetes-list-type: "map"
+              externalIPs:
+                description: "What the admission policy for external IPs reads. Absent\
+                  \ unless some pool allows them."
+                properties:
+                  otherPools:
+                    description: "The CIDRs that other pools allow as external IPs."
+                    items:
+                      type: "string"
+                    type: "array"
+                  thisPool:
+                    description: "The CIDRs that this pool allows as external IPs."
+                    items:
+                      type: "string"
+                    type: "array"
+                type: "object"
               ipv4:
                 description: "The IPv4 addresses, if there are any."
                 properties:

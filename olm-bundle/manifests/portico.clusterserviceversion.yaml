@@ -2,7 +2,7 @@ apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
   annotations:
-    alm-examples: '[{"apiVersion":"portico.dev/v1alpha1","kind":"AddressPool","metadata":{"name":"default"},"spec":{"addresses":["192.0.2.200-192.0.2.250"],"announcement":{"mode":"Layer2"},"serveClassless":true}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancer","metadata":{"name":"example"},"spec":{"haproxy":{},"loadBalancerClass":"example"}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancerClass","metadata":{"name":"default"},"spec":{"haproxy":{}}},{"apiVersion":"portico.dev/v1alpha1","kind":"RouteTable","metadata":{"name":"example"},"spec":{"source":{"created":"2026-01-01T00:00:00Z","kind":"Ingress"}}}]'
+    alm-examples: '[{"apiVersion":"portico.dev/v1alpha1","kind":"APIServiceMonitor","metadata":{"name":"all"},"spec":{}},{"apiVersion":"portico.dev/v1alpha1","kind":"AddressPool","metadata":{"name":"default"},"spec":{"addresses":["192.0.2.200-192.0.2.250"],"announcement":{"mode":"Layer2"},"serveClassless":true}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancer","metadata":{"name":"example"},"spec":{"haproxy":{},"loadBalancerClass":"example"}},{"apiVersion":"portico.dev/v1alpha1","kind":"LoadBalancerClass","metadata":{"name":"default"},"spec":{"haproxy":{}}},{"apiVersion":"portico.dev/v1alpha1","kind":"NodeAgent","metadata":{"name":"cluster"},"spec":{"mode":"Alongside"}},{"apiVersion":"portico.dev/v1alpha1","kind":"RouteTable","metadata":{"name":"example"},"spec":{"source":{"created":"2026-01-01T00:00:00Z","kind":"Ingress"}}}]'
     capabilities: Seamless Upgrades
     categories: Networking
     containerImage: localhost/portico:dev
@@ -59,6 +59,10 @@ spec:
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
+      - description: What the admission policy for external IPs reads. Absent unless
+          some pool allows them.
+        displayName: External IPs
+        path: externalIPs
       - description: The IPv4 addresses, if there are any.
         displayName: Ipv4
         path: ipv4
@@ -75,6 +79,86 @@ spec:
       - description: How many addresses Services use, in both families.
         displayName: Used
         path: used
+      version: v1alpha1
+    - description: Probes the backends of aggregated APIs, and keeps conditions on
+        their APIServices that say what is wrong.
+      displayName: APIServiceMonitor
+      kind: APIServiceMonitor
+      name: apiservicemonitors.portico.dev
+      specDescriptors:
+      - description: A Secret with tls.crt and tls.key to present to backends, so
+          that they show their discovery document. Use an identity without rights,
+          never the front-proxy key. It must not be in Portico's own namespace.
+        displayName: Client Certificate
+        path: clientCertificate
+      - description: How long before a backend's certificate expires to warn of it.
+          0 never warns.
+        displayName: Expiry Warning Days
+        path: expiryWarningDays
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: How many probes in a row, a second apart, must fail before an
+          endpoint is failing.
+        displayName: Failure Threshold
+        path: failureThreshold
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: The time from the end of an endpoint's probe to its next.
+        displayName: Interval Seconds
+        path: intervalSeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: Also writes the Available condition, for a control plane that
+          runs without the built-in controller. Portico leaves it alone wherever it
+          has another writer.
+        displayName: Manage Available
+        path: manageAvailable
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Only the APIServices with these names, such as v1beta1.metrics.k8s.io.
+        displayName: Names
+        path: names
+      - description: Only the APIServices with these labels.
+        displayName: Selector
+        path: selector
+      - description: How many probes in a row must pass before a failing endpoint
+          has recovered. They are a second apart, or a whole interval for an endpoint
+          that keeps relapsing.
+        displayName: Success Threshold
+        path: successThreshold
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: How long a probe may take. The API server allows its own 5 s.
+        displayName: Timeout Seconds
+        path: timeoutSeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      statusDescriptors:
+      - description: Accepted, APIsHealthy, Ready, and with manageAvailable also AvailableManaged.
+          Ready is about the monitor, not about the APIs.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: The APIServices whose certificate is valid, but expires soon.
+        displayName: Expiring Soon
+        path: expiringSoon
+      - description: The first 100 failing APIServices, by name.
+        displayName: Failing
+        path: failing
+      - description: How many of them are failing.
+        displayName: Failing Count
+        path: failingCount
+      - description: The selected APIServices that are probed with another monitor's
+          settings, and that monitor.
+        displayName: Governed Elsewhere
+        path: governedElsewhere
+      - description: How many APIServices the monitor selects.
+        displayName: Monitored Count
+        path: monitoredCount
+      - description: The entries of spec.names that name no remote APIService.
+        displayName: Unmatched Names
+        path: unmatchedNames
       version: v1alpha1
     - description: The parameters of an IngressClass whose controller is portico.dev/ingress.
       displayName: LoadBalancerClass
@@ -214,6 +298,109 @@ spec:
           or later.
         displayName: Served Revision
         path: servedRevision
+      version: v1alpha1
+    - description: Runs Portico's agent on the nodes, which serves Service addresses
+        with iptables.
+      displayName: NodeAgent
+      kind: NodeAgent
+      name: nodeagents.portico.dev
+      specDescriptors:
+      - description: A URL at which nodes reach the API server without a Service proxy.
+          The server's certificate must name its host.
+        displayName: Api Server
+        path: apiServer
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: 'Which of a Service''s spec.externalIPs are served: those that
+          an AddressPool allows, all of them as by kube-proxy (any tenant can then
+          capture any address), or none.'
+        displayName: External IPs
+        path: externalIPs
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Names of image pull Secrets in the operator's namespace.
+        displayName: Image Pull Secrets
+        path: imagePullSecrets
+      - description: The iptables backend. Auto follows each node's kubelet.
+        displayName: Iptables
+        path: iptables
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Gives all traffic to cluster IPs the node's address as source.
+        displayName: Masquerade All
+        path: masqueradeAll
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Alongside serves only Services labelled service.kubernetes.io/service-proxy-name=portico,
+          and leaves the rest to kube-proxy. Replace does all of kube-proxy's job;
+          leaving it must be confirmed.
+        displayName: Mode
+        path: mode
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: CIDRs of the node addresses that serve node ports, or the word
+          primary alone for the Node's own. The default is every address but loopback.
+        displayName: Node Port Addresses
+        path: nodePortAddresses
+      - description: Labels that a node must have. The default is every Linux node.
+        displayName: Node Selector
+        path: nodeSelector
+      - description: The CIDRs of the cluster's pods, which tell their traffic from
+          outside traffic. The default is each Node's spec.podCIDRs.
+        displayName: Pod CIDRs
+        path: podCIDRs
+      - description: The pods' priority class.
+        displayName: Priority Class Name
+        path: priorityClassName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Removes the rules that kube-proxy left behind. Set it once kube-proxy
+          is gone from every node, and unset it before kube-proxy comes back.
+        displayName: Remove Kube Proxy Rules
+        path: removeKubeProxyRules
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: The container's resources. The default requests 100m of CPU and
+          256Mi of memory.
+        displayName: Resources
+        path: resources
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+      - description: How often each agent checks all of its rules, and repairs them.
+        displayName: Resync Seconds
+        path: resyncSeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: Taints that the agents tolerate. The default is every taint.
+        displayName: Tolerations
+        path: tolerations
+      statusDescriptors:
+      - description: The API server's URL in force.
+        displayName: Api Server
+        path: apiServer
+      - description: Accepted, Confirmed, PodsHealthy, RolledOut, OldRulesRemoved
+          and Ready.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: 'While a change waits: the value of the annotation portico.dev/confirm
+          that lets it go ahead. It is good for that one change.'
+        displayName: Confirmation
+        path: confirmation
+      - description: How many nodes should run an agent.
+        displayName: Desired Nodes
+        path: desiredNodes
+      - description: The mode in force, which stays Replace until leaving it is confirmed.
+          It is absent once the agents have been told to stop.
+        displayName: Mode
+        path: mode
+      - description: How many run one that has applied its rules.
+        displayName: Ready Nodes
+        path: readyNodes
+      - description: How many run one with the settings and image in force.
+        displayName: Updated Nodes
+        path: updatedNodes
       version: v1alpha1
     - description: The resolved routes of one Ingress, and its conditions. Only the
         operator writes it.
@@ -472,6 +659,108 @@ spec:
           verbs:
           - list
           - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - addresspools
+          verbs:
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - addresspools/status
+          verbs:
+          - patch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - nodeagents
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - services/status
+          verbs:
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - servicecidrs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - addresspools
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - services/status
+          verbs:
+          - patch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - apiservicemonitors
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - apiservicemonitors/status
+          verbs:
+          - patch
+        - apiGroups:
+          - apiregistration.k8s.io
+          resources:
+          - apiservices
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - apiregistration.k8s.io
+          resources:
+          - apiservices/status
+          verbs:
+          - patch
+        - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - namespaces
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - nodeagents
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - nodeagents/status
+          verbs:
+          - patch
         serviceAccountName: portico-operator
       deployments:
       - label:
@@ -566,6 +855,26 @@ spec:
       permissions:
       - rules:
         - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - list
+          - watch
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - apps
+          resourceNames:
+          - portico-agent
+          resources:
+          - daemonsets
+          verbs:
+          - get
+        serviceAccountName: portico-agent
+      - rules:
+        - apiGroups:
           - ""
           resources:
           - secrets
@@ -644,6 +953,39 @@ spec:
           verbs:
           - get
           - patch
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - get
+          - list
+          - watch
+          - delete
+        - apiGroups:
+          - apps
+          resources:
+          - daemonsets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - apps
+          resourceNames:
+          - portico-agent
+          - portico-agent-removal
+          resources:
+          - daemonsets
+          verbs:
+          - create
+          - patch
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - create
         serviceAccountName: portico-operator
     strategy: deployment
   installModes:
@@ -663,7 +1005,7 @@ spec:
   - iptables
   - apiservice
   maturity: alpha
-  minKubeVersion: 1.30.0
+  minKubeVersion: 1.31.0
   provider:
     name: Portico
   relatedImages:
