@@ -1,5 +1,8 @@
 package dev.portico.announcement;
 
+import io.fabric8.kubernetes.api.model.Node;
+import dev.portico.dataplane.node.announce.plan.Standing;
+
 import dev.portico.announcement.plan.Verdict.Voice;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Revisions;
@@ -26,6 +29,7 @@ final class Voices implements Sweeper.Sweep {
 
   final WatchCache<Lease> leases;
 
+  private final WatchCache<Node> nodes;
   private final ApiWriter writer;
   private final ApiConnection api;
   private final Map<ObjectKey, Seen> seen = new ConcurrentHashMap<>();
@@ -38,6 +42,7 @@ final class Voices implements Sweeper.Sweep {
 
   Voices(Watches watches, OperatorCaches caches, ApiConnection api, ApiWriter writer) {
     this.api = api;
+    this.nodes = caches.nodes();
     this.writer = writer;
     leases = watches.add(Leases.in(caches.namespace()));
     leases.listen(
@@ -71,6 +76,8 @@ final class Voices implements Sweeper.Sweep {
   public void sweep() {
     seen.values().stream()
         .filter(each -> each.voice().quietMillis() > ABANDONED.toMillis())
+        // A cut-off owner may come back, and its rivals know it only by its Lease.
+        .filter(each -> !each.report().standings().containsValue(Standing.HOLDING) || nodes.get(each.report().node()).isEmpty())
         .forEach(each -> writer.delete(each.lease()));
   }
 }

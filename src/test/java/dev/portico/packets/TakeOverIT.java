@@ -54,6 +54,7 @@ class TakeOverIT {
       Proxy.Running agent = Proxy.startAgent(bed, Settings.USUAL, "--mode=replace").awaitReady();
       bed.assertNow(moved, Check.everywhere(CLIENT, "local2 masqueraded"));
       bed.assertNow(filled, Check.everywhere(CLIENT, "local2 masqueraded"));
+      bed.assertNow(emptied, Check.everywhere(STRANGER, "refused"));
       bed.assertNow(deleted, Check.everywhere(CLIENT, "local1 masqueraded"));
 
       agent.process().stop();

@@ -17,10 +17,12 @@ import java.util.stream.Stream;
  * The addresses that a Service has or claims, and its ports on them.
  *
  * @param balanced its load-balancer addresses, whoever assigned them
- * @param external its spec.externalIPs, allowed or not
+ * @param external its spec.externalIPs, allowed or not, up to {@link #mostExternalIps}
  */
 public record AddressUse(
     Age age, List<IpAddress> balanced, List<IpAddress> external, List<Port> ports) {
+  private static final int MAX_EXTERNAL_IPS = 128;
+  private static final int MAX_EXTERNAL_PORTS = 4096;
 
   /** The protocol is TCP, UDP or SCTP. */
   public record Port(String protocol, int number) {
@@ -38,7 +40,7 @@ public record AddressUse(
     return new AddressUse(
         Age.of(service),
         parsed(ingress(service).stream().map(LoadBalancerIngress::getIp)),
-        parsed(externalIps(service).stream()),
+        parsed(externalIps(service).stream().limit(mostExternalIps(service))),
         service.getSpec().getPorts().stream().map(Port::of).toList());
   }
 
@@ -67,6 +69,12 @@ public record AddressUse(
     return "None".equals(spec.getClusterIP()) || "ExternalName".equals(spec.getType())
         ? List.of()
         : spec.getExternalIPs();
+  }
+
+  /** Any tenant can list thousands of addresses and ports, and every agent judges each pair. */
+  static int mostExternalIps(Service service) {
+    int ports = Math.max(1, service.getSpec().getPorts().size());
+    return Math.min(MAX_EXTERNAL_IPS, MAX_EXTERNAL_PORTS / ports);
   }
 
   public ObjectKey service() {

@@ -40,6 +40,8 @@ final class Assignment {
         && found.size() == addresses.size()) {
       addresses.clear();
       found.clear();
+      // What it has stays until all that it asks for is to be had.
+      request.families().forEach(family -> held(family).ifPresent(this::keep));
     }
   }
 
@@ -69,10 +71,7 @@ final class Assignment {
   }
 
   private void settle(IpAddress.Family family, List<Problem> absentFamilies) {
-    Optional<IpAddress> held =
-        user.use().balanced().stream()
-            .filter(address -> address.family() == family && isFirstHolder(address))
-            .findFirst();
+    Optional<IpAddress> held = held(family);
     if (request.problems().isEmpty()
         && !user.service().isMarkedForDeletion()
         && held.filter(this::isAsRequested).isEmpty()) {
@@ -87,6 +86,12 @@ final class Assignment {
       (absent ? absentFamilies : problems).add(problem);
     }
     held.ifPresent(this::keep);
+  }
+
+  private Optional<IpAddress> held(IpAddress.Family family) {
+    return user.use().balanced().stream()
+        .filter(address -> address.family() == family && isFirstHolder(address))
+        .findFirst();
   }
 
   private boolean isFirstHolder(IpAddress address) {

@@ -97,11 +97,17 @@ public final class ExternalIpNotices {
                     notAllowed(
                         Field.quote(text) + " is not a plain IP address",
                         "Write it without leading zeros"));
+    int most = AddressUse.mostExternalIps(user.service());
+    Stream<Finding> surplus =
+        AddressUse.externalIps(user.service()).stream()
+            .skip(most)
+            .limit(1)
+            .map(text -> notAllowed(Field.quote(text) + " is the first past this Service's limit of " + most + " addresses", "Split the Service"));
     List<Verdict> verdicts =
         ExternalIps.judge(
             user.use(), pools, address -> users.of(address).stream().map(User::use).toList());
     return Stream.concat(
-            unreadable,
+            Stream.concat(surplus, unreadable),
             verdicts.stream()
                 .flatMap(
                     verdict ->

@@ -46,6 +46,8 @@ public record AgentPlan(
   public static boolean isFinished(Snapshot snapshot) {
     return snapshot.agents().isEmpty()
         && snapshot.removers().isEmpty()
+        // An invalid spec makes no DaemonSet either, though the nodes still have rules.
+        && snapshot.resource().map(each -> each.statusOrEmpty().mode()).isEmpty()
         && creation(snapshot) instanceof Step.Leave;
   }
 

@@ -57,7 +57,7 @@ public final class Report {
   public List<Problem> problems(Optional<Refusal> refusal) {
     return Stream.of(
             snapshot.resource().stream()
-                .filter(each -> !each.isMarkedForDeletion())
+                .filter(each -> !each.isMarkedForDeletion() || snapshot.agents().isEmpty())
                 .flatMap(each -> Flags.problems(each).stream()),
             plan.question().map(Question::problem).stream(),
             refusal.map(this::refused).stream(),

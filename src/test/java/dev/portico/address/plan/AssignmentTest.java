@@ -1,5 +1,7 @@
 package dev.portico.address.plan;
 
+import java.util.Map;
+
 import static dev.portico.testing.PoolManifests.OF_POOL_CLASS;
 import static dev.portico.testing.PoolManifests.balanced;
 import static dev.portico.testing.PoolManifests.service;
@@ -99,6 +101,20 @@ class AssignmentTest {
     store.settle();
     assertThat(store.addresses("shop/requires")).containsExactly("192.0.2.2");
     assertThat(store.pool("six").getStatus().used()).isEqualTo(1);
+  }
+
+  @Test
+  void anAddressStaysUntilBothFamiliesOfAnotherPoolAreToBeHad() {
+    store.putPool("first", "addresses: [192.0.2.1]");
+    store.put(balanced("shop/web"));
+    store.settle();
+    store.putPool("second", "addresses: [192.0.2.9]");
+    Service edited = service("shop/web", DUAL + "RequireDualStack");
+    edited.getMetadata().setAnnotations(Map.of("portico.dev/address-pool", "second"));
+    store.put(edited);
+    store.settle();
+
+    assertThat(store.addresses("shop/web")).containsExactly("192.0.2.1");
   }
 
   @Test

@@ -1,5 +1,7 @@
 package dev.portico.address.plan;
 
+import java.util.stream.IntStream;
+
 import static dev.portico.testing.PoolManifests.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -53,6 +55,15 @@ class ExternalIpsTest {
         .asString()
         .contains("ExternalIPNotAllowed", why, "so it is not served");
     assertThat(announced(namespace + "/web")).isEmpty();
+  }
+
+  @Test
+  void onlySoManyPairsOfAddressAndPortAreJudged() {
+    String ports = IntStream.rangeClosed(1, 2000).mapToObj(port -> "{port: " + port + "}").collect(Collectors.joining(", "));
+    store.put(service("shop/wide", "externalIPs: [192.0.2.1, 192.0.2.2, 192.0.2.3], ports: [" + ports + "]"));
+
+    assertThat(events(REPLACE)).singleElement().asString().contains("192.0.2.3", "limit of 2 addresses");
+    assertThat(announced("shop/wide")).containsExactly("192.0.2.1", "192.0.2.2");
   }
 
   @Test

@@ -124,6 +124,20 @@ class AgentPlanTest {
   }
 
   @Test
+  void anInvalidSpecAndADeletedDaemonSetAreNoWayOutEither() {
+    World world = new World(REPLACE);
+    world.edit(REPLACE + ", podCIDRs: [198.19.0.0/33]");
+    world.agents = null;
+    world.delete();
+    world.settle();
+    assertThat(world.resource).isNotNull();
+    assertThat(world.problems()).extracting(Problem::reason).contains("InvalidSetting");
+
+    world.edit(REPLACE);
+    assertHeld(world);
+  }
+
+  @Test
   void aDaemonSetThatIsDeletedWithTheNodeAgentStillLeavesNoRule() {
     World world = new World("");
     world.agents = null;

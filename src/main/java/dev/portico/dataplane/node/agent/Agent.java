@@ -11,6 +11,7 @@ import dev.portico.dataplane.node.iptables.plan.Saved;
 import dev.portico.dataplane.node.iptables.plan.Script;
 import dev.portico.dataplane.node.plan.ExternalIps;
 import dev.portico.dataplane.node.plan.Family;
+import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.ProxySettings;
@@ -121,6 +122,7 @@ public final class Agent {
                 + " check --node-name.",
             setup.nodeName());
       }
+      requireOwnFamily(families);
       checks.refreshAddresses();
       ServiceProxy proxy =
           new ServiceProxy(caches, inbox, externalIps, this::profile, families, checks, metrics);
@@ -154,6 +156,14 @@ public final class Agent {
         chores.once(
             "remove kube-proxy's rules", () -> purge(each, "kube-proxy's", Purge::ofKubeProxy));
       }
+    }
+  }
+
+  /** With only the other family, the agent would turn ready and serve nothing. */
+  private void requireOwnFamily(List<FamilyProxy> usable) throws IOException {
+    List<Family> own = profile().primaryIps().stream().map(Ip::family).toList();
+    if (!own.isEmpty() && usable.stream().map(FamilyProxy::family).noneMatch(own::contains)) {
+      throw new IOException("iptables does not work for " + own.get(0) + ", which is this node's only family");
     }
   }
 

@@ -122,6 +122,8 @@ final class ServiceProxy {
           .after()
           .filter(this::isServed)
           .flatMap(ServiceProxy::triggerTime)
+          // Anyone may write it, and a time centuries away would overflow the timer.
+          .filter(time -> Duration.between(time, Instant.now()).abs().toDays() < 1)
           .ifPresent(inbox::addTrigger);
     }
     change.versions().forEach(slice -> NodeCaches.serviceOf(slice).ifPresent(inbox::add));

@@ -175,7 +175,8 @@ public final class Programmer {
     if (tryCommit().isEmpty()) {
       return;
     }
-    Predicate<ServiceRules> present = ServiceRules.presentIn(read());
+    Saved saved = read();
+    Predicate<ServiceRules> present = ServiceRules.presentIn(saved);
     List<Suspect> suspects = new ArrayList<>();
     for (ObjectKey service : new TreeSet<>(ruleset.services())) {
       ServiceRules wanted = ruleset.get(service);
@@ -186,6 +187,14 @@ public final class Programmer {
       }
     }
     try {
+      // After a restart the fallback is no rules at all, so first spare the Services that have some.
+      Set<String> served = saved.services();
+      List<Suspect> unserved = suspects.stream().filter(suspect -> !served.contains(suspect.service().toString())).toList();
+      unserved.forEach(suspect -> ruleset.put(suspect.service(), suspect.fallback()));
+      if (!unserved.isEmpty() && tryCommit().isEmpty()) {
+        bisect(unserved);
+        return;
+      }
       suspects.forEach(suspect -> ruleset.put(suspect.service(), suspect.fallback()));
       commit();
       bisect(suspects);

@@ -180,6 +180,28 @@ class ProgrammerIT {
   }
 
   @Test
+  void aRestartWithARefusedServiceNeverWithdrawsAnother(@TempDir Path directory) throws Exception {
+    start(Backend.NFT, WEB);
+    Path gaps = directory.resolve("gaps");
+    String script =
+        """
+        case $0 in *-restore) ;; *) exec $0 "$@";; esac
+        rules=$(cat)
+        case $rules in *shop/sticky*) exit 1;; esac
+        echo "$rules" | $0 "$@" || exit
+        ${0%%restore}save | grep -q shop/web || touch %s
+        """;
+    iptables = new Iptables(Backend.NFT, Family.IPV4, host.command(List.of("sh", "-c", script.formatted(gaps))));
+    restart(NODE);
+    want(web().endpoints("198.19.0.8"));
+    want(STICKY);
+
+    assertThat(programmer.sync().refusals()).containsOnlyKeys(STICKY.key());
+    assertThat(shell("$T-save")).contains("198.19.0.8:8080");
+    assertThat(gaps).doesNotExist();
+  }
+
+  @Test
   void whenEveryRestoreFailsNoServiceIsBlamedAndNoChangeIsLost(@TempDir Path directory)
       throws Exception {
     Path broken = directory.resolve("broken");

@@ -43,6 +43,9 @@ public record Wanted(Set<AddressUse.Port> ports, List<String> interfaces, Standi
       Function<ObjectKey, List<EndpointSlice>> slices) {
 
     public Optional<Wanted> wanted(IpAddress address) {
+      if (pools.covering(address).isEmpty()) {
+        return Optional.empty();
+      }
       // The first in this order decides where the address goes, so that a later tenant's traffic
       // policy cannot take it away.
       List<Service> services =

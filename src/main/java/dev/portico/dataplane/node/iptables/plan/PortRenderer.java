@@ -31,9 +31,10 @@ final class PortRenderer {
   /** Where two Services claim one address and port, the claim that is harder to forge wins. */
   private enum Claim {
     ALLOCATED(0),
-    LOAD_BALANCER(1),
-    EXTERNAL_IP(2);
+    LOAD_BALANCER(2),
+    EXTERNAL_IP(4);
 
+    /** The next rank is for the rules that end the claim. */
     final int rank;
 
     Claim(int rank) {
@@ -195,6 +196,13 @@ final class PortRenderer {
 
   private void close(Door door, String target) {
     add(door.closed(), door, List.of(rule(door.match(), comment, target)));
+    // A weaker claim, or a stale rule of kube-proxy's, would otherwise translate it past that rule.
+    blocks.add(
+        new Block(
+            door.open(),
+            door.key(),
+            door.claim().rank + 1,
+            List.of(rule(door.match(), Marks.setBoth(0)), rule(door.match(), "-j ACCEPT"))));
   }
 
   private void add(Tree tree, Door door, List<String> rules) {

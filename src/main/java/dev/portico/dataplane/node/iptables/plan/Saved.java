@@ -1,5 +1,7 @@
 package dev.portico.dataplane.node.iptables.plan;
 
+import java.util.stream.Collectors;
+
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -15,6 +17,7 @@ import java.util.regex.Pattern;
 
 /** What iptables-save printed: for each table its chains, and for each chain its rules. */
 public record Saved(Map<Table, Map<String, List<String>>> tables) {
+  private static final Pattern SERVICE_COMMENT = Pattern.compile("--comment \"([^\": ]+)[\":]");
   private static final Set<String> BUILT_IN =
       Set.of("PREROUTING", "INPUT", "FORWARD", "OUTPUT", "POSTROUTING");
 
@@ -57,6 +60,16 @@ public record Saved(Map<Table, Map<String, List<String>>> tables) {
 
   public Map<String, List<String>> chains(Table table) {
     return tables.getOrDefault(table, Map.of());
+  }
+
+  /** The Services that have a rule, as namespace/name. */
+  public Set<String> services() {
+    return tables.values().stream()
+        .flatMap(chains -> chains.values().stream())
+        .flatMap(List::stream)
+        .flatMap(rule -> SERVICE_COMMENT.matcher(rule).results())
+        .map(comment -> comment.group(1))
+        .collect(Collectors.toSet());
   }
 
   /** The rules of the kernel's own chains that jump to one of these. */

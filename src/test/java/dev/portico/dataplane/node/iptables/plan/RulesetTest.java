@@ -109,6 +109,8 @@ class RulesetTest {
             "198.18.0.2 REJECT",
             "*nat",
             "198.18.0.1 DNAT",
+            "198.18.0.2 CONNMARK",
+            "198.18.0.2 ACCEPT",
             "*filter",
             "198.18.0.2 REJECT");
   }

@@ -29,7 +29,12 @@ class ServiceRulesTest {
   @Test
   void withoutEndpointsEveryAddressRejects() {
     TestService service = web("externalIPs: [203.0.113.1]");
-    assertThat(brief(service, Table.NAT)).isEmpty();
+    assertThat(brief(service, Table.NAT))
+        .containsExactly(
+            "ADDRESSES -d 198.18.0.10/32 -j CONNMARK --set-xmark 0x0/0x5000",
+            "ADDRESSES -d 198.18.0.10/32 -j ACCEPT",
+            "ADDRESSES -d 203.0.113.1/32 -j CONNMARK --set-xmark 0x0/0x5000",
+            "ADDRESSES -d 203.0.113.1/32 -j ACCEPT");
     assertThat(brief(service, Table.FILTER))
         .containsExactly(
             "ADDRESSES -d 198.18.0.10/32 -j REJECT --reject-with tcp-reset",
