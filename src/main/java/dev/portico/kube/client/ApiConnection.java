@@ -111,7 +111,8 @@ public final class ApiConnection implements AutoCloseable {
     try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(body), 8192)) {
       return plain.readAllBytes();
     } catch (IOException e) {
-      throw new ApiException(ApiFailure.of(Outcome.UNAVAILABLE, "the answer could not be inflated"));
+      throw new ApiException(
+          ApiFailure.of(Outcome.UNAVAILABLE, "the answer could not be inflated"));
     }
   }
 
