@@ -1,19 +1,18 @@
 package dev.portico.announcement;
 
-import io.fabric8.kubernetes.api.model.Node;
-import dev.portico.dataplane.node.announce.plan.Standing;
-
 import dev.portico.announcement.plan.Verdict.Voice;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Revisions;
 import dev.portico.dataplane.node.announce.Leases;
 import dev.portico.dataplane.node.announce.plan.Report;
+import dev.portico.dataplane.node.announce.plan.Standing;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.reconcile.Sweeper;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.Watches;
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -77,7 +76,10 @@ final class Voices implements Sweeper.Sweep {
     seen.values().stream()
         .filter(each -> each.voice().quietMillis() > ABANDONED.toMillis())
         // A cut-off owner may come back, and its rivals know it only by its Lease.
-        .filter(each -> !each.report().standings().containsValue(Standing.HOLDING) || nodes.get(each.report().node()).isEmpty())
+        .filter(
+            each ->
+                !each.report().standings().containsValue(Standing.HOLDING)
+                    || nodes.get(each.report().node()).isEmpty())
         .forEach(each -> writer.delete(each.lease()));
   }
 }

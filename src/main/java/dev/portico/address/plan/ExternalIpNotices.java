@@ -102,7 +102,14 @@ public final class ExternalIpNotices {
         AddressUse.externalIps(user.service()).stream()
             .skip(most)
             .limit(1)
-            .map(text -> notAllowed(Field.quote(text) + " is the first past this Service's limit of " + most + " addresses", "Split the Service"));
+            .map(
+                text ->
+                    notAllowed(
+                        Field.quote(text)
+                            + " is the first past this Service's limit of "
+                            + most
+                            + " addresses",
+                        "Split the Service"));
     List<Verdict> verdicts =
         ExternalIps.judge(
             user.use(), pools, address -> users.of(address).stream().map(User::use).toList());

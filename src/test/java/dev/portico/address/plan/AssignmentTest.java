@@ -1,7 +1,5 @@
 package dev.portico.address.plan;
 
-import java.util.Map;
-
 import static dev.portico.testing.PoolManifests.OF_POOL_CLASS;
 import static dev.portico.testing.PoolManifests.balanced;
 import static dev.portico.testing.PoolManifests.service;
@@ -11,6 +9,7 @@ import dev.portico.api.AddressPoolStatus;
 import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,7 +1,5 @@
 package dev.portico.address.plan;
 
-import java.util.stream.IntStream;
-
 import static dev.portico.testing.PoolManifests.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,6 +18,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -59,10 +58,18 @@ class ExternalIpsTest {
 
   @Test
   void onlySoManyPairsOfAddressAndPortAreJudged() {
-    String ports = IntStream.rangeClosed(1, 2000).mapToObj(port -> "{port: " + port + "}").collect(Collectors.joining(", "));
-    store.put(service("shop/wide", "externalIPs: [192.0.2.1, 192.0.2.2, 192.0.2.3], ports: [" + ports + "]"));
+    String ports =
+        IntStream.rangeClosed(1, 2000)
+            .mapToObj(port -> "{port: " + port + "}")
+            .collect(Collectors.joining(", "));
+    store.put(
+        service(
+            "shop/wide", "externalIPs: [192.0.2.1, 192.0.2.2, 192.0.2.3], ports: [" + ports + "]"));
 
-    assertThat(events(REPLACE)).singleElement().asString().contains("192.0.2.3", "limit of 2 addresses");
+    assertThat(events(REPLACE))
+        .singleElement()
+        .asString()
+        .contains("192.0.2.3", "limit of 2 addresses");
     assertThat(announced("shop/wide")).containsExactly("192.0.2.1", "192.0.2.2");
   }
 

@@ -1,5 +1,7 @@
 package dev.portico.testing.gcp;
 
+import dev.portico.api.Names;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -190,10 +192,10 @@ public final class OfflineCloud implements ConfigConnector.Store {
         objects.values().stream()
             .filter(
                 object ->
-                    object
+                    loadBalancer
                         .getMetadata()
-                        .getLabels()
-                        .containsValue(loadBalancer.getMetadata().getName()))
+                        .getName()
+                        .equals(object.getMetadata().getLabels().get(Names.CLOUD_OWNER_LABEL)))
             .map(Found::of)
             .collect(Collectors.toMap(Found::name, each -> each));
     if (tables.isEmpty()) {

@@ -163,7 +163,8 @@ public final class Agent {
   private void requireOwnFamily(List<FamilyProxy> usable) throws IOException {
     List<Family> own = profile().primaryIps().stream().map(Ip::family).toList();
     if (!own.isEmpty() && usable.stream().map(FamilyProxy::family).noneMatch(own::contains)) {
-      throw new IOException("iptables does not work for " + own.get(0) + ", which is this node's only family");
+      throw new IOException(
+          "iptables does not work for " + own.get(0) + ", which is this node's only family");
     }
   }
 

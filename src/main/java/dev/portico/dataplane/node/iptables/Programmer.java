@@ -187,9 +187,13 @@ public final class Programmer {
       }
     }
     try {
-      // After a restart the fallback is no rules at all, so first spare the Services that have some.
+      // After a restart the fallback is no rules at all, so first spare the Services that have
+      // some.
       Set<String> served = saved.services();
-      List<Suspect> unserved = suspects.stream().filter(suspect -> !served.contains(suspect.service().toString())).toList();
+      List<Suspect> unserved =
+          suspects.stream()
+              .filter(suspect -> !served.contains(suspect.service().toString()))
+              .toList();
       unserved.forEach(suspect -> ruleset.put(suspect.service(), suspect.fallback()));
       if (!unserved.isEmpty() && tryCommit().isEmpty()) {
         bisect(unserved);

@@ -171,7 +171,11 @@ class AgentIT {
                 .contains("198.19.1.2:", "-s 198.19.0.0/24")
                 .doesNotContain("198.19.1.1:"));
 
-    zoned.slices().get(0).getMetadata().setAnnotations(Map.of(NodeCaches.TRIGGER_TIME_ANNOTATION, "0001-01-01T00:00:00Z"));
+    zoned
+        .slices()
+        .get(0)
+        .getMetadata()
+        .setAnnotations(Map.of(NodeCaches.TRIGGER_TIME_ANNOTATION, "0001-01-01T00:00:00Z"));
     apply(zoned);
     String aMinuteAgo = Instant.now().minusSeconds(60).toString();
     zoned

@@ -191,7 +191,9 @@ class ProgrammerIT {
         echo "$rules" | $0 "$@" || exit
         ${0%%restore}save | grep -q shop/web || touch %s
         """;
-    iptables = new Iptables(Backend.NFT, Family.IPV4, host.command(List.of("sh", "-c", script.formatted(gaps))));
+    iptables =
+        new Iptables(
+            Backend.NFT, Family.IPV4, host.command(List.of("sh", "-c", script.formatted(gaps))));
     restart(NODE);
     want(web().endpoints("198.19.0.8"));
     want(STICKY);

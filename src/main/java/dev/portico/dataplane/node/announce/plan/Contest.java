@@ -115,7 +115,9 @@ public record Contest(
     Optional<Mac> rival = rivals().min(Comparator.naturalOrder());
     if (rival.isPresent()) {
       // Without the API server nobody else can take over, so it probes whether the rival is real.
-      return rival.get().compareTo(mac.orElseThrow()) < 0 ? quietly(new Idle(!peers.inContact())) : take();
+      return rival.get().compareTo(mac.orElseThrow()) < 0
+          ? quietly(new Idle(!peers.inContact()))
+          : take();
     }
     long gap = now - holding.assertedAt() < BURST ? BURST_GAP : ANNOUNCEMENT_GAP;
     return now - holding.announcedAt() < gap

@@ -1,7 +1,5 @@
 package dev.portico.dataplane.node.iptables.plan;
 
-import java.util.stream.Collectors;
-
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -14,6 +12,7 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** What iptables-save printed: for each table its chains, and for each chain its rules. */
 public record Saved(Map<Table, Map<String, List<String>>> tables) {
