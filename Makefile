@@ -66,7 +66,8 @@ test-unit: ## Run Error Prone and the unit tests, and check that generated files
 
 test-api: compile-tests ## Test against a real kube-apiserver, HAProxy and kernel (ONLY=NameIT picks some)
 	hack/isolated true
-	$(FAILSAFE) $(SLOW) -Djvm=$(CURDIR)/hack/lib/fork/bin/java -DforkCount=2 -Dit.test='$(or $(ONLY),*IT)'
+	REAL_JAVA_HOME=$(JAVA_HOME) $(FAILSAFE) $(SLOW) -Djvm=$(CURDIR)/hack/lib/fork/bin/java -DforkCount=2 \
+	  -Dit.test='$(or $(ONLY),*IT)'
 
 test-e2e: compile-tests ## Test in a sandbox cluster (ONLY=NameE2E picks some)
 	$(call in-sandbox,,$(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*E2E)')

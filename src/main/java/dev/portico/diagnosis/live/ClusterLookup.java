@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import dev.portico.api.ObjectKey;
 import dev.portico.diagnosis.CannotTell;
 import dev.portico.diagnosis.Lookup;
@@ -29,7 +30,9 @@ public final class ClusterLookup implements Lookup, AutoCloseable {
   private static final int PAGE_SIZE = 500;
 
   private final ObjectMapper json =
-      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+      new ObjectMapper()
+          .registerModule(new JavaTimeModule()) // for a Lease's times
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
   private final ApiReader api;
   private final Map<String, Seen<?>> read = new HashMap<>();
 
