@@ -34,4 +34,3 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: portico-operator
-    namespace: portico-system

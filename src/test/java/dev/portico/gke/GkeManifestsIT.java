@@ -56,7 +56,7 @@ class GkeManifestsIT {
   @BeforeAll
   static void install() {
     CLUSTER.kubectl("", "apply", "--server-side", "--kustomize", "crds/gke").orThrow();
-    CLUSTER.kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow();
+    CLUSTER.awaitCrds();
     RIG.addClass(CLASS, Rig.HAPROXY);
     CLUSTER.apply(GKE_CLASSES);
     eventually(() -> assertThat(CLUSTER.loadBalancer(CLASS)).isNotNull());

@@ -36,7 +36,7 @@ class InstallIT {
     assumeTrue(data != null, "needs OLM's CRD in PORTICO_TEST_DATA; see docs/developing.md");
     String crd = Path.of(data, "olm", "clusterserviceversions.yaml").toString();
     cluster.kubectl("", "create", "-f", crd).orThrow();
-    cluster.kubectl("", "wait", "--for=condition=Established", "-f", crd).orThrow();
+    cluster.awaitCrds();
 
     assertThat(tryOut("", Bundle.CSV_FILE.toString())).contains("portico.v");
   }

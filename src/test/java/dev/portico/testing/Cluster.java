@@ -64,6 +64,11 @@ public record Cluster(KubernetesClient client, Path kubeconfig) {
         .untilAsserted(assertion);
   }
 
+  /** kubectl fails at once on a CRD that has no conditions yet. */
+  public void awaitCrds() {
+    eventually(() -> kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow());
+  }
+
   public String namespace(String name) {
     apply(new NamespaceBuilder().withNewMetadata().withName(name).endMetadata().build());
     return name;

@@ -54,7 +54,7 @@ public final class ControlPlane implements AutoCloseable {
 
   public void install() {
     cluster.kubectl("", "apply", "--server-side", "--kustomize", "kubernetes").orThrow();
-    cluster.kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow();
+    cluster.awaitCrds();
   }
 
   public Path adminKubeconfig(String server) {

@@ -95,9 +95,7 @@ class WatchesIT {
 
   private static void installWidgets() {
     CLUSTER.kubectl(WIDGETS, "apply", "-f", "-").orThrow();
-    CLUSTER
-        .kubectl("", "wait", "--for=condition=Established", "crd/widgets.test.example.com")
-        .orThrow();
+    CLUSTER.awaitCrds();
   }
 
   static Stream<String> badEvents() {

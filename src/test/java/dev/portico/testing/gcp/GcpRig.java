@@ -192,8 +192,7 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
             folder -> cluster.kubectl("", "create", "--filename", folder.toString()).orThrow(),
             () -> computeKinds().forEach(type -> cluster.apply(schemaless(type))));
     cluster.kubectl("", "apply", "--server-side", "--kustomize", "crds/gke").orThrow();
-    Cluster.eventually(
-        () -> cluster.kubectl("", "wait", "--for=condition=Established", "crd", "--all").orThrow());
+    cluster.awaitCrds();
   }
 
   private static CustomResourceDefinition schemaless(Class<? extends HasMetadata> type) {
