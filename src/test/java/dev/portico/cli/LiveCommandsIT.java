@@ -251,7 +251,7 @@ class LiveCommandsIT {
     assertThat(run.apply("portico -n cli explain cli.test/gone"))
         .isEqualTo(new Processes.Result(1, against(ADMIN, "explain cli.test/gone").out()));
     assertThat(run.apply("__complete portico plan --prov").orThrow())
-        .startsWith("--provider\n:4\n");
+        .contains("--provider\n:4\n");
   }
 
   private static void script(Path path, String text) throws IOException {

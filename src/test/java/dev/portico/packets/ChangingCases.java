@@ -97,6 +97,8 @@ abstract class ChangingCases extends SteadyCases {
       awaitServing(service, LOCAL1);
       service.setEndpoints(REMOTE1);
     }
+    // An answer that is on its way while the flow is cleared would track it again, backwards.
+    awaitServing(service, REMOTE1);
 
     udp.await("remote1");
   }
