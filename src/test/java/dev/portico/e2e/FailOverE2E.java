@@ -1,5 +1,7 @@
 package dev.portico.e2e;
 
+import dev.portico.testing.net.Root;
+
 import static dev.portico.e2e.Sandbox.CLUSTER;
 import static dev.portico.testing.Cluster.eventually;
 import static dev.portico.testing.Cluster.steadily;
@@ -259,8 +261,7 @@ class FailOverE2E {
 
   /** On the client host, which is also the switch. */
   private static void ip(String words) {
-    Processes.run(words + "\n", List.of("sudo", "--non-interactive", "ip", "-batch", "-"))
-        .orThrow();
+    Processes.run(words + "\n", Root.command(List.of("ip", "-batch", "-"))).orThrow();
   }
 
   private static String reached() {
