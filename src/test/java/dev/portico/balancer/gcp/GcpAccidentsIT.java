@@ -201,7 +201,10 @@ class GcpAccidentsIT {
                     "name")
                 .orThrow()
                 .lines())
-        .containsExactlyInAnyOrder("deployment.apps/portico-operator", "secret/tls");
+        .containsExactlyInAnyOrder(
+            "deployment.apps/portico-operator",
+            "poddisruptionbudget.policy/portico-operator",
+            "secret/tls");
     assertThat(cluster.reread(web).getFinalizers()).isEmpty();
     assertThat(cluster.reread(web).getMetadata().getAnnotations())
         .containsOnlyKeys("portico.dev/group");
