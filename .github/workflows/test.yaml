@@ -26,6 +26,7 @@ jobs:
           set-java-home: "false"
           github-token: ${{ github.token }}
       - run: .ci/run
+      - run: make native-smoke
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /** Each way to sign in, through the executable: a native one may lack what the JVM has. */
-@Tag("slow") // on the JVM; the native tests of .ci/run include it
+@Tag("slow") // on the JVM; make native-smoke includes it
 class KubeconfigIT {
   private static final Path FILES = Processes.scratchDirectory();
   private static final List<String> KEYS =

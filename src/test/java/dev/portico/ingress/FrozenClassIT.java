@@ -35,6 +35,12 @@ class FrozenClassIT {
 
   @Test
   void trafficFlowsThroughEveryAccidentAndTheLoadBalancerGoesWithItsLastUser() throws Exception {
+    // The default class would adopt those that other tests left, and keep its load balancer for them.
+    CLUSTER.deleteAndWait(
+        CLUSTER.client().network().v1().ingresses().inAnyNamespace().list().getItems().stream()
+            .filter(each -> each.getSpec().getIngressClassName() == null)
+            .filter(each -> each.getFinalizers().isEmpty())
+            .toArray(Ingress[]::new));
     String namespace = CLUSTER.namespace("frozen");
     RIG.addBackend(namespace, "web");
     CLUSTER.apply(loadBalancerClass, Manifests.asDefault(ingressClass));

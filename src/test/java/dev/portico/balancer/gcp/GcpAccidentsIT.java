@@ -1,5 +1,7 @@
 package dev.portico.balancer.gcp;
 
+import org.junit.jupiter.api.Tag;
+
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,6 +31,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 /** One cluster through its accidents and to its end. Each test goes on from the one before. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Tag("slow")
 class GcpAccidentsIT {
   private static final String HOST = "shop.test";
 
