@@ -35,12 +35,11 @@ class FrozenClassIT {
 
   @Test
   void trafficFlowsThroughEveryAccidentAndTheLoadBalancerGoesWithItsLastUser() throws Exception {
-    // The default class would adopt those that other tests left, and keep its load balancer for them.
-    CLUSTER.deleteAndWait(
-        CLUSTER.client().network().v1().ingresses().inAnyNamespace().list().getItems().stream()
-            .filter(each -> each.getSpec().getIngressClassName() == null)
-            .filter(each -> each.getFinalizers().isEmpty())
-            .toArray(Ingress[]::new));
+    // The default class would adopt what other tests left, and keep its load balancer for that.
+    CLUSTER.client().network().v1().ingresses().inAnyNamespace().list().getItems().stream()
+        .filter(each -> each.getSpec().getIngressClassName() == null)
+        .filter(each -> each.getFinalizers().isEmpty())
+        .forEach(CLUSTER::deleteAndWait);
     String namespace = CLUSTER.namespace("frozen");
     RIG.addBackend(namespace, "web");
     CLUSTER.apply(loadBalancerClass, Manifests.asDefault(ingressClass));
