@@ -250,8 +250,7 @@ class LiveCommandsIT {
                 "", Stream.concat(kubectl.stream(), Arrays.stream(words.split(" "))).toList());
     assertThat(run.apply("portico -n cli explain cli.test/gone"))
         .isEqualTo(new Processes.Result(1, against(ADMIN, "explain cli.test/gone").out()));
-    assertThat(run.apply("__complete portico plan --prov").orThrow())
-        .contains("--provider\n:4\n");
+    assertThat(run.apply("__complete portico plan --prov").orThrow()).contains("--provider\n:4\n");
   }
 
   private static void script(Path path, String text) throws IOException {

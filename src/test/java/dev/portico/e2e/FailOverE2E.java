@@ -1,7 +1,5 @@
 package dev.portico.e2e;
 
-import dev.portico.testing.net.Root;
-
 import static dev.portico.e2e.Sandbox.CLUSTER;
 import static dev.portico.testing.Cluster.eventually;
 import static dev.portico.testing.Cluster.steadily;
@@ -12,6 +10,7 @@ import dev.portico.kube.client.Threads;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
+import dev.portico.testing.net.Root;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;

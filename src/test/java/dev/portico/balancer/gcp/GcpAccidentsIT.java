@@ -1,7 +1,5 @@
 package dev.portico.balancer.gcp;
 
-import org.junit.jupiter.api.Tag;
-
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +24,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 

@@ -1,12 +1,11 @@
 package dev.portico.testing.gcp;
 
-import dev.portico.api.Names;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerStatus;
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
