@@ -1,4 +1,4 @@
-# The agent on each node reads what kube-proxy reads. To proxy Services it writes only Events.
+# The agent on each node reads what kube-proxy reads, and the pools. It writes only Events and Leases.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -32,6 +32,31 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: portico-agent
+subjects:
+  - kind: ServiceAccount
+    name: portico-agent
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: portico-agent
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases] # to elect each address's announcer
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [portico-agent]
+    verbs: [get] # an agent that is only being replaced keeps its addresses
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: portico-agent
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: portico-agent
 subjects:
   - kind: ServiceAccount

@@ -7,10 +7,6 @@ resources:
   - operator-rbac.yaml
   - haproxy-rbac.yaml
   - agent-rbac.yaml
-  - announce-rbac.yaml
-  - node-agent-rbac.yaml
-  - address-rbac.yaml
-  - apiservice-rbac.yaml
   - tenant-rbac.yaml
   - operator.yaml
 images:

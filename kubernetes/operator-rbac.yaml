@@ -1,3 +1,4 @@
+# The operator reads across the cluster, but creates workloads and Secrets only in its own namespace.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -8,6 +9,41 @@ kind: ClusterRole
 metadata:
   name: portico-operator
 rules:
+  # Portico's own kinds
+  - apiGroups: [portico.dev]
+    resources: [apiservicemonitors, loadbalancerclasses]
+    verbs: [list, watch]
+  - apiGroups: [portico.dev]
+    resources: [addresspools]
+    verbs: [list, watch, patch] # patch sets the finalizer
+  - apiGroups: [portico.dev]
+    resources: [nodeagents]
+    verbs: [get, list, watch, patch] # patch sets the finalizer
+  - apiGroups: [portico.dev]
+    resources: [routetables]
+    verbs: [list, watch, create, patch, delete]
+  - apiGroups: [portico.dev]
+    resources: [loadbalancers]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [portico.dev]
+    resources:
+      - addresspools/status
+      - apiservicemonitors/status
+      - loadbalancerclasses/status
+      - loadbalancers/status
+      - nodeagents/status
+      - routetables/status
+    verbs: [patch]
+
+  # Shared by the jobs
+  - apiGroups: [""]
+    resources: [nodes, pods, services]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, create, update]
+
+  # Ingresses
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [get, list, watch, patch] # patch sets the finalizer
@@ -18,35 +54,16 @@ rules:
     resources: [ingressclasses]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [services, secrets]
+    resources: [secrets] # key pairs and IAP clients
     verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [pods] # its own HAProxy pods, and the readiness probes that cloud health checks follow
-    verbs: [list, watch]
+
+  # GKE's manifests and Google Cloud
   - apiGroups: [cloud.google.com]
     resources: [backendconfigs]
     verbs: [list, watch]
   - apiGroups: [networking.gke.io]
     resources: [frontendconfigs, managedcertificates, servicenetworkendpointgroups]
     verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [get, create, update]
-  - apiGroups: [portico.dev]
-    resources: [loadbalancerclasses]
-    verbs: [list, watch]
-  - apiGroups: [portico.dev]
-    resources: [routetables]
-    verbs: [list, watch, create, patch, delete]
-  - apiGroups: [portico.dev]
-    resources: [loadbalancers]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [portico.dev]
-    resources: [loadbalancerclasses/status, routetables/status, loadbalancers/status]
-    verbs: [patch]
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [list, watch] # for instance groups
   - apiGroups: [compute.cnrm.cloud.google.com] # writing them takes the Role in gcp/
     resources:
       - computeaddresses
@@ -60,6 +77,28 @@ rules:
       - computetargethttpproxies
       - computetargethttpsproxies
       - computeurlmaps
+    verbs: [list, watch]
+
+  # Address pools
+  - apiGroups: [""]
+    resources: [services/status]
+    verbs: [patch]
+  - apiGroups: [networking.k8s.io]
+    resources: [servicecidrs] # which no pool may cover
+    verbs: [list, watch]
+
+  # Aggregated APIs
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices/status]
+    verbs: [patch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces] # which of them a failing API keeps in Terminating
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -79,6 +118,7 @@ kind: Role
 metadata:
   name: portico-operator
 rules:
+  # HAProxy load balancers
   - apiGroups: [""]
     resources: [services, secrets]
     verbs: [create, patch, delete]
@@ -95,6 +135,23 @@ rules:
     resources: [configmaps]
     resourceNames: [portico-haproxy-reports]
     verbs: [list, watch, patch, delete]
+
+  # Node agents
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [portico-agent, portico-agent-removal]
+    verbs: [create, patch, delete] # an apply names the object that it creates
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create] # only in a dry run, to learn why the agents' pods are refused
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases] # who announces which address
+    verbs: [get, list, watch, delete]
+
+  # Leader election
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create] # RBAC cannot limit a create by name

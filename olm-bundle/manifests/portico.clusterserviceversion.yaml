@@ -539,73 +539,30 @@ spec:
         serviceAccountName: portico-haproxy
       - rules:
         - apiGroups:
-          - networking.k8s.io
-          resources:
-          - ingresses
-          verbs:
-          - get
-          - list
-          - watch
-          - patch
-        - apiGroups:
-          - networking.k8s.io
-          resources:
-          - ingresses/status
-          verbs:
-          - patch
-        - apiGroups:
-          - networking.k8s.io
-          resources:
-          - ingressclasses
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - ""
-          resources:
-          - services
-          - secrets
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - ""
-          resources:
-          - pods
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - cloud.google.com
-          resources:
-          - backendconfigs
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - networking.gke.io
-          resources:
-          - frontendconfigs
-          - managedcertificates
-          - servicenetworkendpointgroups
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - ""
-          resources:
-          - events
-          verbs:
-          - get
-          - create
-          - update
-        - apiGroups:
           - portico.dev
           resources:
+          - apiservicemonitors
           - loadbalancerclasses
           verbs:
           - list
           - watch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - addresspools
+          verbs:
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - portico.dev
+          resources:
+          - nodeagents
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
         - apiGroups:
           - portico.dev
           resources:
@@ -630,15 +587,73 @@ spec:
         - apiGroups:
           - portico.dev
           resources:
+          - addresspools/status
+          - apiservicemonitors/status
           - loadbalancerclasses/status
-          - routetables/status
           - loadbalancers/status
+          - nodeagents/status
+          - routetables/status
           verbs:
           - patch
         - apiGroups:
           - ""
           resources:
           - nodes
+          - pods
+          - services
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - get
+          - create
+          - update
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses/status
+          verbs:
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingressclasses
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - secrets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - cloud.google.com
+          resources:
+          - backendconfigs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - networking.gke.io
+          resources:
+          - frontendconfigs
+          - managedcertificates
+          - servicenetworkendpointgroups
           verbs:
           - list
           - watch
@@ -660,27 +675,6 @@ spec:
           - list
           - watch
         - apiGroups:
-          - portico.dev
-          resources:
-          - addresspools
-          verbs:
-          - list
-          - watch
-          - patch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - addresspools/status
-          verbs:
-          - patch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - nodeagents
-          verbs:
-          - list
-          - watch
-        - apiGroups:
           - ""
           resources:
           - services/status
@@ -693,32 +687,6 @@ spec:
           verbs:
           - list
           - watch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - addresspools
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - ""
-          resources:
-          - services/status
-          verbs:
-          - patch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - apiservicemonitors
-          verbs:
-          - list
-          - watch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - apiservicemonitors/status
-          verbs:
-          - patch
         - apiGroups:
           - apiregistration.k8s.io
           resources:
@@ -746,21 +714,6 @@ spec:
           verbs:
           - list
           - watch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - nodeagents
-          verbs:
-          - get
-          - list
-          - watch
-          - patch
-        - apiGroups:
-          - portico.dev
-          resources:
-          - nodeagents/status
-          verbs:
-          - patch
         serviceAccountName: portico-operator
       deployments:
       - label:
@@ -939,30 +892,6 @@ spec:
           - patch
           - delete
         - apiGroups:
-          - coordination.k8s.io
-          resources:
-          - leases
-          verbs:
-          - create
-        - apiGroups:
-          - coordination.k8s.io
-          resourceNames:
-          - portico-operator
-          resources:
-          - leases
-          verbs:
-          - get
-          - patch
-        - apiGroups:
-          - coordination.k8s.io
-          resources:
-          - leases
-          verbs:
-          - get
-          - list
-          - watch
-          - delete
-        - apiGroups:
           - apps
           resources:
           - daemonsets
@@ -986,6 +915,30 @@ spec:
           - pods
           verbs:
           - create
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - get
+          - list
+          - watch
+          - delete
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - create
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - portico-operator
+          resources:
+          - leases
+          verbs:
+          - get
+          - patch
         serviceAccountName: portico-operator
     strategy: deployment
   installModes:
