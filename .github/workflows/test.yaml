@@ -10,25 +10,32 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    # hack/tools installs Debian's packages, and the sandbox needs namespaces and cgroups.
+    # hack/tools installs Debian's packages. The sandbox needs namespaces, cgroups, kernel modules,
+    # a first process that reaps orphans, and folders that can hold overlay mounts.
     container:
       image: debian:12
-      options: --privileged --cgroupns=host --volume /var/local --volume /cache
+      options: >-
+        --privileged --init --cgroupns=host
+        --volume /lib/modules:/lib/modules:ro --volume /var/local --volume /cache
     env:
+      JAVA_HOME: /usr/lib/jvm/java-17-openjdk-amd64
       PORTICO_CACHE: /cache
     steps:
-      - run: apt-get update && apt-get install --yes curl g++ git make maven openjdk-17-jdk-headless zlib1g-dev
-      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install --yes curl g++ git kmod make maven openjdk-17-jdk-headless zlib1g-dev
+      - uses: actions/checkout@v5
+      - run: .ci/run
+      # After the tests, because it puts its own Java first on PATH.
       - uses: graalvm/setup-graalvm@v1
         with:
           distribution: mandrel
           java-version: "25"
           set-java-home: "false"
           github-token: ${{ github.token }}
-      - run: .ci/run
       - run: make native-smoke
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: test-logs
-          path: target/test-logs
+          path: |
+            target/test-logs
+            target/*-reports
