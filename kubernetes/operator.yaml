@@ -19,6 +19,8 @@ spec:
     spec:
       serviceAccountName: portico-operator
       enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1

@@ -15,6 +15,8 @@ spec:
   sourceType: grpc
   image: localhost/portico-catalog:dev
   displayName: Portico
+  updateStrategy: # without it, OLM never sees a later release
+    registryPoll: {interval: 30m}
 ---
 apiVersion: operators.coreos.com/v1
 kind: OperatorGroup
@@ -34,3 +36,4 @@ spec:
   channel: alpha
   source: portico
   sourceNamespace: portico-system
+  installPlanApproval: Automatic # Manual makes you approve each install and upgrade

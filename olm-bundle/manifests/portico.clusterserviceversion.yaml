@@ -787,6 +787,8 @@ spec:
                 - mountPath: /tmp
                   name: tmp
               enableServiceLinks: false
+              nodeSelector:
+                kubernetes.io/os: linux
               securityContext:
                 runAsNonRoot: true
                 seccompProfile:

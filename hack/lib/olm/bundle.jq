@@ -17,6 +17,12 @@ def descriptors($special): .properties // {} | to_entries | map(
     | if . == null then {} elif startswith("urn:") then {"x-descriptors": [.]}
       else {"x-descriptors": ["urn:alm:descriptor:com.tectonic.ui:" + .]} end));
 
+# OLM lists a package, in its console too, only if the catalog repeats this much of the CSV.
+def listing: {type: "olm.csv.metadata", value: (
+  (.spec | {description, displayName, installModes, keywords, maturity, minKubeVersion, provider})
+  + {annotations: .metadata.annotations, crdDescriptions: {
+      owned: (.spec.customresourcedefinitions.owned | map({name, kind, version, displayName, description}))}})};
+
 def owned: .spec.versions[0] as $served | $served.schema.openAPIV3Schema as $schema | {
   name: .metadata.name,
   kind: .spec.names.kind,
@@ -68,7 +74,8 @@ def owned: .spec.versions[0] as $served | $served.schema.openAPIV3Schema as $sch
       {
         schema: "olm.bundle", package: "portico", $name, image: $bundleImage,
         properties: ([{type: "olm.package", value: {packageName: "portico", $version}}]
-          + ($owned | map({type: "olm.gvk", value: {group: "portico.dev", kind, version}}))),
+          + ($owned | map({type: "olm.gvk", value: {group: "portico.dev", kind, version}}))
+          + [$csv | listing]),
         relatedImages: ($csv.spec.relatedImages + [{name: "bundle", image: $bundleImage}])
       }
     ]

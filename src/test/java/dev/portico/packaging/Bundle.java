@@ -2,6 +2,7 @@ package dev.portico.packaging;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -20,7 +21,7 @@ final class Bundle {
 
   static JsonNode read(Path file) {
     try {
-      return new com.fasterxml.jackson.dataformat.yaml.YAMLMapper().readTree(file.toFile());
+      return new YAMLMapper().readTree(file.toFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

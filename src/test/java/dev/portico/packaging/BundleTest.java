@@ -139,6 +139,10 @@ class BundleTest {
     assertThat(entries.get("olm.bundle").path("name")).isEqualTo(name);
     assertThat(entries.get("olm.bundle").at("/properties/0/value/version"))
         .isEqualTo(CSV.at("/spec/version"));
+    assertThat(entries.get("olm.bundle").path("properties"))
+        .filteredOn(property -> property.path("type").asText().equals("olm.csv.metadata"))
+        .extracting(property -> property.at("/value/installModes"))
+        .containsExactly(CSV.at("/spec/installModes"));
   }
 
   @Test
