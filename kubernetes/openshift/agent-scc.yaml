@@ -39,5 +39,4 @@ roleRef:
   name: portico-agent-scc
 subjects:
   - kind: ServiceAccount
-    name: portico-agent
-    namespace: portico-system
+    name: portico-agent # of the binding's own namespace

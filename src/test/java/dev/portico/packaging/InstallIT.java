@@ -8,6 +8,7 @@ import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Processes;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
@@ -65,6 +66,29 @@ class InstallIT {
     assertThat(tryOut(manifests, "-"))
         .contains("deployment.apps/portico-operator")
         .doesNotContain("Warning");
+  }
+
+  @Test
+  void theOpenShiftRoleIsBoundToTheAgentInAnyNamespace() throws IOException {
+    cluster.namespace("elsewhere");
+    String objects = Files.readString(Path.of("kubernetes/openshift/agent-scc.yaml"));
+    // Only OpenShift knows the first of them.
+    String rights = objects.substring(objects.indexOf("---"));
+    cluster.kubectl(rights, "apply", "--namespace=elsewhere", "-f", "-").orThrow();
+
+    Cluster.eventually(
+        () ->
+            assertThat(
+                    cluster
+                        .kubectl(
+                            "",
+                            "auth",
+                            "can-i",
+                            "--list",
+                            "--namespace=elsewhere",
+                            "--as=system:serviceaccount:elsewhere:portico-agent")
+                        .orThrow())
+                .contains("securitycontextconstraints"));
   }
 
   private static String tryOut(String input, String file) {
