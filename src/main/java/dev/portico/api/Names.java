@@ -16,6 +16,12 @@ public final class Names {
   public static final String FIELD_MANAGER = "portico";
   public static final String DEFAULT_NAMESPACE = "portico-system";
 
+  /** The Lease that the leading operator holds, in its own namespace. */
+  public static final String OPERATOR_LEASE = "portico-operator";
+
+  /** Kubernetes' own label on an EndpointSlice. */
+  public static final String SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+
   /** The LoadBalancerClass of an IngressClass that has no parameters. */
   public static final String DEFAULT_CLASS = "default";
 
