@@ -109,22 +109,18 @@ public final class Routes {
     int room = MAX_PATHS;
     for (int r = 0; r < given.size(); r++) {
       Field field = draft.field("spec.rules").item(r);
-      if (room <= 0) {
-        pastLimit(field);
-        return;
+      IngressRule rule = given.get(r);
+      int count = pathsOf(rule).size();
+      if (room > 0) {
+        draft.host(rule.getHost(), field.child("host")).ifPresent(hosts::add);
       }
-      List<HTTPIngressPath> paths = pathsOf(given.get(r));
-      Optional<Host> host = draft.host(given.get(r).getHost(), field.child("host"));
-      host.ifPresent(hosts::add);
-      for (int p = 0; p < paths.size() && host.isPresent(); p++) {
-        Field pathField = field.child("http.paths").item(p);
-        if (p == room) {
-          pastLimit(pathField);
-          return;
-        }
-        addPath(host.get(), paths.get(p), pathField);
+      if (room == 0 || (room > 0 && count > room)) {
+        pastLimit(room == 0 ? field : field.child("http.paths").item(room));
       }
-      room -= Math.max(paths.size(), 1);
+      for (int p = 0; p < count; p++) {
+        addPath(rule, p, field, p < room);
+      }
+      room -= Math.max(count, 1);
     }
   }
 
@@ -140,21 +136,38 @@ public final class Routes {
                 "Move them to another Ingress"));
   }
 
-  private void addPath(Host host, HTTPIngressPath path, Field field) {
+  /** A protected path that is not served is closed, or a shorter, open rule would take it. */
+  private void addPath(IngressRule rule, int index, Field ruleField, boolean withinLimit) {
+    HTTPIngressPath path = pathsOf(rule).get(index);
+    Field field = ruleField.child("http.paths").item(index);
+    Field backend = field.child("backend");
+    if (!withinLimit && !ports.isGuarded(path.getBackend(), backend)) {
+      return;
+    }
+    Optional<Host> host = draft.host(rule.getHost(), ruleField.child("host"));
+    if (host.isEmpty()) {
+      return;
+    }
     Optional<PathMatch> match = match(path, field.child("path"));
-    if (match.isPresent()) {
-      add(host, match.get(), ports.resolve(path.getBackend(), field.child("backend")), field);
-    } else if (ports.isGuarded(path.getBackend(), field.child("backend"))) {
-      // Dropping a protected path would leave its requests to a shorter rule that may be open.
-      String start = plainStart(path.getPath()).path().value();
-      barriers.add(new Rule(host.name(), Match.PREFIX, start, null, Reason.INVALID_PATH.code()));
+    if (match.isPresent()
+        && Barriers.isPattern(path)
+        && ports.isGuarded(path.getBackend(), backend)) {
+      draft
+          .problems()
+          .add(pathProblem(field.child("path"), path.getPath(), "looks like a pattern"));
+      match = Optional.empty();
+    }
+    if (match.isPresent() && withinLimit) {
+      add(host.get(), match.get(), ports.resolve(path.getBackend(), backend), field);
+    } else if (match.isPresent()) {
+      close(host.get(), match.get(), Reason.LIMIT_EXCEEDED);
+    } else if (ports.isGuarded(path.getBackend(), backend)) {
+      Barriers.around(path.getPath()).forEach(each -> close(host.get(), each, Reason.INVALID_PATH));
     }
   }
 
-  /** All that a pattern such as /admin(/|$)(.*) is sure to begin with. */
-  private static PathMatch plainStart(String pattern) {
-    String start = pattern.replaceFirst("(?s)(\\.?[*+?]|[^-\\w/.~]).*", "");
-    return new PathMatch(Match.PREFIX, UrlPath.parse(start).ifValid().orElse(UrlPath.ROOT));
+  private void close(Host host, PathMatch match, Reason reason) {
+    barriers.add(new Rule(host.name(), match.kind(), match.path().value(), null, reason.code()));
   }
 
   private Optional<PathMatch> match(HTTPIngressPath path, Field field) {

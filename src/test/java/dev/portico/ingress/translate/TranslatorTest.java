@@ -16,6 +16,8 @@ import dev.portico.testing.Manifests;
 import dev.portico.testing.OfflineCluster;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -176,6 +178,67 @@ class TranslatorTest {
     assertThat(cluster.answer("many.test", "/499")).isEqualTo(SERVED);
     assertThat(cluster.answer("many.test", "/500")).isEqualTo("404");
     assertThat(cluster.problems("shop/other")).isEmpty();
+  }
+
+  @Test
+  void aProtectedPathPastTheLimitIsClosedAndNotLeftToAnOpenRule() {
+    cluster.put(
+        TestIngress.named("shop", "open")
+            .route("many.test", "/", "web")
+            .route("*.test", "/", "web"));
+    IntStream.rangeClosed(1, Routes.MAX_PATHS)
+        .forEach(i -> ingress.route("many.test", "/" + i, "web"));
+    cluster.put(
+        ingress
+            .route("late.test", "/", "web")
+            .annotated("portico.dev/source-ranges", "192.0.2.0/24"));
+
+    assertThat(cluster.reasons(WEB)).containsExactly("LimitExceeded");
+    assertThat(cluster.answer("many.test", "/499")).isEqualTo(SERVED);
+    assertThat(cluster.answer("many.test", "/500")).isEqualTo("503");
+    assertThat(cluster.answer("late.test", "/")).isEqualTo("503");
+    assertThat(cluster.answer("many.test", "/501")).isEqualTo(SERVED);
+  }
+
+  @Test
+  void theLimitCanFallWithinARule() {
+    Ingress built =
+        ingress
+            .annotated("portico.dev/source-ranges", "192.0.2.0/24")
+            .route("late.test", "/", "web")
+            .build();
+    List<HTTPIngressPath> paths = built.getSpec().getRules().get(0).getHttp().getPaths();
+    IntStream.rangeClosed(1, Routes.MAX_PATHS)
+        .forEach(i -> paths.add(paths.get(0).edit().withPath("/" + i).build()));
+    cluster.put(built);
+
+    assertThat(cluster.problems(WEB))
+        .singleElement()
+        .asString()
+        .contains("spec.rules[0].http.paths[500]");
+    assertThat(cluster.answer("shop.test", "/499")).isEqualTo(SERVED);
+    assertThat(cluster.answer("shop.test", "/500")).isEqualTo("503");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/api/v[12]/admin, /api/v1/admin, /apis",
+    "/api/admin.*, /api/administrator, /apis",
+    "/api/admin(/|$)(.*), /api/admin/users, /api/users",
+    "/api/admin$, /api/admin, /api/users",
+    "/api/admin/(.+), /api/admin/users, /api/users",
+    "/api/top secret, /api/top%20secret, /apis"
+  })
+  void aProtectedPatternClosesWhatItCouldMatch(String pattern, String closed, String open) {
+    cluster
+        .put(ingress)
+        .put(
+            TestIngress.named("shop", "admin")
+                .route("shop.test", "ImplementationSpecific", pattern, "web")
+                .annotated("portico.dev/source-ranges", "192.0.2.0/24"));
+
+    assertThat(cluster.answer("shop.test", closed)).isEqualTo("503");
+    assertThat(cluster.answer("shop.test", open)).isEqualTo(SERVED);
   }
 
   @Test
