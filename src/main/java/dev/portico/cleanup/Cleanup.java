@@ -2,7 +2,6 @@ package dev.portico.cleanup;
 
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.AddressPool;
 import dev.portico.api.CloudStatus;
 import dev.portico.api.HaproxyReport;
@@ -19,7 +18,6 @@ import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.reconcile.ApiWriter;
 import io.fabric8.kubernetes.api.model.APIService;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
@@ -32,10 +30,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds and removes. Each step can be repeated, so a run that was cut short can be run again. */
 public final class Cleanup implements AutoCloseable {
@@ -81,7 +81,9 @@ public final class Cleanup implements AutoCloseable {
   public Inventory inventory() {
     List<HasMetadata> plain = new ArrayList<>();
     OWN_KINDS.forEach(type -> plain.addAll(made(type, lease.namespace())));
-    made(Secret.class, "").stream().filter(secret -> !isCloudObject(secret)).forEach(plain::add);
+    made(Secret.class, lease.namespace()).stream()
+        .filter(secret -> !isCloudObject(secret))
+        .forEach(plain::add);
     Optional.ofNullable(
             requests.ask(
                 () ->
@@ -128,39 +130,14 @@ public final class Cleanup implements AutoCloseable {
 
   public void removeTheRest() {
     Inventory inventory = inventory();
-    inventory
-        .plain()
-        .forEach(
-            object ->
-                requests.change(
-                    object,
-                    current -> {
-                      HasMetadata released =
-                          current.hasFinalizer(Names.FINALIZER)
-                              ? release(current, List.of())
-                              : current;
-                      writer.delete(released);
-                    }));
-    inventory
-        .pools()
-        .forEach(pool -> requests.change(pool, current -> release(current, List.of())));
-    inventory.conditions().forEach(each -> requests.succeeds(() -> each.remove(client)));
-    List<String> annotations =
-        Stream.concat(Stream.of(Names.ADOPTED_ANNOTATION), CloudStatus.ANNOTATION_KEYS.stream())
-            .toList();
-    inventory
-        .held()
-        .forEach(
-            ingress ->
-                requests.change(
-                    ingress,
-                    current -> {
-                      boolean ours =
-                          CloudStatus.arePorticos(current.getMetadata().getAnnotations());
-                      release(
-                          withoutAddress(current),
-                          ours ? annotations : List.of(Names.ADOPTED_ANNOTATION));
-                    }));
+    for (HasMetadata object : inventory.plain()) {
+      requests.change(object, current -> writer.delete(release(current)));
+    }
+    inventory.pools().forEach(pool -> requests.change(pool, this::release));
+    for (ForeignConditions each : inventory.conditions()) {
+      requests.succeeds(() -> writer.removeConditions(each.object(), each.types()));
+    }
+    inventory.held().forEach(ingress -> requests.change(ingress, this::releaseIngress));
   }
 
   @Override
@@ -180,27 +157,19 @@ public final class Cleanup implements AutoCloseable {
         .toList();
   }
 
-  /** Gives up the status fields that Portico set, and no other controller's. */
-  private Ingress withoutAddress(Ingress ingress) {
-    Ingress nothing = new Ingress();
-    nothing.setMetadata(
-        new ObjectMetaBuilder()
-            .withNamespace(ingress.getMetadata().getNamespace())
-            .withName(ingress.getMetadata().getName())
-            .build());
-    return writer.applyStatus(nothing);
+  private void releaseIngress(Ingress ingress) {
+    Map<String, @Nullable String> annotations = new HashMap<>();
+    annotations.put(Names.ADOPTED_ANNOTATION, null);
+    if (CloudStatus.arePorticos(ingress.getMetadata().getAnnotations())) {
+      CloudStatus.ANNOTATION_KEYS.forEach(key -> annotations.put(key, null));
+    }
+    writer.setFinalizer(writer.withdrawStatus(ingress), false, annotations);
   }
 
-  private HasMetadata release(HasMetadata object, List<String> annotations) {
-    return writer.merge(
-        object,
-        patch -> {
-          ObjectNode metadata = patch.withObjectProperty("metadata");
-          object.getFinalizers().stream()
-              .filter(name -> !name.equals(Names.FINALIZER))
-              .forEach(metadata.putArray("finalizers")::add);
-          annotations.forEach(metadata.putObject("annotations")::putNull);
-        });
+  private HasMetadata release(HasMetadata object) {
+    return object.hasFinalizer(Names.FINALIZER)
+        ? writer.setFinalizer(object, false, Map.of())
+        : object;
   }
 
   private List<Found> cloudObjects() {

@@ -7,11 +7,7 @@ import io.fabric8.kubernetes.api.model.APIServiceCondition;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** Portico's conditions on an object that is someone else's. */
@@ -35,19 +31,6 @@ public record ForeignConditions(HasMetadata object, List<String> types) {
                                 .map(APIServiceCondition::getType))))
         .filter(each -> !each.types.isEmpty())
         .toList();
-  }
-
-  void remove(KubernetesClient client) {
-    List<Map<String, String>> deletions =
-        types.stream().map(type -> Map.of("type", type, "$patch", "delete")).toList();
-    client
-        .resource(object)
-        .subresource("status")
-        .patch(
-            PatchContext.of(PatchType.STRATEGIC_MERGE),
-            client
-                .getKubernetesSerialization()
-                .asJson(Map.of("status", Map.of("conditions", deletions))));
   }
 
   @Override

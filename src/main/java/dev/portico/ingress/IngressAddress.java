@@ -36,6 +36,9 @@ final class IngressAddress {
     if (addresses.equals(of(ingress)) || (addresses.isEmpty() && !isOurs(ingress))) {
       return ingress;
     }
+    if (addresses.isEmpty()) {
+      return writer.withdrawStatus(ingress);
+    }
     ObjectMeta metadata = ingress.getMetadata();
     Ingress partial = new Ingress();
     partial.setMetadata(
@@ -44,12 +47,9 @@ final class IngressAddress {
             .withName(metadata.getName())
             .withResourceVersion(metadata.getResourceVersion())
             .build());
-    if (!addresses.isEmpty()) {
-      partial.setStatus(
-          new IngressStatus(
-              new IngressLoadBalancerStatus(
-                  addresses.stream().map(IngressAddress::entry).toList())));
-    }
+    partial.setStatus(
+        new IngressStatus(
+            new IngressLoadBalancerStatus(addresses.stream().map(IngressAddress::entry).toList())));
     return writer.applyStatus(partial);
   }
 

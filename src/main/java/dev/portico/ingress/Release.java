@@ -1,6 +1,5 @@
 package dev.portico.ingress;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
@@ -11,11 +10,11 @@ import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.reconcile.ApiWriter;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import jakarta.inject.Singleton;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Takes an Ingress on, and lets it go. */
 @Singleton
@@ -45,10 +44,7 @@ final class Release {
         && mark.equals(ingress.getMetadata().getAnnotations().get(Names.ADOPTED_ANNOTATION))) {
       return ingress;
     }
-    return writeHold(
-        ingress,
-        Stream.concat(ingress.getFinalizers().stream(), Stream.of(Names.FINALIZER)).distinct(),
-        mark);
+    return writer.setFinalizer(ingress, true, Map.of(Names.ADOPTED_ANNOTATION, mark));
   }
 
   /** Does the next step. Each deletion wakes the Ingress again, and the finalizer goes last. */
@@ -70,10 +66,7 @@ final class Release {
     } else if (ownLoadBalancers(current).allMatch(demand::isWanted)) {
       leftovers.dropKeyPairs(
           Certificates.secretsOf(current), other -> !ObjectKey.of(other).equals(key));
-      writeHold(
-          current,
-          current.getFinalizers().stream().filter(name -> !name.equals(Names.FINALIZER)),
-          null);
+      writer.setFinalizer(current, false, Collections.singletonMap(Names.ADOPTED_ANNOTATION, null));
     }
   }
 
@@ -84,15 +77,5 @@ final class Release {
             Placements.groupName(ingress).stream()
                 .flatMap(group -> indexes.loadBalancersByGroup.get(group).stream()))
         .map(loadBalancer -> loadBalancer.getMetadata().getName());
-  }
-
-  private Ingress writeHold(Ingress ingress, Stream<String> finalizers, @Nullable String mark) {
-    return writer.merge(
-        ingress,
-        patch -> {
-          ObjectNode metadata = patch.withObjectProperty("metadata");
-          finalizers.forEach(metadata.putArray("finalizers")::add);
-          metadata.putObject("annotations").put(Names.ADOPTED_ANNOTATION, mark);
-        });
   }
 }

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.Names;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
+import dev.portico.testing.Manifests;
 import dev.portico.testing.NodeAgents;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
+import io.fabric8.kubernetes.api.model.Secret;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -46,6 +48,10 @@ class CleanupIT {
                   .kubectl("", "patch", each, "--subresource=status", "-p", CONDITIONS)
                   .orThrow());
 
+      Secret tenants = Manifests.oauthClient("default", "labelled", "secret");
+      tenants.getMetadata().getLabels().put(Names.MANAGED_BY_LABEL, Names.MANAGED_BY);
+      cluster.apply(tenants);
+
       Processes.Result result =
           Processes.run(
               "",
@@ -60,6 +66,7 @@ class CleanupIT {
       assertThat(cluster.kubectl("", "get", "addresspool/default", "-ojson").orThrow())
           .doesNotContain(Names.FINALIZER);
       assertThat(new NodeAgents(cluster).get().getFinalizers()).containsExactly(Names.FINALIZER);
+      assertThat(cluster.reread(tenants)).isNotNull();
       for (String each : foreign) {
         assertThat(
                 cluster

@@ -13,8 +13,12 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All writes. None sends a cached object back, since those are pruned. One that depends on what was
@@ -66,6 +70,49 @@ public final class ApiWriter {
     edit.accept(patch);
     return watches.remember(
         resource(current).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+  }
+
+  /** Adds or removes Portico's finalizer, with annotations that go with it. Null removes one. */
+  public <T extends HasMetadata> T setFinalizer(
+      T current, boolean present, Map<String, @Nullable String> annotations) {
+    Set<String> finalizers = new LinkedHashSet<>(current.getFinalizers());
+    if (present) {
+      finalizers.add(Names.FINALIZER);
+    } else {
+      finalizers.remove(Names.FINALIZER);
+    }
+    return merge(
+        current,
+        patch -> {
+          ObjectNode metadata = patch.withObjectProperty("metadata");
+          finalizers.forEach(metadata.putArray("finalizers")::add);
+          annotations.forEach(metadata.putObject("annotations")::put);
+        });
+  }
+
+  /** Gives up the status fields that Portico applied, and no other controller's. */
+  public <T extends HasMetadata> T withdrawStatus(T current) {
+    ObjectNode nothing =
+        json.createObjectNode()
+            .put("apiVersion", current.getApiVersion())
+            .put("kind", current.getKind());
+    nothing
+        .putObject("metadata")
+        .put("name", current.getMetadata().getName())
+        .put("resourceVersion", current.getMetadata().getResourceVersion());
+    return watches.remember(
+        resource(current).subresource("status").patch(forced(), nothing.toString()));
+  }
+
+  /** By type and not by owner, so that it also works where the managed fields were lost. */
+  public <T extends HasMetadata> T removeConditions(T current, List<String> types) {
+    ObjectNode patch = json.createObjectNode();
+    ArrayNode conditions = patch.putObject("status").putArray("conditions");
+    types.forEach(type -> conditions.addObject().put("type", type).put("$patch", "delete"));
+    return watches.remember(
+        resource(current)
+            .subresource("status")
+            .patch(PatchContext.of(PatchType.STRATEGIC_MERGE), patch.toString()));
   }
 
   /** Deletes this very version. One that is gone or going is no error. */
