@@ -18,6 +18,9 @@ public record CloudFrontEnd(
         List<String> preSharedCertificates,
     @JsonPropertyDescription("Certificates for Google to issue, in the order given.")
         List<Managed> managedCertificates) {
+  /** Of one load balancer, of all sorts together. */
+  public static final int MAX_CERTIFICATES = 15;
+
   public static final CloudFrontEnd NONE =
       new CloudFrontEnd(null, null, null, List.of(), List.of());
 

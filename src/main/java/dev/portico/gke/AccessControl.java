@@ -9,6 +9,7 @@ import dev.portico.api.gke.BackendConfigSpec;
 import dev.portico.api.gke.BackendConfigSpec.IapConfig;
 import dev.portico.api.gke.BackendConfigSpec.OauthClient;
 import dev.portico.routing.ClusterView;
+import dev.portico.routing.DnsNames;
 import java.util.List;
 import java.util.Optional;
 
@@ -45,7 +46,7 @@ public final class AccessControl {
           "Use a global external gcp class");
       return Optional.empty();
     }
-    if (!Findings.isCloudName(name)) {
+    if (!DnsNames.isCloudName(name)) {
       findings.close(
           Reason.INVALID_CONFIG.at(
               field.child("name"),

@@ -10,23 +10,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The problems of one translation, and the first of them that closes its routes. */
 final class Findings {
-  private static final Pattern CLOUD_NAME = Pattern.compile("[a-z]([-a-z0-9]{0,61}[a-z0-9])?");
-
   private final LoadBalancerClassSpec rules;
   private final List<Problem> problems = new ArrayList<>();
   private Optional<Problem> closedBy = Optional.empty();
 
   Findings(LoadBalancerClassSpec rules) {
     this.rules = rules;
-  }
-
-  static boolean isCloudName(String text) {
-    return CLOUD_NAME.matcher(text).matches();
   }
 
   Platform platform() {

@@ -1,5 +1,12 @@
 package dev.portico.gke;
 
+import static dev.portico.api.CloudFrontEnd.MAX_CERTIFICATES;
+import static dev.portico.api.gke.GkeAnnotations.FRONTEND_CONFIG;
+import static dev.portico.api.gke.GkeAnnotations.GLOBAL_ADDRESS;
+import static dev.portico.api.gke.GkeAnnotations.MANAGED;
+import static dev.portico.api.gke.GkeAnnotations.PRE_SHARED;
+import static dev.portico.api.gke.GkeAnnotations.REGIONAL_ADDRESS;
+
 import dev.portico.api.CloudFrontEnd;
 import dev.portico.api.CloudFrontEnd.Managed;
 import dev.portico.api.Field;
@@ -16,37 +23,13 @@ import dev.portico.routing.DnsNames;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What GKE's annotations on an Ingress, and the objects that they name, ask of the front end. */
 public final class FrontEndSettings {
-  private static final String FRONTEND_CONFIG = "networking.gke.io/v1beta1.FrontendConfig";
-  private static final String MANAGED = "networking.gke.io/managed-certificates";
-  private static final String PRE_SHARED = "ingress.gcp.kubernetes.io/pre-shared-cert";
-  private static final String GLOBAL_ADDRESS = "kubernetes.io/ingress.global-static-ip-name";
-  private static final String REGIONAL_ADDRESS = "kubernetes.io/ingress.regional-static-ip-name";
-
-  /** The annotations that are judged here. */
-  public static final List<String> KEYS =
-      List.of(FRONTEND_CONFIG, MANAGED, PRE_SHARED, GLOBAL_ADDRESS, REGIONAL_ADDRESS);
-
   private static final int MAX_DOMAINS = 100;
-  private static final int MAX_CERTIFICATES = 15;
   private static final String USE_SECRET = "Put a certificate into a Secret under spec.tls";
-  private static final Map<String, Integer> REDIRECT_CODES =
-      Map.of(
-          "MOVED_PERMANENTLY_DEFAULT",
-          301,
-          "FOUND",
-          302,
-          "SEE_OTHER",
-          303,
-          "TEMPORARY_REDIRECT",
-          307,
-          "PERMANENT_REDIRECT",
-          308);
 
   private final Ingress ingress;
   private final ClusterView cluster;
@@ -122,7 +105,9 @@ public final class FrontEndSettings {
         .filter(Redirect::enabled)
         .map(
             redirect ->
-                findings.oneOf(field, redirect.responseCodeName(), REDIRECT_CODES).orElse(301));
+                findings
+                    .oneOf(field, redirect.responseCodeName(), RedirectCodes.BY_NAME)
+                    .orElse(301));
   }
 
   private Optional<String> sslPolicy(FrontendConfig config) {
@@ -238,14 +223,14 @@ public final class FrontEndSettings {
   }
 
   private boolean isCloudName(String text, Field field, Reason reason) {
-    if (!Findings.isCloudName(text)) {
+    if (!DnsNames.isCloudName(text)) {
       findings.add(
           reason.at(
               field,
               Field.quote(text) + " is not the name of a cloud resource, so the last setting stays",
               "Give the bare name, not an address or a link"));
     }
-    return Findings.isCloudName(text);
+    return DnsNames.isCloudName(text);
   }
 
   private static Optional<String> value(Ingress ingress, String key) {

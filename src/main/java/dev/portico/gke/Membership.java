@@ -8,6 +8,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Reason;
 import dev.portico.api.gke.ServiceNetworkEndpointGroup;
 import dev.portico.routing.ClusterView;
+import dev.portico.routing.DnsNames;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.ArrayList;
@@ -115,12 +116,12 @@ public final class Membership {
             .flatMap(each -> each.linksInUse().stream())
             .toList();
     // A tenant can write the annotation, and must not reach another namespace's pods with it.
-    if (!recorded.isEmpty() || !named.isEmpty() || !Findings.isCloudName(name)) {
+    if (!recorded.isEmpty() || !named.isEmpty() || !DnsNames.isCloudName(name)) {
       return recorded;
     }
     List<String> links = new ArrayList<>();
     for (JsonNode zone : status.path("zones")) {
-      if (Findings.isCloudName(zone.asText())) {
+      if (DnsNames.isCloudName(zone.asText())) {
         links.add(
             "projects/" + project + "/zones/" + zone.asText() + "/networkEndpointGroups/" + name);
       }

@@ -19,6 +19,7 @@ import dev.portico.api.Reason;
 import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.BackendConfigSpec;
 import dev.portico.api.gke.BackendConfigSpec.LogConfig;
+import dev.portico.routing.Backends;
 import dev.portico.routing.Backends.Resolution;
 import dev.portico.routing.ClusterView;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -120,10 +121,7 @@ public record ServedPort(
 
     Optional<BackendSettings> forCloud(
         GcpSettings gcp, List<IntOrString> routed, Optional<BackendSettings> previous) {
-      List<ServicePort> ports =
-          service.getSpec().getPorts().stream()
-              .filter(port -> requireNonNullElse(port.getProtocol(), "TCP").equals("TCP"))
-              .toList();
+      List<ServicePort> ports = Backends.tcpPorts(service);
       Optional<ServicePort> port =
           ports.stream().filter(each -> each.getPort() == backend.port()).findFirst();
       if (backend.externalName() != null || port.isEmpty()) {
@@ -212,14 +210,7 @@ public record ServedPort(
 
     private static Set<Integer> numbers(List<ServicePort> ports, List<IntOrString> routed) {
       return ports.stream()
-          .filter(
-              port ->
-                  routed.stream()
-                      .anyMatch(
-                          each ->
-                              each.getValue()
-                                  .equals(
-                                      each.getIntVal() != null ? port.getPort() : port.getName())))
+          .filter(port -> routed.stream().anyMatch(each -> Backends.refersTo(each, port)))
           .map(ServicePort::getPort)
           .collect(Collectors.toCollection(TreeSet::new));
     }

@@ -82,7 +82,23 @@ public final class ServiceAnnotations {
 
   /** The annotation wins over the port's appProtocol. */
   Protocol protocol() {
-    return firstOf(PROTOCOL_KEYS).flatMap(this::protocol).orElse(backend.protocol());
+    return firstOf(PROTOCOL_KEYS).flatMap(this::protocol).orElseGet(this::appProtocol);
+  }
+
+  /** GKE ignores the field, so a manifest that works there may ask for what the cloud refuses. */
+  private Protocol appProtocol() {
+    if (backend.protocol() != Protocol.H2C || findings.platform() != Platform.GLOBAL) {
+      return backend.protocol();
+    }
+    findings.add(
+        Reason.NO_EFFECT.at(
+            Field.of(service, "spec.ports"),
+            Platform.GLOBAL.describe()
+                + " cannot speak HTTP/2 without TLS, so port "
+                + backend.port()
+                + " gets HTTP/1.1",
+            "Serve TLS there and set appProtocol: h2, or remove the appProtocol"));
+    return Protocol.HTTP;
   }
 
   private Optional<BackendConfig> backendConfig(String key, ClusterView cluster) {

@@ -73,16 +73,10 @@ public final class Backends {
               "Use a Service with endpoints, or ask for spec.allowExternalName in the"
                   + " LoadBalancerClass"));
     }
-    List<ServicePort> tcpPorts =
-        spec.getPorts().stream()
-            .filter(each -> requireNonNullElse(each.getProtocol(), "TCP").equals("TCP"))
-            .toList();
+    List<ServicePort> tcpPorts = tcpPorts(service.get());
     Optional<ServicePort> found =
         tcpPorts.stream()
-            .filter(
-                each ->
-                    port.getValue()
-                        .equals(port.getIntVal() != null ? each.getPort() : each.getName()))
+            .filter(each -> refersTo(port, each))
             .findFirst()
             // An ExternalName Service need not list its ports.
             .or(
@@ -103,6 +97,18 @@ public final class Backends {
                   : "Use one of " + describe(tcpPorts)));
     }
     return backend(name, spec, found.get(), externalName);
+  }
+
+  public static List<ServicePort> tcpPorts(Service service) {
+    return service.getSpec().getPorts().stream()
+        .filter(port -> requireNonNullElse(port.getProtocol(), "TCP").equals("TCP"))
+        .toList();
+  }
+
+  public static boolean refersTo(IntOrString nameOrNumber, ServicePort port) {
+    return nameOrNumber
+        .getValue()
+        .equals(nameOrNumber.getIntVal() != null ? port.getPort() : port.getName());
   }
 
   private static Resolution backend(

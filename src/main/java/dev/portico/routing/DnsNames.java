@@ -13,6 +13,11 @@ public final class DnsNames {
     return text.length() <= 63 && LABEL.matcher(text).matches();
   }
 
+  /** The name of a Compute Engine resource is a label that begins with a letter. */
+  public static boolean isCloudName(String text) {
+    return isLabel(text) && !Character.isDigit(text.charAt(0));
+  }
+
   /** As in Kubernetes, only the whole name's length is limited. */
   public static boolean isSubdomain(String text) {
     return text.length() <= 253

@@ -140,8 +140,12 @@ final class GcpProvider implements Provider {
       reminders.after(RECHECK, loadBalancer.getMetadata().getName());
       return;
     }
-    objects.take(plan.steps(), Site.of(loadBalancer)::object);
-    shared.keep(loadBalancer);
+    // A write that is refused for good must not keep the instance groups from following the nodes.
+    try {
+      objects.take(plan.steps(), Site.of(loadBalancer)::object);
+    } finally {
+      shared.keep(loadBalancer);
+    }
   }
 
   @Override

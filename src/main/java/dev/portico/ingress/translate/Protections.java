@@ -7,7 +7,7 @@ import dev.portico.api.Names;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec.Options;
-import dev.portico.gke.FrontEndSettings;
+import dev.portico.api.gke.GkeAnnotations;
 import dev.portico.routing.Cidr;
 import dev.portico.routing.Waivers;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -110,7 +110,7 @@ final class Protections {
     return Settings.OWN_KEYS.contains(key)
         || key.equals(Names.ADOPTED_ANNOTATION)
         || key.equals(Settings.ALLOW_HTTP)
-        || FrontEndSettings.KEYS.contains(key);
+        || GkeAnnotations.ALL.contains(key);
   }
 
   /** cert-manager's solver Ingress lists the whole internet, which needs no enforcing. */

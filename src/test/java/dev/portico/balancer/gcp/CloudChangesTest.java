@@ -246,6 +246,19 @@ class CloudChangesTest {
         .containsExactly("/new", "/new/");
   }
 
+  @RepeatedTest(1)
+  void aPortThatAsksForPlainHttp2IsServedAsOnGkeWithAWarning() {
+    Service service = Manifests.service("shop", "a");
+    service.getSpec().getPorts().get(0).setAppProtocol("http2");
+    offline.expose(service).put(web("a").ofClass(OfflineCloud.CLASS));
+
+    assertThat(backendService().path("protocol").asText()).isEqualTo("HTTP");
+    assertThat(offline.cluster.problems(WEB))
+        .singleElement()
+        .asString()
+        .contains("NoEffect", "gets HTTP/1.1");
+  }
+
   private void manage(String domains) {
     offline.cluster.put(
         Manifests.parse(

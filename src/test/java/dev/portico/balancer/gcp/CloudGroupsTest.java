@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.CloudStatus;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.gke.GkeAnnotations;
+import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.testing.Manifests;
 import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestIngress;
 import dev.portico.testing.gcp.CloudTraffic;
@@ -106,6 +109,33 @@ class CloudGroupsTest {
     offline.put(member("blog").tls("tls").annotated(PRE_SHARED, shops));
     assertThat(offline.reasons(BLOG)).containsExactly("CloudNameNotAllowed", "CertificateNotUsed");
     assertThat(offline.traffic.certificates(offline.address(SHOP))).hasSize(1);
+  }
+
+  @Test
+  void norDoesAManagedCertificateTakeAnotherNamespacesName() {
+    offline.cluster.put(
+        Manifests.parse(
+            ManagedCertificate.class,
+            "metadata: {namespace: blog, name: both}\nspec: {domains: [blog.test, shop.test]}"));
+    offline.put(member("shop")).put(member("blog").annotated(GkeAnnotations.MANAGED, "both"));
+
+    assertThat(offline.reasons(BLOG)).containsExactly("CertificateNotUsed");
+    assertThat(offline.cloud.all("sslCertificates")).isEmpty();
+  }
+
+  @Test
+  void thePathsThatMembersGiveOneHostCountTogether() {
+    offline.put(withPaths("web", 300)).put(withPaths("more", 300));
+
+    assertThat(offline.reasons("shop/more")).containsExactly("LimitExceeded");
+    assertThat(offline.reasons(SHOP)).isEmpty();
+    assertThat(offline.answer(SHOP, "shop.test", "/web299")).isEqualTo("shop/a:http");
+  }
+
+  private static TestIngress withPaths(String name, int count) {
+    TestIngress ingress = TestIngress.named("shop", name).annotated("portico.dev/group", "all");
+    IntStream.range(0, count).forEach(i -> ingress.route("shop.test", "/" + name + i, "a"));
+    return ingress;
   }
 
   private static TestIngress withHosts(String namespace, int count) {

@@ -232,6 +232,24 @@ class GcpProviderIT {
   }
 
   @Test
+  void anObjectThatIsRefusedDoesNotHoldUpTheSharedOnes() {
+    GCP.addClass("refused", "", "");
+    GCP.addServices("refused", "a");
+    Ingress web = ingress("refused", "web", "a").build();
+    try (FaultProxy.Rule refusal =
+        GCP.rig.proxy.fail(
+            request -> request.isWrite() && request.uri().contains("/portico-ip-refused-"),
+            FaultProxy.Fault.status(409, "Conflict", null))) {
+      CLUSTER.apply(web);
+      refusal.awaitHit();
+
+      eventually(() -> assertThat(made("firewalls", "refused")).hasSize(1));
+    }
+    CLUSTER.deleteAndWait(web);
+    assertNothingLeft("refused");
+  }
+
+  @Test
   void cdnAndItsSettingsFitGooglesSchema() {
     GCP.addClass("cdn", "", "");
     GCP.addServices("cdn", "a");

@@ -88,6 +88,9 @@ final class CloudRules {
   }
 
   private void backendService(ObjectNode service, boolean regional) {
+    require(
+        regional || !service.path("protocol").asText().equals("H2C"),
+        "a classic load balancer has no H2C");
     require(service.path("healthChecks").size() == 1, "it needs exactly one health check");
     require(
         service
@@ -134,6 +137,7 @@ final class CloudRules {
                               path.asText().matches("/[^*?#]*|(/[^*?#]*)?/\\*")
                                   && paths.add(path.asText()),
                               "path " + path + " is invalid or repeated")));
+      require(paths.size() <= 1000, "a matcher has too many paths");
     }
     Set<String> hosts = new HashSet<>();
     for (JsonNode rule : map.path("hostRule")) {

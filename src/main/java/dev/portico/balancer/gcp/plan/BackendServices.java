@@ -13,6 +13,7 @@ import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Reason;
 import dev.portico.gke.OauthCredentials;
+import dev.portico.routing.DnsNames;
 import dev.portico.routing.Route;
 import dev.portico.routing.Target;
 import java.time.Duration;
@@ -155,8 +156,8 @@ final class BackendServices {
       return new Destination.Closed();
     }
     List<String> groups = groups(cloud);
-    boolean guarded = cloud.iap() != null || cloud.securityPolicy() != null;
-    Destination broken = guarded ? new Destination.Closed() : new Destination.Broken();
+    Destination broken =
+        cloud.controlsAccess() ? new Destination.Closed() : new Destination.Broken();
     if (groups.size() > MAX_GROUPS) {
       sheet.report(
           use.table(),
@@ -260,6 +261,6 @@ final class BackendServices {
 
   private boolean isEnforceable(CloudBackend cloud) {
     String policy = cloud.securityPolicy();
-    return policy == null || (Site.isCloudName(policy) && !site.isRegional());
+    return policy == null || (DnsNames.isCloudName(policy) && !site.isRegional());
   }
 }

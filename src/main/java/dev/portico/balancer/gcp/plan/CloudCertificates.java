@@ -6,6 +6,7 @@ import dev.portico.api.Field;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
+import dev.portico.api.gke.GkeAnnotations;
 import dev.portico.routing.Host;
 import dev.portico.routing.Router;
 import dev.portico.tls.TlsKeyPair;
@@ -61,7 +62,7 @@ final class CloudCertificates {
             lingering.stream()
                 .filter(old -> complete.stream().noneMatch(name -> Site.haveOneRole(name, old))))
         .distinct()
-        .limit(Weight.MAX_CERTIFICATES)
+        .limit(CloudFrontEnd.MAX_CERTIFICATES)
         .toList();
   }
 
@@ -111,7 +112,7 @@ final class CloudCertificates {
   private Sheet.Stage preShared(Tenant tenant, String name) {
     Optional<Problem> refusal =
         tenant.refusal(
-            tenant.annotation(Tenant.PRE_SHARED),
+            tenant.annotation(GkeAnnotations.PRE_SHARED),
             name,
             site.settings().certificates(),
             "spec.gcp.certificates",
@@ -143,6 +144,13 @@ final class CloudCertificates {
             key.toString(),
             key.toString(),
             String.join(",", managed.domains()));
+    Field field = new Field("ManagedCertificate", key, "spec.domains");
+    Optional<Problem> refusal =
+        attached.contains(name) ? Optional.empty() : foreignName(field, "it", managed.domains());
+    if (refusal.isPresent()) {
+      sheet.report(tenant.key(), refusal.get());
+      return Sheet.Stage.FAILED;
+    }
     ObjectNode spec =
         Specs.with("projectRef", Specs.external(site.settings().project())).put("type", "MANAGED");
     spec.putObject("managed").set("domains", Specs.strings(managed.domains()));
@@ -165,7 +173,7 @@ final class CloudCertificates {
     sheet.report(
         tenant.key(),
         Reason.CERTIFICATE_PENDING.at(
-            new Field("ManagedCertificate", key, "spec.domains"),
+            field,
             "Google has not issued certificate " + name + " yet",
             "Point each domain at the load balancer's address, and wait"));
     return Sheet.Stage.FAILED;
@@ -225,18 +233,21 @@ final class CloudCertificates {
                   + " certificates, so it is not presented",
               "Leave out the root, and any cross-signed certificates"));
     }
-    // The cloud picks a certificate by the names in it, and cannot be told otherwise.
-    return keyPair.names().stream()
+    return foreignName(field, "the certificate in Secret " + secret, keyPair.names());
+  }
+
+  /** The cloud picks a certificate by the names in it, and cannot be told otherwise. */
+  private Optional<Problem> foreignName(Field field, String subject, List<String> names) {
+    return names.stream()
         .flatMap(name -> Host.parse(name).ifValid().stream())
         .flatMap(host -> Stream.ofNullable(router.hosts().get(host)))
-        .filter(host -> !host.namespaces().contains(secret.namespace()))
+        .filter(host -> !host.namespaces().contains(field.object().namespace()))
         .findFirst()
         .map(
             host ->
                 Reason.CERTIFICATE_NOT_USED.at(
                     field,
-                    "the certificate in Secret "
-                        + secret
+                    subject
                         + " lists "
                         + host.host()
                         + ", which belongs to another namespace, so it is not presented",

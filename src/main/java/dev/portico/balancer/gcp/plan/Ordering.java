@@ -28,8 +28,7 @@ public final class Ordering {
     wanted.forEach(each -> used.addAll(each.references()));
     found.values().forEach(each -> used.addAll(each.uses()));
 
-    // Deletions come first: they may free the quota that a creation needs, and a refused write
-    // ends the pass.
+    // Deletions come first, since they may free the quota that a creation needs.
     List<Step> steps = new ArrayList<>();
     found.values().stream()
         .filter(each -> !each.object().isMarkedForDeletion())

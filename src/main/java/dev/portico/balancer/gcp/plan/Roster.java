@@ -7,6 +7,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec;
+import dev.portico.api.gke.GkeAnnotations;
 import dev.portico.routing.Member;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -117,7 +118,7 @@ record Roster(Optional<Tenant> founder, List<Tenant> admitted, String note) {
   private static Optional<Problem> conflict(Site site, Tenant founder, Tenant member) {
     RouteTableSpec.Options asked = member.spec().options();
     RouteTableSpec.Options set = founder.spec().options();
-    Field config = member.annotation("networking.gke.io/v1beta1.FrontendConfig");
+    Field config = member.annotation(GkeAnnotations.FRONTEND_CONFIG);
     if (differs(member.address(site).orElse(null), founder.address(site).orElse(null))) {
       return conflict(member.addressField(site), "address", founder);
     }

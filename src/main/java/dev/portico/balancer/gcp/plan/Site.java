@@ -28,7 +28,6 @@ public record Site(GcpSettings settings, String owner) {
   private static final int VARIANT_LENGTH = 8;
   private static final Pattern OURS =
       Pattern.compile("portico-[a-z]{2}-[-a-z0-9]+-[0-9a-f]{16}-[0-9a-f]{8}");
-  private static final Pattern CLOUD_NAME = Pattern.compile("[a-z]([-a-z0-9]{0,61}[a-z0-9])?");
 
   public static Site of(LoadBalancer loadBalancer) {
     return new Site(
@@ -109,10 +108,6 @@ public record Site(GcpSettings settings, String owner) {
 
   static boolean isPorticos(String name) {
     return OURS.matcher(name).matches();
-  }
-
-  static boolean isCloudName(String name) {
-    return CLOUD_NAME.matcher(name).matches();
   }
 
   /** Whether one is a replacement for the other, or the same. */

@@ -8,6 +8,8 @@ import dev.portico.api.Problem;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
+import dev.portico.api.gke.GkeAnnotations;
+import dev.portico.routing.DnsNames;
 import dev.portico.routing.Member;
 import java.util.List;
 import java.util.Optional;
@@ -15,8 +17,6 @@ import java.util.stream.Stream;
 
 /** A table that holds hosts on the load balancer. */
 record Tenant(RouteTable table, Member routing) {
-  static final String PRE_SHARED = "ingress.gcp.kubernetes.io/pre-shared-cert";
-
   ObjectKey key() {
     return routing.key();
   }
@@ -36,7 +36,7 @@ record Tenant(RouteTable table, Member routing) {
 
   Field addressField(Site site) {
     return annotation(
-        "kubernetes.io/ingress." + (site.isRegional() ? "regional" : "global") + "-static-ip-name");
+        site.isRegional() ? GkeAnnotations.REGIONAL_ADDRESS : GkeAnnotations.GLOBAL_ADDRESS);
   }
 
   Field annotation(String key) {
@@ -50,7 +50,7 @@ record Tenant(RouteTable table, Member routing) {
   /** Why the table may not use the cloud resource that it names, if so. */
   Optional<Problem> refusal(
       Field field, String name, List<GcpSettings.Pin> pins, String classField, String consequence) {
-    if (!Site.isCloudName(name) || Site.isPorticos(name)) {
+    if (!DnsNames.isCloudName(name) || Site.isPorticos(name)) {
       return Optional.of(
           Reason.CLOUD_NAME_NOT_ALLOWED.at(
               field,

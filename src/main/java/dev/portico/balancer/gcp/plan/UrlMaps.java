@@ -1,12 +1,11 @@
 package dev.portico.balancer.gcp.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.Names;
+import dev.portico.gke.RedirectCodes;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.Policy;
 import dev.portico.routing.Route;
@@ -33,17 +32,6 @@ final class UrlMaps {
 
   /** Stands for a matcher's default, where a path is expected. */
   private static final String OTHERWISE = "";
-
-  private static final Map<Integer, String> REDIRECTS =
-      Map.of(
-          301,
-          "MOVED_PERMANENTLY_DEFAULT",
-          302,
-          "FOUND",
-          303,
-          "SEE_OTHER",
-          307,
-          "TEMPORARY_REDIRECT");
 
   private final Sheet sheet;
   private final Router router;
@@ -98,9 +86,7 @@ final class UrlMaps {
         Specs.object()
             .put("httpsRedirect", true)
             .put("stripQuery", false)
-            .put(
-                "redirectResponseCode",
-                REDIRECTS.getOrDefault(requireNonNullElse(code, 308), "PERMANENT_REDIRECT"));
+            .put("redirectResponseCode", RedirectCodes.nameOf(code));
     ObjectNode spec = withLists(sheet.site.located().set("defaultUrlRedirect", redirect));
     for (VirtualHost host : router.hosts().values()) {
       Map<String, ObjectNode> actions =
