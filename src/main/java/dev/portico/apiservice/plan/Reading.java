@@ -18,9 +18,9 @@ public record Reading(
     return reason == ApiReason.REACHABLE;
   }
 
-  /** The aggregator reads no body. */
+  /** The aggregator reads no body, and has a client certificate of its own. */
   boolean wouldPassAggregator() {
-    return isGood() || status / 100 == 2;
+    return isGood() || reason == ApiReason.CLIENT_CERTIFICATE_REJECTED || status / 100 == 2;
   }
 
   boolean repeats(Reading other) {

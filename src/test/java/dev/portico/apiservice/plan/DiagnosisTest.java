@@ -53,6 +53,14 @@ class DiagnosisTest {
   }
 
   @Test
+  void aClientCertificateOfPorticosThatIsRejectedDoesNotTakeTheApiDown() {
+    Diagnosis diagnosis = diagnose(api, NOW, ApiReason.CLIENT_CERTIFICATE_REJECTED);
+
+    assertThat(diagnosis.reachable().fails()).isTrue();
+    assertThat(diagnosis.available().orElseThrow().reason()).isEqualTo("Passed");
+  }
+
+  @Test
   void theCommonestFailureNamesTheCauseAndTheMessageStaysShort() {
     ApiReason[] reasons = new ApiReason[8];
     Arrays.fill(reasons, ApiReason.TIMED_OUT);
