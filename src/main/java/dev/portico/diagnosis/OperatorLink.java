@@ -7,6 +7,7 @@ import dev.portico.report.Link;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Whether an operator leads. Without one, every status is as old as its last write. */
 public final class OperatorLink {
@@ -18,6 +19,11 @@ public final class OperatorLink {
   private static final Duration GRACE = Duration.ofSeconds(45);
 
   private OperatorLink() {}
+
+  /** For a chain that relies on what the operator last wrote. */
+  public static Optional<Link> warning(Viewpoint view) {
+    return Optional.of(of(view)).filter(Link::breaks).map(Link::asWarning);
+  }
 
   public static Link of(Viewpoint view) {
     String namespace = view.porticoNamespace();

@@ -22,6 +22,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.time.Instant;
 import java.util.Optional;
@@ -148,6 +149,12 @@ class ClusterChainsTest {
   void thePoolAndTheAnnouncerSayWhyAnAddressIsMissing() {
     service("", "type: LoadBalancer", "");
     assertThat(cause(onNode("node1"))).isEqualTo("address AddressPending");
+
+    service("", "type: LoadBalancer, loadBalancerClass: portico.dev/pool", "");
+    assertThat(onNode("node1").links())
+        .extracting(Link::reason)
+        .startsWith("OperatorNotRunning", "AddressPending");
+    assertThat(onNode("node1").cause().remedy()).doesNotContain("loadBalancerClass");
     service(
         "",
         "type: LoadBalancer",
@@ -180,6 +187,16 @@ class ClusterChainsTest {
     assertThat(link(explanation, "blocking").summary())
         .isEqualTo("It keeps 1 namespace in Terminating: old.");
     api(443, "{type: Available, status: 'True'}, {type: portico.dev/Reachable, status: 'True'}");
+    assertThat(link(ApiServiceChain.explain(view, API), "operator"))
+        .as("the conditions are as old as the operator's last write")
+        .extracting(Link::state, Link::reason)
+        .containsExactly(Link.State.WARNING, "OperatorNotRunning");
+    put(
+        Lease.class,
+        "metadata: {namespace: %s, name: portico-operator}\n"
+            + "spec: {holderIdentity: a, renewTime: '%s'}",
+        Cluster.SYSTEM,
+        "2999-01-01T00:00:00.000000Z");
     assertThat(cause(ApiServiceChain.explain(view, API))).isEqualTo("OK");
     assertThat(link(ApiServiceChain.explain(view, API), "probe").details())
         .containsExactly("pod web-a (198.19.1.2:8443): Reachable");

@@ -10,6 +10,7 @@ import dev.portico.apiservice.plan.Fallout;
 import dev.portico.apiservice.plan.Lookup;
 import dev.portico.apiservice.plan.Verdict;
 import dev.portico.apiservice.plan.Wiring;
+import dev.portico.diagnosis.OperatorLink;
 import dev.portico.diagnosis.Seen;
 import dev.portico.diagnosis.Viewpoint;
 import dev.portico.diagnosis.Words;
@@ -60,6 +61,9 @@ public final class ApiServiceChain {
       return List.of(Link.ok(API_SERVER, "serves it itself"));
     }
     List<Link> links = new ArrayList<>();
+    if (api.hasOwnConditions()) {
+      OperatorLink.warning(view).ifPresent(links::add);
+    }
     Seen<Service> service = view.lookup().get(Service.class, api.service());
     Seen<EndpointSlice> slices = BackendLinks.slices(view, api.service());
     Optional<Wiring> wiring = Optional.empty();

@@ -4,6 +4,7 @@ import dev.portico.address.plan.AddressPlan;
 import dev.portico.address.plan.AddressUse;
 import dev.portico.address.plan.ExternalIpNotices;
 import dev.portico.address.plan.Pools;
+import dev.portico.announcement.plan.Verdict;
 import dev.portico.api.AddressPool;
 import dev.portico.api.AddressPoolNames;
 import dev.portico.api.AddressPoolReason;
@@ -27,7 +28,7 @@ import java.util.stream.Stream;
 /** Where a Service's public addresses come from, and which node draws their traffic. */
 public final class AddressLinks {
   private static final String ADDRESS = "address";
-  private static final String ANNOUNCED = "portico.dev/Announced";
+
   private static final String ANNOUNCER = "announcer";
   private static final String EXTERNAL = "externalAddress";
 
@@ -43,7 +44,12 @@ public final class AddressLinks {
 
   /** Only an address of a Layer2 pool has one. */
   public static Optional<Link> announcer(Service service) {
-    return condition(service, ANNOUNCED).map(said -> link(ANNOUNCER, said));
+    return condition(service, Verdict.CONDITION).map(said -> link(ANNOUNCER, said));
+  }
+
+  static boolean isPorticos(Service service) {
+    return AddressPoolNames.LOAD_BALANCER_CLASS.equals(service.getSpec().getLoadBalancerClass())
+        || assignment(service).isPresent();
   }
 
   static Link address(Service service) {
@@ -81,9 +87,7 @@ public final class AddressLinks {
                         "Nothing has given Service "
                             + ObjectKey.of(service)
                             + " a load-balancer address.",
-                        "For one from an AddressPool, create it with loadBalancerClass: "
-                            + AddressPoolNames.LOAD_BALANCER_CLASS
-                            + ", or set serveClassless in the pool.")
+                        whyPending(service))
                     : Link.ok(ADDRESS, "load-balancer address " + Words.join(balanced)))
         .with(inside);
   }
@@ -131,6 +135,14 @@ public final class AddressLinks {
         AddressPoolReason.EXTERNAL_IP_VIOLATION.code().equals(first.reason())
             ? first.asWarning()
             : first);
+  }
+
+  private static String whyPending(Service service) {
+    return isPorticos(service)
+        ? "Check with `portico status` that the operator runs, and that there is an AddressPool."
+        : "For one from an AddressPool, create it with loadBalancerClass: "
+            + AddressPoolNames.LOAD_BALANCER_CLASS
+            + ", or set serveClassless in the pool.";
   }
 
   private static Link link(String name, Condition condition) {

@@ -9,6 +9,7 @@ import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.ServicePlan;
 import dev.portico.diagnosis.CannotTell;
+import dev.portico.diagnosis.OperatorLink;
 import dev.portico.diagnosis.Seen;
 import dev.portico.diagnosis.Viewpoint;
 import dev.portico.diagnosis.Words;
@@ -78,7 +79,11 @@ public final class ServiceChain {
               BackendLinks.SERVICE,
               "a DNS alias of " + spec.getExternalName() + ", which no node has rules for"));
     }
-    List<Link> links = new ArrayList<>(List.of(AddressLinks.address(service)));
+    List<Link> links = new ArrayList<>();
+    if (AddressLinks.isPorticos(service)) {
+      OperatorLink.warning(view).ifPresent(links::add);
+    }
+    links.add(AddressLinks.address(service));
     AddressLinks.external(view, service, proxying.agent()).ifPresent(links::add);
     AddressLinks.announcer(service).ifPresent(links::add);
     Seen<EndpointSlice> slices = BackendLinks.slices(view, ObjectKey.of(service));

@@ -54,10 +54,8 @@ public final class UrlChain {
     Front front = fronts.get(0);
     List<Link> links = new ArrayList<>();
     if (view.live()) {
-      Optional.of(OperatorLink.of(view))
-          .filter(Link::breaks)
-          .filter(link -> !unserved.equals(Optional.of(link)))
-          .map(Link::asWarning)
+      OperatorLink.warning(view)
+          .filter(link -> !unserved.map(Link::asWarning).equals(Optional.of(link)))
           .ifPresent(links::add);
     }
     unserved.ifPresent(links::add);
