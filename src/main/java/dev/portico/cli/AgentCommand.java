@@ -10,6 +10,7 @@ import dev.portico.dataplane.node.agent.Removal;
 import dev.portico.dataplane.node.iptables.Backend;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.ProxySettings;
+import dev.portico.diagnosis.Words;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
 import dev.portico.routing.Cidr;
@@ -36,7 +37,8 @@ import picocli.CommandLine.Option;
     description = "Serves Service addresses on one node. The operator deploys it.")
 final class AgentCommand implements Callable<Integer> {
   private static final String PRIMARY = "primary";
-  private static final String NEEDS = " It needs iptables, conntrack and the capability NET_ADMIN.";
+  private static final String NEEDS =
+      ". It needs iptables, conntrack and the capability NET_ADMIN.";
   private static final int KUBE_PROXY_HEALTH_PORT = 10256;
   private static final int ALONGSIDE_HEALTH_PORT = 10266;
 
@@ -133,7 +135,7 @@ final class AgentCommand implements Callable<Integer> {
       Agent agent = new Agent(setup, api, vertx, metrics);
       return daemon.run(agent::isReady, agent::run);
     } catch (IOException e) {
-      throw new CannotRun("The agent cannot run: " + e.getMessage() + NEEDS, e);
+      throw new CannotRun("The agent cannot run: " + Words.clause(e.getMessage()) + NEEDS, e);
     }
   }
 
@@ -145,7 +147,8 @@ final class AgentCommand implements Callable<Integer> {
     try {
       Removal.removeAll();
     } catch (IOException e) {
-      throw new CannotRun("The removal is not complete: " + e.getMessage() + NEEDS, e);
+      throw new CannotRun(
+          "The removal is not complete: " + Words.clause(e.getMessage()) + NEEDS, e);
     }
     System.out.println("Portico's rules, UDP flows and addresses are gone from this node.");
     return 0;
@@ -189,9 +192,7 @@ final class AgentCommand implements Callable<Integer> {
         .filter(value -> value.name().equalsIgnoreCase(text))
         .findAny()
         .orElseThrow(
-            () ->
-                new CannotRun(
-                    option + " must be " + known + ", not " + Field.quote(text) + ".", null));
+            () -> new CannotRun(option + " must be " + known + ", not " + Field.quote(text) + "."));
   }
 
   private static List<Cidr> ranges(String option, List<String> texts) {
@@ -206,7 +207,7 @@ final class AgentCommand implements Callable<Integer> {
 
   private static void require(boolean condition, String otherwise) {
     if (!condition) {
-      throw new CannotRun(otherwise, null);
+      throw new CannotRun(otherwise);
     }
   }
 }

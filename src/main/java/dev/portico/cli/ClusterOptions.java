@@ -87,6 +87,7 @@ final class ClusterOptions {
     if (apiServer != null) {
       config.setMasterUrl(apiServer.toString().replaceFirst("/?$", "/"));
     }
-    return new ApiConnection(config, probePath, requestsPerSecond, metrics);
+    return KubeconfigOptions.client(
+        () -> new ApiConnection(config, probePath, requestsPerSecond, metrics));
   }
 }

@@ -5,19 +5,14 @@ import dev.portico.diagnosis.PlanSummary;
 import dev.portico.diagnosis.apiservice.ApiServiceChain;
 import dev.portico.diagnosis.service.ServiceChain;
 import dev.portico.diagnosis.url.Question;
-import dev.portico.diagnosis.url.Url;
 import dev.portico.diagnosis.url.UrlChain;
 import dev.portico.offline.Rehearsal;
 import dev.portico.report.Explanation;
 import dev.portico.routing.Cidr;
-import dev.portico.routing.DnsNames;
 import jakarta.enterprise.inject.Vetoed;
 import java.net.InetAddress;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,7 +25,6 @@ import picocli.CommandLine.Parameters;
         "Follows a request link by link, and names the first that is broken. Reads only the API.")
 @Vetoed
 final class ExplainCommand implements Callable<Integer> {
-  private static final Pattern OBJECT = Pattern.compile("(?i)(svc|services?|apiservices?)/(.*)");
 
   @Parameters(paramLabel = "SUBJECT", description = "A URL, service/NAME or apiservice/NAME.")
   String subject = "";
@@ -64,47 +58,34 @@ final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Matcher object = OBJECT.matcher(subject);
-    if (manifests.files.isEmpty() ? manifests.provider != null : object.matches()) {
-      throw new CannotRun("-f goes only with a URL, and --provider only with -f.", null);
-    }
-    return terminal.show(
-        object.matches() ? object(object.group(1), object.group(2)) : url(),
-        Optional.ofNullable(view.format));
+    Subject parsed = Subject.parse(subject);
+    boolean isUrl = parsed instanceof Subject.OfUrl;
+    boolean offline = !manifests.files.isEmpty();
+    refuseIf(offline && !isUrl, "-f goes only with a URL.");
+    refuseIf(
+        !offline && (manifests.provider != null || manifests.recursive),
+        "--provider and -R go only with -f.");
+    refuseIf(
+        !isUrl && (loadBalancer != null || client != null),
+        "--load-balancer and --from go only with a URL.");
+    refuseIf(
+        node != null && !(parsed instanceof Subject.OfService), "--node goes only with a Service.");
+    return terminal.show(explain(parsed), Optional.ofNullable(view.format));
   }
 
-  private Explanation object(String kind, String name) {
-    if (!DnsNames.isSubdomain(name)) {
-      throw new CannotRun(Field.quote(name) + " is not a name. Give the namespace with -n.", null);
+  private Explanation explain(Subject parsed) {
+    if (parsed instanceof Subject.OfService service) {
+      return view.live(
+          cluster -> ServiceChain.explain(cluster, service.name(), Optional.ofNullable(node)));
     }
-    return view.live(
-        cluster ->
-            kind.toLowerCase(Locale.ROOT).startsWith("api")
-                ? ApiServiceChain.explain(cluster, name)
-                : ServiceChain.explain(cluster, name, Optional.ofNullable(node)));
-  }
-
-  private Explanation url() {
-    Url url =
-        Url.parse(subject)
-            .orReport(
-                fault -> {
-                  throw new CannotRun(
-                      "The subject " + fault + ". Give a URL, service/NAME or apiservice/NAME.",
-                      null);
-                })
-            .orElseThrow();
-    Optional<InetAddress> from =
-        Optional.ofNullable(client)
-            .map(
-                text ->
-                    Cidr.address(text)
-                        .orElseThrow(
-                            () ->
-                                new CannotRun(
-                                    "--from takes an IP address, not " + Field.quote(text) + ".",
-                                    null)));
-    Question question = new Question(url, Optional.ofNullable(loadBalancer), from);
+    if (parsed instanceof Subject.OfApiService api) {
+      return view.live(cluster -> ApiServiceChain.explain(cluster, api.name()));
+    }
+    Question question =
+        new Question(
+            ((Subject.OfUrl) parsed).url(),
+            Optional.ofNullable(loadBalancer),
+            Optional.ofNullable(client).map(ExplainCommand::address));
     if (manifests.files.isEmpty()) {
       return view.live(cluster -> UrlChain.explain(cluster, question));
     }
@@ -113,5 +94,17 @@ final class ExplainCommand implements Callable<Integer> {
         view.offline(rehearsal),
         question,
         rehearsal.inputFlaws().stream().map(PlanSummary::finding).toList());
+  }
+
+  private static InetAddress address(String text) {
+    return Cidr.address(text)
+        .orElseThrow(
+            () -> new CannotRun("--from takes an IP address, not " + Field.quote(text) + "."));
+  }
+
+  private static void refuseIf(boolean misused, String rule) {
+    if (misused) {
+      throw new CannotRun(rule);
+    }
   }
 }

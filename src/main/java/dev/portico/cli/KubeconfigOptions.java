@@ -1,8 +1,10 @@
 package dev.portico.cli;
 
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.File;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -21,34 +23,19 @@ final class KubeconfigOptions {
   @Nullable String context;
 
   Config load() {
-    if (file != null && !file.exists()) {
-      throw new CannotRun("The kubeconfig " + file + " does not exist.", null);
-    }
-    Config config;
+    return Kubeconfig.load(
+        Optional.ofNullable(file), Optional.ofNullable(context).filter(name -> !name.isEmpty()));
+  }
+
+  /** A client reads the files that its configuration names only when it is made. */
+  static <T> T client(Supplier<T> maker) {
     try {
-      config = file == null ? Config.autoConfigure(context) : Config.fromKubeconfig(context, file);
-    } catch (RuntimeException e) {
-      // A parser's message would quote the file, which holds credentials.
-      throw new CannotRun("The kubeconfig cannot be read. Check it with kubectl config view.", e);
-    }
-    NamedContext current = config.getCurrentContext();
-    // The client would go on with the current context, and so with another cluster.
-    if (context != null
-        && !context.isEmpty()
-        && (current == null || !context.equals(current.getName()))) {
+      return maker.get();
+    } catch (KubernetesClientException e) {
       throw new CannotRun(
-          "The kubeconfig has no context "
-              + context
-              + ". List them with kubectl config get-contexts.",
-          null);
+          "The kubeconfig's certificate authority, client certificate, key or proxy cannot be"
+              + " used. Check that its files exist and hold PEM, and $HTTPS_PROXY and $NO_PROXY.",
+          e);
     }
-    // In each of these cases the client would guess at a host name.
-    if (current == null
-        ? file != null || System.getenv("KUBERNETES_SERVICE_HOST") == null
-        : config.getFileWithCluster() == null) {
-      throw new CannotRun(
-          "No cluster is configured. Set KUBECONFIG to a file that has a current context.", null);
-    }
-    return config;
   }
 }

@@ -40,7 +40,7 @@ final class ManifestOptions {
   /** Empty means default. */
   static String namespace(String given) {
     if (!given.isEmpty() && !DnsNames.isLabel(given)) {
-      throw new CannotRun(Field.quote(given) + " is not the name of a namespace.", null);
+      throw new CannotRun(Field.quote(given) + " is not the name of a namespace.");
     }
     return given.isEmpty() ? "default" : given;
   }

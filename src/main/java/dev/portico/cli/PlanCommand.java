@@ -63,7 +63,7 @@ final class PlanCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     if (manifests.files.isEmpty()) {
-      throw new CannotRun("Name the manifests with -f FILE, -f FOLDER or -f -.", null);
+      throw new CannotRun("Name the manifests with -f FILE, -f FOLDER or -f -.");
     }
     Rehearsal rehearsal = manifests.rehearse(terminal, namespace);
     PlanReport plan = PlanSummary.of(rehearsal, ignored);

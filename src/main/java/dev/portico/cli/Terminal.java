@@ -37,9 +37,9 @@ record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour
     out.flush();
   }
 
-  /** For when the output proper is something else. */
+  /** For when the output proper is something else. Standard error may be a file. */
   void complain(List<Finding> problems) {
-    err.print(Text.of(problems, colour));
+    err.print(Text.of(problems));
     err.flush();
   }
 

@@ -16,7 +16,14 @@ import picocli.CommandLine.Model.CommandSpec;
 final class UserCommands {
   private static final Set<String> NAMES = Set.of("plan", "explain", "status");
   private static final Set<String> TAKING_A_VALUE =
-      Set.of("-n", "--namespace", "--context", "--kubeconfig", "-o", "--output");
+      Set.of(
+          "-n",
+          "--namespace",
+          "--context",
+          "--kubeconfig",
+          "--portico-namespace",
+          "-o",
+          "--output");
 
   private UserCommands() {}
 
@@ -38,7 +45,13 @@ final class UserCommands {
   }
 
   static int run(Terminal terminal, String... args) {
-    return addTo(new CommandLine(CommandSpec.create().name("portico")), terminal).execute(args);
+    CommandLine root = addTo(new CommandLine(CommandSpec.create().name("portico")), terminal);
+    try {
+      return root.execute(args);
+    } catch (VirtualMachineError | LinkageError e) {
+      // It would end the process with 1, which means that problems were found.
+      return failed(e, root.getSubcommands().getOrDefault(args[0], root));
+    }
   }
 
   /** Also gives all of the root's commands the same manners. */
@@ -52,7 +65,7 @@ final class UserCommands {
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler(UserCommands::misused)
-        .setExecutionExceptionHandler(UserCommands::failed);
+        .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
   }
 
   private static int misused(CommandLine.ParameterException failure, String[] args) {
@@ -67,8 +80,7 @@ final class UserCommands {
     return Main.COULD_NOT_RUN;
   }
 
-  private static int failed(
-      Exception failure, CommandLine command, CommandLine.ParseResult parsed) {
+  private static int failed(Throwable failure, CommandLine command) {
     if (failure instanceof CannotRun
         || failure instanceof CannotTell
         || failure instanceof InputRefused) {

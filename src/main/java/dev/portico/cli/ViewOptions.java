@@ -44,7 +44,7 @@ final class ViewOptions {
   <T> T live(Function<Viewpoint, T> question) {
     Config config = kubeconfig.load();
     String own = namespaceOr(requireNonNullElse(config.getNamespace(), ""));
-    try (ClusterLookup lookup = new ClusterLookup(config)) {
+    try (ClusterLookup lookup = KubeconfigOptions.client(() -> new ClusterLookup(config))) {
       return question.apply(
           new Viewpoint(
               lookup,

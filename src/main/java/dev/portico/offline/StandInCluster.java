@@ -79,8 +79,11 @@ final class StandInCluster {
     if (object instanceof DaemonSet set) {
       return Optional.ofNullable(set.getSpec()).map(DaemonSetSpec::getTemplate);
     }
+    // A dump has a Deployment's old revisions too, whose probes no pod has any more.
     return object instanceof ReplicaSet set
-        ? Optional.ofNullable(set.getSpec()).map(ReplicaSetSpec::getTemplate)
+        ? Optional.ofNullable(set.getSpec())
+            .filter(spec -> requireNonNullElse(spec.getReplicas(), 1) > 0)
+            .map(ReplicaSetSpec::getTemplate)
         : Optional.empty();
   }
 

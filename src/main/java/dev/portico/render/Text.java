@@ -43,8 +43,8 @@ public final class Text {
     return text.page.toString();
   }
 
-  public static String of(List<Finding> problems, boolean colour) {
-    Text text = new Text(colour);
+  public static String of(List<Finding> problems) {
+    Text text = new Text(false);
     problems.forEach(text::finding);
     return text.page.toString();
   }

@@ -16,11 +16,15 @@ import dev.portico.api.APIServiceMonitorStatus;
 import dev.portico.api.APIServiceMonitorStatus.EndpointVerdict;
 import dev.portico.apiservice.plan.ApiNames;
 import dev.portico.apiservice.plan.Verdict;
+import dev.portico.cli.InProcessCli;
+import dev.portico.report.Finding;
+import dev.portico.report.StatusReport;
 import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates.Issued;
 import io.fabric8.kubernetes.api.model.APIService;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.net.URLDecoder;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -61,7 +65,32 @@ class CausesIT {
               tuple("partly-1", false, "ConnectionRefused"), tuple("partly-0", true, "Reachable"));
       awaitReason(monitor, "APIsHealthy", "APIsFailing");
       awaitReason(monitor, "Ready", "Ready");
+      assertExplained(cases);
     }
+  }
+
+  /** portico explain names the same causes, and lists each endpoint. */
+  private static void assertExplained(List<Case> cases) {
+    Path admin = CLUSTER.kubeconfig();
+    for (Case each : cases) {
+      if (each.status().equals("False")) {
+        String subject = "apiservice/" + each.api().getMetadata().getName();
+        eventually(
+            () ->
+                assertThat(InProcessCli.cause(InProcessCli.explain(admin, subject)))
+                    .endsWith(" " + each.reason()));
+      }
+    }
+    assertThat(InProcessCli.against(admin, "explain apiservice/v1.partly.causes.test").out())
+        .containsPattern("pod partly-1 \\S+: ConnectionRefused")
+        .containsPattern("pod partly-0 \\S+: Reachable");
+    assertThat(InProcessCli.against(admin, "explain apiservice/v1.gone.causes.test").out())
+        .containsPattern("warning +blocking");
+    assertThat(InProcessCli.against(admin, "status -o json").as(StatusReport.class).problems())
+        .extracting(Finding::object, Finding::reason)
+        .contains(
+            tuple("APIService v1.ca.causes.test", "UnknownAuthority"),
+            tuple("APIService v1.soon.causes.test", "CertificateExpiringSoon"));
   }
 
   private static List<Case> connectionCases(Stage stage) {

@@ -138,6 +138,38 @@ class MonitorIT {
   }
 
   @Test
+  @Tag("slow")
+  void theMetricsAndTheProbesGoWithTheLeaseAndComeBackWithIt() {
+    try (Stage stage = new Stage("deposed")) {
+      ApiBackend backend = stage.backend("api", HEALTHY);
+      stage.api("api", backend.port());
+      stage.monitor("intervalSeconds: 1, timeoutSeconds: 60");
+      List<String> names = List.of("available", "reachable", "probe_duration_seconds_count");
+      ToDoubleFunction<String> metric =
+          name -> RIG.operator().metric("portico_apiservice_" + name, "v1.api.deposed.test");
+      eventually(() -> assertThat(names).allMatch(name -> metric.applyAsDouble(name) > 0));
+
+      try (var unused =
+          RIG.proxy.fail(
+              each -> each.isFor("leases"), FaultProxy.Fault.status(500, "InternalError", null))) {
+        for (String name : names) {
+          eventually(
+              () ->
+                  assertThatThrownBy(() -> metric.applyAsDouble(name))
+                      .hasMessageContaining("samples"));
+        }
+        // One may have been under way.
+        int most = backend.probes().size() + 1;
+        Cluster.steadily(
+            Duration.ofSeconds(3),
+            () -> assertThat(backend.probes()).hasSizeLessThanOrEqualTo(most));
+      }
+
+      eventually(() -> assertThat(names).allMatch(name -> metric.applyAsDouble(name) > 0));
+    }
+  }
+
+  @Test
   void theClientCertificateIsReloadedAndRefusedInPorticosOwnNamespace() {
     try (Stage stage = new Stage("client")) {
       ApiBackend backend = stage.backend("api", ApiBackend.admitting("known"));

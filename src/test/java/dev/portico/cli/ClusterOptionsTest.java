@@ -2,6 +2,7 @@ package dev.portico.cli;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
@@ -26,5 +27,11 @@ class ClusterOptionsTest {
     assertThatThrownBy(() -> new CommandLine(new Daemonlike()).parseArgs("--api-server", url))
         .hasMessageContaining("must be like https://192.0.2.1:6443")
         .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aRateOfNothingIsRefused() {
+    assertThatThrownBy(() -> new CommandLine(new Daemonlike()).parseArgs("--api-rate", "0"))
+        .hasMessage("--api-rate must be 1 or more, not 0");
   }
 }

@@ -48,9 +48,11 @@ public final class InProcessCli {
     return new Result(status, out.toString(), err.toString());
   }
 
-  /** The command line is split at its spaces. */
+  /** The command line is split at its spaces. A native executable starts at once, so it is used. */
   public static Result against(Path kubeconfig, String commandLine) {
-    return run("", (commandLine + " --kubeconfig " + kubeconfig).split(" "));
+    return Executable.isNative()
+        ? Executable.against(kubeconfig, commandLine)
+        : run("", (commandLine + " --kubeconfig " + kubeconfig).split(" "));
   }
 
   public static Explanation explain(Path kubeconfig, String arguments) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.portico.testing.ControlPlane;
-import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +12,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -41,6 +39,7 @@ class KubeconfigIT {
         openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out p256-pkcs8.key
         openssl ecparam -genkey -noout -name secp384r1 -out p384.key
         openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -subj /CN=ca -out ca.crt
+        openssl req -x509 -CA ca.crt -CAkey ca.key -key rsa.key -subj /CN=server -addext subjectAltName=IP:127.0.0.1 -out server.crt
         for name in %s; do
           openssl req -x509 -CA ca.crt -CAkey ca.key -key $name.key -subj /O=system:masters/CN=$name -out $name.crt
         done
@@ -48,7 +47,10 @@ class KubeconfigIT {
             .formatted(String.join(" ", KEYS)));
     controlPlane =
         new ControlPlane(
-            Processes.LOGS.resolve("KubeconfigIT"), "--client-ca-file=" + FILES.resolve("ca.crt"));
+            Processes.LOGS.resolve("KubeconfigIT"),
+            "--client-ca-file=" + FILES.resolve("ca.crt"),
+            "--tls-cert-file=" + FILES.resolve("server.crt"),
+            "--tls-private-key-file=" + FILES.resolve("rsa.key"));
     token = controlPlane.cluster().client().getConfiguration().getAutoOAuthToken();
   }
 
@@ -73,7 +75,18 @@ class KubeconfigIT {
   @Test
   void aToken() throws IOException {
     assertSignsIn("{token: " + token + "}");
-    assertThat(cleanupAs("{token: wrong}").status()).isEqualTo(2);
+    assertThat(run("{token: wrong}", "cleanup").status()).isEqualTo(2);
+  }
+
+  @Test
+  void aTokenFile() throws IOException {
+    Files.writeString(FILES.resolve("token"), token + "\n");
+    assertSignsIn("{tokenFile: token}");
+  }
+
+  @Test
+  void impersonation() throws IOException {
+    assertThat(run("{token: " + token + ", as: nobody}", "status").err()).contains("You may not");
   }
 
   @Test
@@ -97,17 +110,23 @@ class KubeconfigIT {
         .writeValue(
             answer.toFile(),
             Map.of("apiVersion", version, "kind", "ExecCredential", "status", status));
-    Path script = Files.writeString(FILES.resolve("plugin"), "#!/bin/sh\nexec cat \"$1\"\n");
+    Path script =
+        Files.writeString(
+            FILES.resolve("plugin"), "#!/bin/sh\necho A warning. >&2\nexec cat \"$1\"\n");
     Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
     return "{exec: {apiVersion: %s, command: %s, args: [%s], interactiveMode: Never}}"
         .formatted(version, script, answer);
   }
 
   private static void assertSignsIn(String user) throws IOException {
-    assertThat(cleanupAs(user).orThrow()).contains("left nothing");
+    // Of the two, only cleanup starts Quarkus.
+    InProcessCli.Result cleanup = run(user, "cleanup");
+    assertThat(cleanup.out()).as(cleanup.err()).contains("left nothing");
+    InProcessCli.Result status = run(user, "status");
+    assertThat(status.out()).as(status.err()).contains("OperatorNotRunning");
   }
 
-  private static Processes.Result cleanupAs(String user) throws IOException {
+  private static InProcessCli.Result run(String user, String command) throws IOException {
     Path kubeconfig =
         Files.writeString(
             FILES.resolve("kubeconfig"),
@@ -115,17 +134,12 @@ class KubeconfigIT {
             apiVersion: v1
             kind: Config
             current-context: test
-            clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", insecure-skip-tls-verify: true}}]
+            clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", certificate-authority: ca.crt}}]
             users: [{name: test, user: %s}]
             contexts: [{name: test, context: {cluster: test, user: test}}]
             """
                 .formatted(controlPlane.port(), user));
-    return Processes.run(
-        "",
-        Stream.concat(
-                Stream.of("env", "KUBECONFIG=" + kubeconfig),
-                PorticoProcess.command("cleanup").stream())
-            .toList());
+    return Executable.run(Map.of("KUBECONFIG", kubeconfig.toString()), command);
   }
 
   private static String base64(String file) throws IOException {

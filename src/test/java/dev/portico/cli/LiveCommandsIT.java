@@ -27,6 +27,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** explain and status against the real API server and operator, as users with different rights. */
@@ -182,8 +183,18 @@ class LiveCommandsIT {
     assertThat(cause(explain(ADMIN, "service/gone -n cli"))).isEqualTo("service ServiceNotFound");
     assertCannotRun(ADMIN, "explain service/web -n cli --node absent", "There is no node absent.");
     assertThat(cause(explain(ADMIN, "apiservice/v1.apps"))).isEqualTo("OK");
+    assertThat(explain(ADMIN, "apiservice.apiregistration.k8s.io/v1.").subject())
+        .isEqualTo("APIService v1.");
     assertThat(cause(explain(ADMIN, "apiservice/v1.absent.test")))
         .isEqualTo("apiServer APIServiceNotFound");
+  }
+
+  @Test
+  @Tag("slow") // on the JVM; make native-smoke includes it
+  void theExecutableGivesTheSameAnswers() {
+    Executable.assertAnswersAsInProcess(ADMIN, "explain https://cli.test/");
+    Executable.assertAnswersAsInProcess(ADMIN, "explain service/web -n cli");
+    Executable.assertAnswersAsInProcess(ADMIN, "status -n cli");
   }
 
   @Test

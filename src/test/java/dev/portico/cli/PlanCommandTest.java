@@ -10,6 +10,9 @@ import dev.portico.testing.TestCertificates;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.utils.Serialization;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -163,6 +166,54 @@ class PlanCommandTest {
         .containsPattern("default/tea:80 +HTTP / every \\d+s \\(readiness probe\\)");
   }
 
+  @Test
+  void anOldRevisionInADumpGivesNoHealthCheck() {
+    String dump =
+        """
+        ---
+        apiVersion: v1
+        kind: Service
+        metadata: {name: tea, annotations: {cloud.google.com/neg: '{"exposed_ports": {"80": {}}}'}}
+        spec: {selector: {app: tea}, ports: [{port: 80}]}
+        """;
+    String revision =
+        """
+        ---
+        apiVersion: apps/v1
+        kind: ReplicaSet
+        metadata: {name: tea-%1$s}
+        spec:
+          replicas: %2$d
+          template:
+            metadata: {labels: {app: tea}}
+            spec: {containers: [{name: tea, ports: [{containerPort: 80}], readinessProbe: {httpGet: {port: 80, path: /%1$s}}}]}
+        """;
+    String revisions =
+        revision.formatted("old", 0)
+            + revision.formatted("now", 2)
+            + revision.formatted("undone", 0);
+
+    assertThat(plan(SHOP + dump + revisions, "-f - --provider gcp").out())
+        .contains("HTTP /now every");
+  }
+
+  @Test
+  void runningOutOfMemoryIsNotAProblemFound() {
+    StringWriter err = new StringWriter();
+    InputStream huge =
+        new InputStream() {
+          @Override
+          public int read() {
+            throw new OutOfMemoryError();
+          }
+        };
+    Terminal terminal =
+        new Terminal(huge, new PrintWriter(new StringWriter()), new PrintWriter(err), false);
+
+    assertThat(UserCommands.run(terminal, "plan", "-f", "-")).isEqualTo(2);
+    assertThat(err.toString()).hasLineCount(1).contains("plan failed with OutOfMemoryError");
+  }
+
   private static List<String> kinds(Result result) {
     return result
         .out()
@@ -232,6 +283,11 @@ class PlanCommandTest {
           explain ftp://a -f -                  | is not an http or https URL
           explain a.test --from me -f -         | --from takes an IP address
           explain service/a -f -                | -f goes only with a URL
+          explain service/a --from 192.0.2.1    | --from go only with a URL
+          explain a.test --node n               | --node goes only with a Service
+          explain a.test --provider gcp         | go only with -f
+          explain ingress/shop                  | give one of its URLs
+          explain service/shop/web              | Give the namespace with -n
           -n a status --kubeconfig /absent      | The kubeconfig /absent does not exist.
           """)
   void whatCannotRunSaysWhy(String commandLine, String said) {
