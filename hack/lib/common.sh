@@ -6,7 +6,8 @@ CACHE=$(realpath -m "${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}")
 KUBERNETES_VERSION=1.34
 KUBERNETES_HOME=$CACHE/kubernetes-$KUBERNETES_VERSION
 ACTIONLINT_HOME=$CACHE/actionlint
-export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin
+TRAEFIK_HOME=$CACHE/traefik
+export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin:$TRAEFIK_HOME/bin
 
 say() { echo "==> $*" >&2; }
 

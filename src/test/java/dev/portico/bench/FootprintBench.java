@@ -83,7 +83,7 @@ public final class FootprintBench {
         for (long second = 0; round == OPERATOR_ROUNDS && second < IDLE.toSeconds(); second++) {
           Thread.sleep(1000);
           assertThat(operator.metric("portico_leader")).isBetween(second < 10 ? 0.0 : 1.0, 1.0);
-          anonymous = Math.max(anonymous, anonymousMebibytes(operator.pid()));
+          anonymous = Math.max(anonymous, Machine.anonymousMebibytes(operator.pid()));
         }
       }
     }
@@ -95,10 +95,4 @@ public final class FootprintBench {
         anonymous);
   }
 
-  private static double anonymousMebibytes(long pid) throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
-        .filter(line -> line.startsWith("RssAnon:"))
-        .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
-        .sum();
-  }
 }

@@ -1,5 +1,7 @@
 package dev.portico.bench;
 
+import dev.portico.testing.Processes;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -25,10 +27,26 @@ final class Machine {
         .formatted(cores(), processor, System.getProperty("os.version"), Runtime.version());
   }
 
+
+  /** The first line that the command prints. */
+  static String version(String... command) {
+    return Processes.run("", List.of(command)).output().lines().findFirst().orElse("");
+  }
+
   static double residentMebibytes(long pid) {
-    return Double.parseDouble(
-            field("/proc/" + pid + "/status", "VmRSS").orElseThrow().replace("kB", ""))
-        / 1024;
+    return mebibytes(pid, "VmRSS");
+  }
+
+  static double peakMebibytes(long pid) {
+    return mebibytes(pid, "VmHWM");
+  }
+
+  static double anonymousMebibytes(long pid) {
+    return mebibytes(pid, "RssAnon");
+  }
+
+  static Duration cpuTime(long pid) {
+    return ProcessHandle.of(pid).flatMap(each -> each.info().totalCpuDuration()).orElseThrow();
   }
 
   /** Lets earlier work end, so that it is not charged to the next measurement. */
@@ -46,6 +64,11 @@ final class Machine {
 
   String disturbance() {
     return "The machine was still busy before %d of %d measurements.".formatted(disturbed, waits);
+  }
+
+  private static double mebibytes(long pid, String name) {
+    String kibibytes = field("/proc/" + pid + "/status", name).orElseThrow();
+    return Double.parseDouble(kibibytes.replace("kB", "")) / 1024;
   }
 
   private static int cores() {

@@ -26,7 +26,6 @@ final class Population {
   static final int ENDPOINT_PORT = 8080;
 
   private static final int ENDPOINTS = 3;
-  private static final int WRITERS = 16;
 
   private final KubernetesClient client;
   private final Random random = new Random(1);
@@ -59,19 +58,13 @@ final class Population {
     Collections.shuffle(freeHosts, random);
   }
 
+
   void growTo(int size) {
-    ExecutorService writers = Executors.newFixedThreadPool(WRITERS);
-    try {
-      List<CompletableFuture<Void>> writes = new ArrayList<>();
-      for (int number = members.size(); number < size; number++) {
-        Member member = new Member(number, freeHosts.get(number), number * ENDPOINTS);
-        members.add(member);
-        writes.add(CompletableFuture.runAsync(() -> create(member), writers));
-      }
-      writes.forEach(CompletableFuture::join);
-    } finally {
-      writers.shutdownNow();
+    int before = members.size();
+    for (int number = before; number < size; number++) {
+      members.add(new Member(number, freeHosts.get(number), number * ENDPOINTS));
     }
+    Writers.forEach(before, size, number -> create(members.get(number)));
   }
 
   /** Drawn evenly from all Services, so that no place in a list of rules is favoured. */

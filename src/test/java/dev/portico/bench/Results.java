@@ -1,72 +1,62 @@
 package dev.portico.bench;
 
 import java.util.ArrayList;
+import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Set;
 
 /** The figures of every round, and the table that sums them up. */
 final class Results {
-  private final Map<Contender, Map<Figure, List<Double>>> rounds = new EnumMap<>(Contender.class);
+  private final String ours;
+  private final Set<Figure> figures = new LinkedHashSet<>();
+  private final Map<String, Map<Figure, List<Double>>> rounds = new LinkedHashMap<>();
 
-  /** Less is better for each. */
-  enum Figure {
-    START("Start to serving, s", 1),
-    WRITE("API write to traffic, ms", 0),
-    CONNECT("Connect, us", 1),
-    MEMORY("Resident memory, MiB", 0);
-
-    private final String heading;
-    private final int decimals;
-
-    Figure(String heading, int decimals) {
-      this.heading = heading;
-      this.decimals = decimals;
-    }
+  /** The row of this title is compared with the best of the others. */
+  Results(String ours) {
+    this.ours = ours;
   }
 
-  void add(Contender contender, Figure figure, double value) {
+  void add(String title, Figure figure, double value) {
+    figures.add(figure);
     rounds
-        .computeIfAbsent(contender, key -> new EnumMap<>(Figure.class))
+        .computeIfAbsent(title, key -> new HashMap<>())
         .computeIfAbsent(figure, key -> new ArrayList<>())
         .add(value);
   }
 
   /** In Markdown. */
   String table() {
-    StringBuilder table = new StringBuilder(row("", figure -> figure.heading));
-    table.append("|---".repeat(Figure.values().length + 1)).append("|\n");
-    for (Contender contender : rounds.keySet()) {
-      table.append(
-          row(contender.title(), figure -> spread(contender, figure).format(figure.decimals)));
+    StringBuilder table = new StringBuilder(row("", Figure::heading));
+    table.append("|---".repeat(figures.size() + 1)).append("|\n");
+    for (String title : rounds.keySet()) {
+      table.append(row(title, figure -> spread(title, figure).format(figure.decimals())));
     }
     if (rounds.size() > 1) {
-      table.append(
-          row(
-              "Best peer / Portico",
-              figure -> bestPeer(figure).over(spread(Contender.PORTICO, figure)).format(2)));
+      table.append(row("Lead over the best peer", figure -> leastLead(figure).format(2)));
     }
     return table.toString();
   }
 
-  private Spread bestPeer(Figure figure) {
+  private Spread leastLead(Figure figure) {
     return rounds.keySet().stream()
-        .filter(contender -> contender != Contender.PORTICO)
-        .map(peer -> spread(peer, figure))
+        .filter(title -> !title.equals(ours))
+        .map(peer -> figure.lead(spread(ours, figure), spread(peer, figure)))
         .min(Comparator.comparingDouble(Spread::median))
         .orElseThrow();
   }
 
-  private Spread spread(Contender contender, Figure figure) {
-    return Spread.of(rounds.get(contender).get(figure));
+  private Spread spread(String title, Figure figure) {
+    return Spread.of(rounds.get(title).get(figure));
   }
 
-  private static String row(String title, Function<Figure, String> cell) {
-    return Stream.of(Figure.values())
+  private String row(String title, Function<Figure, String> cell) {
+    return figures.stream()
         .map(cell)
         .collect(Collectors.joining(" | ", "| " + title + " | ", " |\n"));
   }

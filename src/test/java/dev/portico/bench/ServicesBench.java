@@ -1,6 +1,5 @@
 package dev.portico.bench;
 
-import dev.portico.bench.Results.Figure;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Manifests;
@@ -29,6 +28,11 @@ public final class ServicesBench implements Callable<Integer> {
   private static final int SERVING_SAMPLE = 20;
   private static final int CONNECT_BATCHES = 10;
   private static final int CONNECTS_PER_BATCH = 300;
+
+  private static final Figure START = Figure.cost("Start to serving, s", 1);
+  private static final Figure WRITE = Figure.cost("API write to traffic, ms", 0);
+  private static final Figure CONNECT = Figure.cost("Connect, us", 1);
+  private static final Figure MEMORY = Figure.cost("Resident memory, MiB", 0);
 
   @Option(names = "--services", description = "Services for the comparison.")
   int services = 5_000;
@@ -59,7 +63,6 @@ public final class ServicesBench implements Callable<Integer> {
   boolean help;
 
   private final Machine machine = new Machine();
-  private final long began = System.nanoTime();
 
   public static void main(String[] arguments) {
     System.exit(
@@ -81,8 +84,8 @@ public final class ServicesBench implements Callable<Integer> {
     System.out.printf(
         "%s%n%s, %s, Portico %s%n",
         Machine.describe(),
-        version("kube-proxy"),
-        version("iptables"),
+        Machine.version("kube-proxy", "--version"),
+        Machine.version("iptables", "--version"),
         Contender.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Processes.LOGS.resolve("bench"))) {
       addNode(controlPlane.cluster());
@@ -100,7 +103,7 @@ public final class ServicesBench implements Callable<Integer> {
       }
     }
     System.out.println("\n" + machine.disturbance());
-    progress("Done");
+    Progress.say("Done");
     return 0;
   }
 
@@ -120,16 +123,16 @@ public final class ServicesBench implements Callable<Integer> {
     Set<Contender> distinct = EnumSet.of(Contender.PORTICO);
     distinct.addAll(peers);
     List<Contender> order = new ArrayList<>(distinct);
-    Results results = new Results();
+    Results results = new Results(Contender.PORTICO.title());
     for (int round = 1; round <= rounds; round++) {
       List<Filled> nodes = new ArrayList<>();
       for (Contender contender : order) {
-        progress("Round " + round + ": " + contender.title());
+        Progress.say("Round " + round + ": " + contender.title());
         nodes.add(measure(contender, new BenchNode(controlPlane), population, results));
       }
       List<Double> connects = medianConnects(nodes);
       for (int each = 0; each < order.size(); each++) {
-        results.add(order.get(each), Figure.CONNECT, connects.get(each));
+        results.add(order.get(each).title(), CONNECT, connects.get(each));
       }
       nodes.forEach(Filled::close);
       Collections.rotate(order, 1);
@@ -143,7 +146,7 @@ public final class ServicesBench implements Callable<Integer> {
       Contender contender, BenchNode node, Population population, Results results)
       throws InterruptedException {
     Started started = start(contender, node, population);
-    results.add(contender, Figure.START, started.took().toNanos() / 1e9);
+    results.add(contender.title(), START, started.took().toNanos() / 1e9);
     List<Double> millis = new ArrayList<>();
     for (int write = 0; write < writes; write++) {
       Population.Change change = population.nextChange();
@@ -151,14 +154,12 @@ public final class ServicesBench implements Callable<Integer> {
       machine.awaitQuiet();
       millis.add(node.timeUntilServed(List.of(change.after()), change.write()).toNanos() / 1e6);
     }
-    results.add(contender, Figure.WRITE, Spread.of(millis).median());
-    results.add(contender, Figure.MEMORY, Machine.residentMebibytes(started.process().pid()));
-    progress(
-        String.format(
-            Locale.ROOT,
+    results.add(contender.title(), WRITE, Spread.of(millis).median());
+    results.add(contender.title(), MEMORY, Machine.residentMebibytes(started.process().pid()));
+    Progress.say(
             "  started in %d ms; writes took %s ms",
             started.took().toMillis(),
-            millis.stream().map(Math::round).toList()));
+            millis.stream().map(Math::round).toList());
     return finish(started, node, population);
   }
 
@@ -167,12 +168,10 @@ public final class ServicesBench implements Callable<Integer> {
     grow(population, size);
     BenchNode node = new BenchNode(controlPlane);
     Started started = start(Contender.PORTICO, node, population);
-    progress(
-        String.format(
-            Locale.ROOT,
+    Progress.say(
             "  Portico started in %d ms, and holds %.0f MiB",
             started.took().toMillis(),
-            Machine.residentMebibytes(started.process().pid())));
+            Machine.residentMebibytes(started.process().pid()));
     return finish(started, node, population);
   }
 
@@ -233,19 +232,12 @@ public final class ServicesBench implements Callable<Integer> {
   }
 
   private void grow(Population population, int size) {
-    progress("Creating Services up to " + size);
+    Progress.say("Creating Services up to " + size);
     population.growTo(size);
-    progress("  created");
+    Progress.say("  created");
   }
 
-  private void progress(String message) {
-    System.err.printf(
-        "%4d s  %s%n", Duration.ofNanos(System.nanoTime() - began).toSeconds(), message);
-  }
 
-  private static String version(String program) {
-    return Processes.run("", List.of(program, "--version")).orThrow().strip();
-  }
 
   private static void addNode(Cluster cluster) {
     Node node =

@@ -1,5 +1,8 @@
 package dev.portico.testing;
 
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -84,6 +87,14 @@ public record Cluster(KubernetesClient client, Path kubeconfig) {
     Ingress built = ingress.build();
     apply(built);
     return built;
+  }
+
+  /** As the object's controller would. The status is YAML. */
+  public void setStatus(HasMetadata object, String status) {
+    client
+        .resource(object)
+        .subresource("status")
+        .patch(PatchContext.of(PatchType.JSON_MERGE), "status: " + status);
   }
 
   /** Does not wait. */

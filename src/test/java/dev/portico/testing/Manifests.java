@@ -1,5 +1,7 @@
 package dev.portico.testing;
 
+import io.fabric8.kubernetes.api.model.Pod;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.api.LoadBalancerClass;
@@ -75,6 +77,18 @@ public final class Manifests {
         "metadata: {namespace: %s, name: %s}\nspec: {ports: [{name: http, port: 80}]}",
         namespace,
         name);
+  }
+
+  public static Pod haproxyPod(String name, String loadBalancer) {
+    return parse(
+        Pod.class,
+        """
+        metadata: {namespace: %s, name: %s, labels: {portico.dev/load-balancer: %s}}
+        spec: {serviceAccountName: portico-haproxy, containers: [{name: haproxy, image: portico}]}
+        """,
+        Cluster.SYSTEM,
+        name,
+        loadBalancer);
   }
 
   /** The OAuth client that IAP needs. Its ID is client.example. */

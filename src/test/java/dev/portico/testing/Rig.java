@@ -145,28 +145,15 @@ public final class Rig implements AutoCloseable {
 
   /** A pod of the load balancer that nothing runs. */
   public Pod addPod(String loadBalancer, String status) {
-    Pod pod =
-        Manifests.parse(
-            Pod.class,
-            """
-            metadata: {namespace: %s, name: haproxy-%d, labels: {portico.dev/load-balancer: %s}}
-            spec: {serviceAccountName: portico-haproxy, containers: [{name: haproxy, image: portico}]}
-            """,
-            Cluster.SYSTEM,
-            Processes.freePort(),
-            loadBalancer);
+    Pod pod = Manifests.haproxyPod("haproxy-" + Processes.freePort(), loadBalancer);
     cluster.apply(pod);
     setStatus(pod, status);
     return pod;
   }
 
-  /** As the object's controller would. The status is YAML. */
+
   public void setStatus(HasMetadata object, String status) {
-    cluster
-        .client()
-        .resource(object)
-        .subresource("status")
-        .patch(PatchContext.of(PatchType.JSON_MERGE), "status: " + status);
+    cluster.setStatus(object, status);
   }
 
   @Override

@@ -1,0 +1,58 @@
+package dev.portico.bench;
+
+import java.util.stream.Collectors;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.portico.testing.Processes;
+import dev.portico.testing.Rig;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Requests as fast as they are answered, spread over the sites' hosts. */
+final class Wrk {
+  private static final Pattern RATE = Pattern.compile("Requests/sec:\\s+([0-9.]+)");
+  private static final Pattern FAILURES = Pattern.compile("(Socket errors|Non-2xx).*");
+
+  private final Path script = Processes.scratchDirectory().resolve("hosts.lua");
+
+  Wrk(int sites) throws IOException {
+    Files.writeString(
+        script,
+        """
+        local requests, turn = {}, 0
+        function init()
+          for _, host in ipairs({%s}) do
+            requests[#requests + 1] = wrk.format("GET", "/", {Host = host})
+          end
+        end
+        function request()
+          turn = turn %% #requests + 1
+          return requests[turn]
+        end
+        """
+            .formatted(
+                IntStream.range(0, sites)
+                    .mapToObj(number -> '"' + Sites.host(number) + '"')
+                    .collect(Collectors.joining(","))));
+  }
+
+  /** Throws if any request fails. */
+  double requestsPerSecond(int port, int seconds) {
+    String output =
+        Processes.run(
+                "",
+                List.of(
+                    "wrk",
+                    "--threads=1",
+                    "--connections=64",
+                    "--duration=" + seconds,
+                    "--script=" + script,
+                    "http://" + Rig.ADDRESS + ":" + port))
+            .orThrow();
+    assertThat(output).doesNotContainPattern(FAILURES);
+    return Double.parseDouble(RATE.matcher(output).results().findFirst().orElseThrow().group(1));
+  }
+}
