@@ -2,6 +2,7 @@ package dev.portico.kube;
 
 import dev.portico.api.Names;
 import dev.portico.api.NodeAgentNames;
+import dev.portico.kube.client.Repeats;
 import dev.portico.kube.watch.WatchSpec;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -23,6 +24,11 @@ final class PodPruning {
   /** Shared, since an empty status still holds a dozen lists. */
   private static final PodStatus FINISHED = new PodStatusBuilder().withPhase("Succeeded").build();
 
+  /** The replicas of a workload have equal ones. */
+  private static final Repeats<PodSpec> SPECS = new Repeats<>();
+
+  private static final Repeats<Map<String, String>> LABELS = new Repeats<>();
+
   private PodPruning() {}
 
   static void prune(Pod pod, String ownNamespace) {
@@ -43,7 +49,7 @@ final class PodPruning {
   private static void ofTenant(Pod pod) {
     ObjectMeta full = pod.getMetadata();
     Pruning.keepIdentity(pod);
-    pod.getMetadata().setLabels(Map.copyOf(full.getLabels()));
+    pod.getMetadata().setLabels(LABELS.shared(Map.copyOf(full.getLabels())));
     pod.getMetadata().setCreationTimestamp(full.getCreationTimestamp());
     pod.getMetadata().setDeletionTimestamp(full.getDeletionTimestamp());
 
@@ -58,7 +64,8 @@ final class PodPruning {
             .filter(each -> each.getReadinessProbe() != null || !each.getPorts().isEmpty())
             .map(PodPruning::slim)
             .toList());
-    pod.setSpec(kept);
+    pod.setSpec(SPECS.shared(kept));
+    pod.setAdditionalProperties(Map.of());
   }
 
   private static @Nullable PodStatus slim(@Nullable PodStatus full) {
@@ -73,6 +80,7 @@ final class PodPruning {
     }
     PodStatus kept = new PodStatus();
     kept.setPodIPs(List.copyOf(full.getPodIPs()));
+    kept.setAdditionalProperties(Map.of());
     return kept;
   }
 

@@ -67,6 +67,8 @@ final class Pruning {
     } else {
       String cloudOwner = secret.getMetadata().getLabels().get(Names.CLOUD_OWNER_LABEL);
       keepIdentity(secret);
+      secret.setStringData(Map.of());
+      secret.setAdditionalProperties(Map.of());
       if (cloudOwner != null) {
         secret.getMetadata().setLabels(Map.of(Names.CLOUD_OWNER_LABEL, cloudOwner));
       }
@@ -89,6 +91,7 @@ final class Pruning {
     kept.setFinalizers(List.of());
     kept.setManagedFields(List.of());
     kept.setOwnerReferences(List.of());
+    kept.setAdditionalProperties(Map.of());
     object.setMetadata(kept);
   }
 }

@@ -6,8 +6,6 @@ import static org.awaitility.Awaitility.await;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -94,5 +92,4 @@ public final class FootprintBench {
         IDLE.toSeconds(),
         anonymous);
   }
-
 }

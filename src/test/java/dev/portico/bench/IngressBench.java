@@ -1,13 +1,12 @@
 package dev.portico.bench;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.util.Collections;
 import dev.portico.testing.ControlPlane;
-import java.time.Duration;
-import java.util.List;
 import dev.portico.testing.SteadyRequests;
-
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -15,13 +14,9 @@ import picocli.CommandLine.Option;
 /** Portico and Traefik in turn on one API server. docs/benchmarks.md gives the method. */
 @Command(name = "hack/bench ingress", showDefaultValues = true, sortOptions = false)
 public final class IngressBench implements Callable<Integer> {
-  private static final int WRK_RUNS = 3;
-  private static final int WRK_SECONDS = 2;
-
   private static final Figure ALL = Figure.cost("All created to all serving, s", 1);
   private static final Figure RESTART = Figure.cost("Start to all serving, s", 2);
   private static final Figure NEW = Figure.cost("New Ingress to first 200, ms", 0);
-  private static final Figure RATE = Figure.rate("Requests a second");
 
   @Option(names = "--ingresses", description = "Each has a Service of its own.")
   int ingresses = 1_000;
@@ -47,8 +42,6 @@ public final class IngressBench implements Callable<Integer> {
 
   private final Machine machine = new Machine();
   private final Results results = new Results("Portico");
-  private final List<Double> plainRates = new ArrayList<>();
-  private final List<Double> sharesOfPlain = new ArrayList<>();
   private int steadyAnswers;
 
   public static void main(String[] arguments) {
@@ -72,7 +65,8 @@ public final class IngressBench implements Callable<Integer> {
         Contender.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend();
-        PlainHaproxy plain = PlainHaproxy.inFrontOf(backend)) {
+        Throughput one = Throughput.toOneSite(backend);
+        Throughput all = Throughput.toAllSites(ingresses, backend)) {
       Sites sites = new Sites(controlPlane.cluster(), backend);
       sites.addServicesUpTo(ingresses + changes + 1);
       List<Controller> order = new ArrayList<>(List.of(new PorticoController(controlPlane)));
@@ -80,31 +74,21 @@ public final class IngressBench implements Callable<Integer> {
       for (int round = 1; round <= rounds; round++) {
         for (Controller controller : order) {
           Progress.say("Round %d: %s", round, controller.title());
-          measure(controller, sites, plain);
+          measure(controller, sites, List.of(one, all));
         }
         Collections.rotate(order, 1);
       }
+      System.out.printf(
+          "%n%d Ingresses; median (range) of %d rounds%n%n%s%n%s%n%s%n",
+          ingresses, rounds, results.table(), one.besidePlain(), all.besidePlain());
     }
     System.out.printf(
-        """
-
-        %d Ingresses; median (range) of %d rounds
-
-        %s
-        A minimal HAProxy configuration answers %s requests a second. Portico's share: %s.
-        No request failed, of wrk's or of %d others. %s
-        """,
-        ingresses,
-        rounds,
-        results.table(),
-        Spread.of(plainRates).format(0),
-        Spread.of(sharesOfPlain).format(2),
-        steadyAnswers,
-        machine.disturbance());
+        "No request failed, of wrk's or of %d others. %s%n", steadyAnswers, machine.disturbance());
     return 0;
   }
 
-  private void measure(Controller controller, Sites sites, PlainHaproxy plain) throws Exception {
+  private void measure(Controller controller, Sites sites, List<Throughput> loads)
+      throws Exception {
     int port = controller.port();
     int witness = ingresses + changes;
     controller.claimClass();
@@ -117,7 +101,9 @@ public final class IngressBench implements Callable<Integer> {
       note(controller, ALL, all.toMillis() / 1e3);
       controller.settle(sites);
       note(controller, NEW, sites.medianMillisToServe(port, ingresses, changes, machine));
-      measureRates(controller, plain);
+      for (Throughput load : loads) {
+        note(controller, load.figure(), load.requestsPerSecond(controller));
+      }
       steady.assertNoneLost();
       steadyAnswers += steady.answered();
     }
@@ -127,22 +113,6 @@ public final class IngressBench implements Callable<Integer> {
     note(controller, RESTART, restart.toMillis() / 1e3);
     sites.deleteIngresses();
     controller.stop();
-  }
-
-  /** Portico and the minimal configuration alternate, as their difference is small. */
-  private void measureRates(Controller controller, PlainHaproxy plain) throws Exception {
-    Wrk wrk = new Wrk(ingresses);
-    wrk.requestsPerSecond(controller.port(), 1);
-    List<Double> rates = new ArrayList<>();
-    for (int run = 0; run < WRK_RUNS; run++) {
-      rates.add(wrk.requestsPerSecond(controller.port(), WRK_SECONDS));
-      if (controller instanceof PorticoController) {
-        double plainRate = wrk.requestsPerSecond(plain.port(), WRK_SECONDS);
-        plainRates.add(plainRate);
-        sharesOfPlain.add(rates.get(run) / plainRate);
-      }
-    }
-    note(controller, RATE, Spread.of(rates).median());
   }
 
   private void note(Controller controller, Figure figure, double value) {

@@ -1,7 +1,6 @@
 package dev.portico.bench;
 
 import dev.portico.testing.Processes;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,7 +25,6 @@ final class Machine {
     return "%d cores of %s, Linux %s, Java %s"
         .formatted(cores(), processor, System.getProperty("os.version"), Runtime.version());
   }
-
 
   /** The first line that the command prints. */
   static String version(String... command) {

@@ -1,14 +1,16 @@
 package dev.portico.bench;
 
 import dev.portico.testing.Cluster;
-import java.nio.file.Files;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.Processes;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import dev.portico.testing.Processes;
-import java.io.UncheckedIOException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** HAProxy with a hand-written configuration. */
 record PlainHaproxy(int port, Process process) implements AutoCloseable {
@@ -20,8 +22,17 @@ record PlainHaproxy(int port, Process process) implements AutoCloseable {
   }
 
   /** The least that a proxy can do: one backend, and no rule. */
-  static PlainHaproxy inFrontOf(PlainHaproxy backend) {
-    return start("", "server one " + BACKEND_ADDRESS + ":" + backend.port);
+  static PlainHaproxy withOneBackend(PlainHaproxy backend) {
+    return start("", backend.serverLine());
+  }
+
+  /** The least that routes the sites: one rule, and a backend named after each host. */
+  static PlainHaproxy routing(int sites, PlainHaproxy backend) {
+    return start(
+        "",
+        IntStream.range(0, sites)
+            .mapToObj(number -> "backend " + Sites.host(number) + "\n" + backend.serverLine())
+            .collect(Collectors.joining("\n", "use_backend %[req.hdr(host)]\n", "")));
   }
 
   @Override
@@ -29,7 +40,11 @@ record PlainHaproxy(int port, Process process) implements AutoCloseable {
     Processes.kill(process);
   }
 
-  private static PlainHaproxy start(String global, String rule) {
+  private String serverLine() {
+    return "server one " + BACKEND_ADDRESS + ":" + port;
+  }
+
+  private static PlainHaproxy start(String global, String rules) {
     int port = Processes.freePort();
     Path config = Processes.scratchDirectory().resolve("haproxy.cfg");
     try {
@@ -37,17 +52,18 @@ record PlainHaproxy(int port, Process process) implements AutoCloseable {
           config,
           """
           global
-            maxconn 4096
+            maxconn 16384
             %s
-          listen main
+          defaults
             mode http
             timeout connect 2s
             timeout client 5m
             timeout server 5m
+          listen main
             bind 0.0.0.0:%d
             %s
           """
-              .formatted(global, port, rule));
+              .formatted(global, port, rules));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -12,9 +12,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
 /** The benchmark's Services: one TCP port and three endpoints each, at scattered cluster IPs. */
@@ -57,7 +54,6 @@ final class Population {
     this.client = client;
     Collections.shuffle(freeHosts, random);
   }
-
 
   void growTo(int size) {
     int before = members.size();

@@ -2,14 +2,14 @@ package dev.portico.bench;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import dev.portico.testing.Manifests;
-import java.util.Map;
-import java.nio.file.Path;
-import io.fabric8.kubernetes.api.model.Pod;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import java.nio.file.Path;
+import java.util.Map;
 
 /** The operator and one {@code portico haproxy}, under the RBAC of kubernetes/. */
 final class PorticoController implements Controller {
@@ -30,8 +30,7 @@ final class PorticoController implements Controller {
     // No access log, as Traefik has none by default.
     cluster.apply(
         Manifests.loadBalancerClass(
-            Sites.CLASS,
-            "haproxy: {accessLog: false, publishedAddresses: [" + Rig.ADDRESS + "]}"));
+            Sites.CLASS, "haproxy: {accessLog: false, publishedAddresses: [" + Rig.ADDRESS + "]}"));
     addReadyPod();
   }
 

@@ -1,15 +1,15 @@
 package dev.portico.bench;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** The figures of every round, and the table that sums them up. */
 final class Results {

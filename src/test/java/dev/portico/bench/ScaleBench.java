@@ -1,15 +1,15 @@
 package dev.portico.bench;
 
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import dev.portico.testing.Cluster;
-import dev.portico.testing.ControlPlane;
-import java.time.Duration;
-import java.util.List;
-import java.util.Locale;
-import dev.portico.testing.SteadyRequests;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.testing.Cluster;
+import dev.portico.testing.ControlPlane;
+import dev.portico.testing.SteadyRequests;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -122,10 +122,7 @@ public final class ScaleBench implements Callable<Integer> {
       portico.restartOperator();
       Cluster.eventually(
           () ->
-              assertThat(
-                      portico
-                          .operator()
-                          .metric("operator_sdk_reconciliations_success_total", "\"ingress\""))
+              assertThat(portico.operator().metric("reconciliations_success_total", "\"ingress\""))
                   .isGreaterThanOrEqualTo(many));
       machine.awaitQuiet();
       peaks.add(Machine.peakMebibytes(portico.operator().pid()));

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
@@ -157,9 +156,8 @@ public final class ServicesBench implements Callable<Integer> {
     results.add(contender.title(), WRITE, Spread.of(millis).median());
     results.add(contender.title(), MEMORY, Machine.residentMebibytes(started.process().pid()));
     Progress.say(
-            "  started in %d ms; writes took %s ms",
-            started.took().toMillis(),
-            millis.stream().map(Math::round).toList());
+        "  started in %d ms; writes took %s ms",
+        started.took().toMillis(), millis.stream().map(Math::round).toList());
     return finish(started, node, population);
   }
 
@@ -169,9 +167,8 @@ public final class ServicesBench implements Callable<Integer> {
     BenchNode node = new BenchNode(controlPlane);
     Started started = start(Contender.PORTICO, node, population);
     Progress.say(
-            "  Portico started in %d ms, and holds %.0f MiB",
-            started.took().toMillis(),
-            Machine.residentMebibytes(started.process().pid()));
+        "  Portico started in %d ms, and holds %.0f MiB",
+        started.took().toMillis(), Machine.residentMebibytes(started.process().pid()));
     return finish(started, node, population);
   }
 
@@ -236,8 +233,6 @@ public final class ServicesBench implements Callable<Integer> {
     population.growTo(size);
     Progress.say("  created");
   }
-
-
 
   private static void addNode(Cluster cluster) {
     Node node =

@@ -1,25 +1,25 @@
 package dev.portico.bench;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.portico.api.ObjectKey;
 import dev.portico.testing.Cluster;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.HttpLink;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import dev.portico.testing.Manifests;
-import dev.portico.api.ObjectKey;
-import java.nio.file.Path;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
 import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 
 /** Numbered Ingresses, each with a host, a Service and an EndpointSlice of its own. */
 final class Sites {
@@ -93,7 +93,9 @@ final class Sites {
       number = firstUnserved(port, number, to);
       if (number < to) {
         assertThat(caused).isNotCompletedExceptionally();
-        assertThat(Duration.ofNanos(waited)).as("waiting for %s", host(number)).isLessThan(PATIENCE);
+        assertThat(Duration.ofNanos(waited))
+            .as("waiting for %s", host(number))
+            .isLessThan(PATIENCE);
         LockSupport.parkNanos(Math.max(1_000_000, waited / 100));
       }
     }

@@ -1,13 +1,13 @@
 package dev.portico.bench;
 
-import java.util.ArrayList;
 import dev.portico.testing.Cluster;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
-import java.util.List;
 import dev.portico.testing.Manifests;
-import java.util.Map;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 
 /** Traefik with its Ingress provider alone, and no log of requests. */
 final class Traefik implements Controller {

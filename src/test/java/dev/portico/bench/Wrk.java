@@ -1,15 +1,16 @@
 package dev.portico.bench;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Requests as fast as they are answered, spread over the sites' hosts. */
 final class Wrk {
@@ -39,8 +40,8 @@ final class Wrk {
                     .collect(Collectors.joining(","))));
   }
 
-  /** Throws if any request fails. */
-  double requestsPerSecond(int port, int seconds) {
+  /** Takes a second, and throws if any request fails. */
+  double requestsPerSecond(int port) {
     String output =
         Processes.run(
                 "",
@@ -48,7 +49,7 @@ final class Wrk {
                     "wrk",
                     "--threads=1",
                     "--connections=64",
-                    "--duration=" + seconds,
+                    "--duration=1",
                     "--script=" + script,
                     "http://" + Rig.ADDRESS + ":" + port))
             .orThrow();

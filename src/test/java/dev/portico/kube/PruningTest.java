@@ -6,6 +6,8 @@ import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PruningTest {
@@ -45,6 +47,26 @@ class PruningTest {
 
     assertThat(service.getMetadata().getLabels()).isEmpty();
     assertThat(service.getSpec().getPorts()).hasSize(1);
+  }
+
+  @Test
+  void replicasShareWhatIsKeptOfTheirSpecAndOtherPodsDoNot() {
+    List<Pod> pods =
+        Stream.of(8080, 8080, 9090)
+            .map(
+                port ->
+                    Manifests.parse(
+                        Pod.class,
+                        "metadata: {}\n"
+                            + "spec: {containers: [{name: a, ports: [{containerPort: %d}]}]}",
+                        port))
+            .toList();
+
+    pods.forEach(pod -> PodPruning.prune(pod, "portico-system"));
+
+    assertThat(pods.get(0).getSpec())
+        .isSameAs(pods.get(1).getSpec())
+        .isNotEqualTo(pods.get(2).getSpec());
   }
 
   @Test

@@ -1,7 +1,5 @@
 package dev.portico.testing;
 
-import io.fabric8.kubernetes.api.model.Pod;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.api.LoadBalancerClass;
@@ -10,6 +8,7 @@ import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;

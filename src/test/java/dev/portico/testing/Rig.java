@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -150,7 +148,6 @@ public final class Rig implements AutoCloseable {
     setStatus(pod, status);
     return pod;
   }
-
 
   public void setStatus(HasMetadata object, String status) {
     cluster.setStatus(object, status);

@@ -12,7 +12,6 @@ import io.fabric8.kubernetes.api.model.discovery.v1.EndpointPort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Every node caches every Service and slice, so each keeps only what some part of it reads. */
 final class AgentPruning {
@@ -25,14 +24,9 @@ final class AgentPruning {
     ServiceSpec spec = service.getSpec();
     spec.setSelector(Map.of());
     spec.setAdditionalProperties(Map.of());
-    spec.setType(shared(spec.getType()));
-    spec.setSessionAffinity(shared(spec.getSessionAffinity()));
-    spec.setInternalTrafficPolicy(shared(spec.getInternalTrafficPolicy()));
-    spec.setIpFamilyPolicy(shared(spec.getIpFamilyPolicy()));
     spec.setClusterIPs(List.copyOf(spec.getClusterIPs()));
     spec.setPorts(List.copyOf(spec.getPorts()));
     for (ServicePort port : spec.getPorts()) {
-      port.setProtocol(shared(port.getProtocol()));
       port.setTargetPort(null);
       port.setAdditionalProperties(Map.of());
     }
@@ -42,17 +36,14 @@ final class AgentPruning {
     slim(slice.getMetadata(), NodeCaches.SERVICE_NAME_LABEL, NodeCaches.TRIGGER_TIME_ANNOTATION);
     slice.getMetadata().setUid(null);
     slice.getMetadata().setCreationTimestamp(null);
-    slice.setAddressType(shared(slice.getAddressType()));
     slice.setAdditionalProperties(Map.of());
     // The API server sends null for a list that is empty.
     slice.setPorts(List.copyOf(requireNonNullElse(slice.getPorts(), List.of())));
     slice.setEndpoints(List.copyOf(requireNonNullElse(slice.getEndpoints(), List.of())));
     for (EndpointPort port : slice.getPorts()) {
-      port.setProtocol(shared(port.getProtocol()));
       port.setAdditionalProperties(Map.of());
     }
     for (Endpoint endpoint : slice.getEndpoints()) {
-      endpoint.setNodeName(shared(endpoint.getNodeName()));
       endpoint.setAddresses(List.copyOf(endpoint.getAddresses()));
       endpoint.setTargetRef(null);
       endpoint.setHostname(null);
@@ -72,13 +63,7 @@ final class AgentPruning {
     metadata.setOwnerReferences(List.of());
     metadata.setFinalizers(List.of());
     metadata.setGenerateName(null);
-    metadata.setNamespace(shared(metadata.getNamespace()));
     metadata.setAdditionalProperties(Map.of());
-  }
-
-  /** For text that thousands of objects repeat. */
-  private static @Nullable String shared(@Nullable String text) {
-    return text == null ? null : text.intern();
   }
 
   private static Map<String, String> oursAnd(String kept, Map<String, String> all) {

@@ -26,7 +26,9 @@ public final class ApiConnection implements AutoCloseable {
   static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(15);
 
   private final ObjectMapper json =
-      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+      new ObjectMapper()
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .registerModule(SharedText.module());
   private final String server;
   private final Transport transport;
   private final Retrier retrier;
