@@ -22,6 +22,7 @@ import dev.portico.testing.net.Reply;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.awaitility.Awaitility;
@@ -91,16 +92,28 @@ abstract class ChangingCases extends SteadyCases {
     Flows udp = new Flows(bed, service, Protocol.UDP);
     udp.assertGet("untouched");
 
-    // kube-proxy may look at flows only when endpoints change, so it gets them after the Service.
-    service.create(proxy.choose(REMOTE1, LOCAL1));
-    if (proxy == Proxy.KUBE_PROXY) {
-      awaitServing(service, LOCAL1);
-      service.setEndpoints(REMOTE1);
-    }
-    // An answer that is on its way while the flow is cleared would track it again, backwards.
-    awaitServing(service, REMOTE1);
+    createLate(service);
 
     udp.await("remote1");
+  }
+
+  /**
+   * The node tracks such an answer as a new flow, and takes the client's packets for its replies.
+   */
+  @Test
+  void anAnswerThatWasOnItsWayDoesNotKeepAFlowFromItsNewService() {
+    TestService service = lab.service("overtaken", "");
+    Flows udp = new Flows(bed, service, Protocol.UDP);
+    Collection<Reply> answers = udp.replies().values();
+
+    createLate(service);
+    Parallel.run(
+        answers.stream()
+            .<Runnable>map(answer -> () -> bed.answerLate((Reply.Arrived) answer))
+            .toList());
+
+    udp.replies(); // the late answers themselves
+    udp.await(proxy.choose("remote1", "untouched"));
   }
 
   @Test
@@ -403,6 +416,16 @@ abstract class ChangingCases extends SteadyCases {
     TestService service = lab.service(name, spec).create(backend);
     awaitServing(service, backend);
     return service;
+  }
+
+  /** kube-proxy may look at flows only when endpoints change, so it gets them after the Service. */
+  private void createLate(TestService service) {
+    service.create(proxy.choose(REMOTE1, LOCAL1));
+    if (proxy == Proxy.KUBE_PROXY) {
+      awaitServing(service, LOCAL1);
+      service.setEndpoints(REMOTE1);
+      awaitServing(service, REMOTE1);
+    }
   }
 
   private void awaitServing(TestService service, Place backend) {

@@ -12,6 +12,8 @@ import dev.portico.testing.net.Relay;
 import dev.portico.testing.net.Reply;
 import dev.portico.testing.net.SctpTap;
 import dev.portico.testing.net.Segment;
+import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -92,6 +94,20 @@ final class Testbed implements AutoCloseable {
             protocol, from.address(family), service.address(to, family), service.port(to, port));
     (to.isNodePort() ? peer(Place.NODE) : upstream).listen(path.destination(), path.port());
     return path;
+  }
+
+  /** Has a decoy repeat its UDP answer, once the node has forgotten the flow that it belongs to. */
+  void answerLate(Reply.Arrived answer) {
+    InetAddress decoy = answer.at().getAddress();
+    String list =
+        "conntrack -L -p udp -f %s --reply-src %s --reply-port-src %d --reply-port-dst %d"
+            .formatted(
+                decoy instanceof Inet4Address ? "ipv4" : "ipv6",
+                decoy.getHostAddress(),
+                answer.at().getPort(),
+                answer.from().getPort());
+    Cluster.eventually(() -> assertThat(node.shell(list)).doesNotContain("dport="));
+    (Place.HOST.has(decoy) ? peer(Place.HOST) : upstream).answerAgain(answer);
   }
 
   void assertNow(TestService service, Check... checks) {

@@ -12,31 +12,36 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * Answers whatever arrives, over TCP and UDP, with a line: local address and port, then the peer's.
  */
 final class EchoServer implements Runnable {
   private final Selector selector = Selector.open();
-  private final Set<InetSocketAddress> bound = new HashSet<>();
+  private final Map<InetSocketAddress, DatagramChannel> bound = new HashMap<>();
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(64);
 
   EchoServer() throws IOException {}
 
   synchronized void listen(InetSocketAddress address) throws IOException {
-    if (bound.add(address)) {
+    if (!bound.containsKey(address)) {
       ServerSocketChannel.open()
           .bind(address, 1024)
           .configureBlocking(false)
           .register(selector, SelectionKey.OP_ACCEPT);
-      DatagramChannel.open()
-          .bind(address)
-          .configureBlocking(false)
-          .register(selector, SelectionKey.OP_READ);
+      DatagramChannel datagrams = DatagramChannel.open().bind(address);
+      datagrams.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+      bound.put(address, datagrams);
       selector.wakeup();
     }
+  }
+
+  /** Sends a UDP answer, though no question has arrived. */
+  synchronized void answerAgain(InetSocketAddress local, InetSocketAddress peer)
+      throws IOException {
+    bound.get(local).send(describe(local, peer), peer);
   }
 
   @Override
@@ -87,7 +92,7 @@ final class EchoServer implements Runnable {
     return US_ASCII.encode(words(local) + " " + words(peer) + "\n");
   }
 
-  private static String words(SocketAddress address) {
+  static String words(SocketAddress address) {
     InetSocketAddress internet = (InetSocketAddress) address;
     return internet.getAddress().getHostAddress() + " " + internet.getPort();
   }

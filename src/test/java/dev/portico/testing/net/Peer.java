@@ -68,6 +68,11 @@ public final class Peer {
     request("listen " + address + " " + port);
   }
 
+  /** Sends one of this host's UDP answers once more, as if it had been delayed. */
+  public void answerAgain(Reply.Arrived answer) {
+    request("again " + EchoServer.words(answer.at()) + " " + EchoServer.words(answer.from()));
+  }
+
   /** Uses a new socket each time, and stops at the first failure. */
   public List<Reply> sample(Path path, Duration patience, int times) {
     String answers = request("sample " + path + " " + patience.toMillis() + " " + times);

@@ -51,6 +51,10 @@ final class PeerProgram {
           server.listen(address(words, 2));
           yield "";
         }
+        case "again" -> {
+          server.answerAgain(address(words, 2), address(words, 4));
+          yield "";
+        }
         case "sample" -> sample(words, Integer.parseInt(words[6]), Integer.parseInt(words[7]));
         case "open" -> {
           flows.put(words[0], call(words));

@@ -13,62 +13,93 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The conntrack program, for one family's UDP flows. */
 public record Conntrack(Family family) {
-  /** The first four are the original direction, the next four the reply. */
-  private static final Pattern FLOW =
-      Pattern.compile(
-          "src=\\S+ dst=(\\S+) sport=\\d+ dport=(\\d+) .*?src=(\\S+) dst=\\S+ sport=(\\d+) ");
+  /** The original direction, and then the reply. */
+  private static final Pattern DIRECTION =
+      Pattern.compile("src=(\\S+) dst=(\\S+) sport=(\\d+) dport=(\\d+) ");
 
   private static final Pattern MARK = Pattern.compile(" mark=(\\d+)");
   private static final Pattern DELETED = Pattern.compile("(\\d+) flow entries have been deleted");
 
-  /** Flows that differ only in their client are one. */
-  Set<UdpFlows.Flow> list() throws IOException, InterruptedException {
-    Set<UdpFlows.Flow> flows = new HashSet<>();
-    Programs.scan(command("-L", List.of()), line -> parse(line).ifPresent(flows::add)).orThrow();
-    return flows;
+  /**
+   * The kernel's table. Flows that differ only in their client are one.
+   *
+   * @param backwards the senders, among those that were asked about, that have begun a flow
+   */
+  record Listing(Set<UdpFlows.Flow> flows, Set<IpPort> backwards) {}
+
+  Listing list(Set<IpPort> senders) throws IOException, InterruptedException {
+    Listing listing = new Listing(new HashSet<>(), new HashSet<>());
+    Programs.scan(command("-L", List.of()), line -> read(line, senders, listing)).orThrow();
+    return listing;
   }
 
   /** Deletes it for every client, and returns their number. */
   int delete(UdpFlows.Flow flow) throws IOException, InterruptedException {
     return delete(
-        List.of(
-            "--orig-dst",
-            flow.destination().ip().toString(),
-            "--orig-port-dst",
-            Integer.toString(flow.destination().port()),
-            "--reply-src",
-            flow.backend().ip().toString(),
-            "--reply-port-src",
-            Integer.toString(flow.backend().port())));
+        filter("orig", "dst", flow.destination()), filter("reply", "src", flow.backend()));
+  }
+
+  /** Deletes the untranslated flows that this sender began, and returns their number. */
+  int deleteFrom(IpPort sender) throws IOException, InterruptedException {
+    return delete(filter("orig", "src", sender), filter("reply", "dst", sender));
   }
 
   /** Deletes every flow that Portico's rules translated, and returns their number. */
   public int deleteTranslated() throws IOException, InterruptedException {
-    return delete(List.of("--mark", Marks.TRANSLATED + "/" + Marks.TRANSLATED));
+    return delete(List.of("--mark", Marks.TRANSLATED + "/" + Marks.TRANSLATED), List.of());
   }
 
-  private static Optional<UdpFlows.Flow> parse(String line) {
-    Matcher flow = FLOW.matcher(line);
-    if (!flow.find()) {
-      return Optional.empty();
+  private static void read(String line, Set<IpPort> senders, Listing listing) {
+    List<MatchResult> directions = DIRECTION.matcher(line).results().toList();
+    if (directions.size() != 2) {
+      return;
     }
+    MatchResult original = directions.get(0);
+    MatchResult reply = directions.get(1);
     Matcher mark = MARK.matcher(line);
     boolean ours = mark.find() && (Long.parseLong(mark.group(1)) & Marks.TRANSLATED) != 0;
-    return end(flow, 1).flatMap(to -> end(flow, 3).map(from -> new UdpFlows.Flow(to, from, ours)));
+    destination(original)
+        .flatMap(to -> source(reply).map(from -> new UdpFlows.Flow(to, from, ours)))
+        .ifPresent(listing.flows()::add);
+    if (!senders.isEmpty()) {
+      source(original)
+          .filter(from -> senders.contains(from) && destination(reply).equals(Optional.of(from)))
+          .ifPresent(listing.backwards()::add);
+    }
   }
 
-  private static Optional<IpPort> end(Matcher flow, int group) {
-    return Ip.parse(flow.group(group))
-        .map(ip -> new IpPort(ip, Integer.parseInt(flow.group(group + 1))));
+  private static Optional<IpPort> source(MatchResult direction) {
+    return end(direction.group(1), direction.group(3));
   }
 
-  private int delete(List<String> filter) throws IOException, InterruptedException {
-    Programs.Result result = Programs.scan(command("-D", filter), deletedFlow -> {});
+  private static Optional<IpPort> destination(MatchResult direction) {
+    return end(direction.group(2), direction.group(4));
+  }
+
+  private static Optional<IpPort> end(String address, String port) {
+    return Ip.parse(address).map(ip -> new IpPort(ip, Integer.parseInt(port)));
+  }
+
+  /** Such as {@code --orig-dst 192.0.2.1 --orig-port-dst 53}. */
+  private static List<String> filter(String direction, String side, IpPort end) {
+    return List.of(
+        "--" + direction + "-" + side,
+        end.ip().toString(),
+        "--" + direction + "-port-" + side,
+        Integer.toString(end.port()));
+  }
+
+  private int delete(List<String> filter, List<String> more)
+      throws IOException, InterruptedException {
+    List<String> both = Stream.concat(filter.stream(), more.stream()).toList();
+    Programs.Result result = Programs.scan(command("-D", both), deletedFlow -> {});
     // Finding nothing gives the same status as an error.
     Matcher deleted = DELETED.matcher(result.errors());
     if (!deleted.find()) {

@@ -4,6 +4,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.LocalAddresses;
 import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
+import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.UdpFlows;
@@ -13,10 +14,13 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -33,6 +37,7 @@ public final class FlowCleaner implements AutoCloseable {
   private final Counter deleted;
   private final Counter failures;
   private final UdpFlows flows = new UdpFlows();
+  private final LateAnswers lateAnswers = new LateAnswers();
   private final Semaphore needed = new Semaphore(0);
   private final Thread thread;
 
@@ -74,7 +79,12 @@ public final class FlowCleaner implements AutoCloseable {
     try {
       int failed = 0;
       while (true) {
-        needed.acquire();
+        Optional<Duration> pause = lateAnswers.nextLook(Instant.now());
+        if (pause.isPresent()) {
+          needed.tryAcquire(pause.get().toMillis(), TimeUnit.MILLISECONDS);
+        } else {
+          needed.acquire();
+        }
         needed.drainPermits();
         try {
           clean();
@@ -98,11 +108,21 @@ public final class FlowCleaner implements AutoCloseable {
     synchronized (this) {
       version = flows.version();
     }
-    Set<UdpFlows.Flow> tracked = conntrack.list();
-    Set<Ip> nodePortIps = tracked.isEmpty() ? Set.of() : LocalAddresses.withNodePorts(node.get());
-    for (UdpFlows.Flow flow : tracked) {
+    Conntrack.Listing tracked = conntrack.list(lateAnswers.senders());
+    Set<Ip> nodePortIps =
+        tracked.flows().isEmpty() ? Set.of() : LocalAddresses.withNodePorts(node.get());
+    for (UdpFlows.Flow flow : tracked.flows()) {
       if (isStale(flow, nodePortIps)) {
+        if (flow.backend().equals(flow.destination())) {
+          lateAnswers.expect(flow.destination(), Instant.now());
+        }
         deleted.increment(conntrack.delete(flow));
+      }
+    }
+    for (IpPort sender : tracked.backwards()) {
+      if (isStale(new UdpFlows.Flow(sender, sender, false), nodePortIps)) {
+        lateAnswers.found(Instant.now());
+        deleted.increment(conntrack.deleteFrom(sender));
       }
     }
     synchronized (this) {
