@@ -241,9 +241,31 @@ spec:
                 - "Alongside"
                 - "Replace"
                 type: "string"
+              nodeSelector:
+                additionalProperties:
+                  type: "string"
+                description: "The labels that select the agents' nodes, as they are\
+                  \ in force."
+                type: "object"
               readyNodes:
                 description: "How many run one that has applied its rules."
                 type: "integer"
+              tolerations:
+                description: "The agents' tolerations, as they are in force."
+                items:
+                  properties:
+                    effect:
+                      type: "string"
+                    key:
+                      type: "string"
+                    operator:
+                      type: "string"
+                    tolerationSeconds:
+                      type: "integer"
+                    value:
+                      type: "string"
+                  type: "object"
+                type: "array"
               updatedNodes:
                 description: "How many run one with the settings and image in force."
                 type: "integer"

@@ -395,9 +395,15 @@ spec:
           It is absent once the agents have been told to stop.
         displayName: Mode
         path: mode
+      - description: The labels that select the agents' nodes, as they are in force.
+        displayName: Node Selector
+        path: nodeSelector
       - description: How many run one that has applied its rules.
         displayName: Ready Nodes
         path: readyNodes
+      - description: The agents' tolerations, as they are in force.
+        displayName: Tolerations
+        path: tolerations
       - description: How many run one with the settings and image in force.
         displayName: Updated Nodes
         path: updatedNodes

@@ -3,7 +3,9 @@ package dev.portico.api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.api.NodeAgentSpec.Mode;
+import io.fabric8.kubernetes.api.model.Toleration;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 @ApiType
@@ -14,6 +16,10 @@ public record NodeAgentStatus(
                 + " once the agents have been told to stop.")
         @Nullable Mode mode,
     @JsonPropertyDescription("The API server's URL in force.") @Nullable String apiServer,
+    @JsonPropertyDescription("The labels that select the agents' nodes, as they are in force.")
+        Map<String, String> nodeSelector,
+    @JsonPropertyDescription("The agents' tolerations, as they are in force.")
+        List<Toleration> tolerations,
     @JsonPropertyDescription("How many nodes should run an agent.") int desiredNodes,
     @JsonPropertyDescription("How many run one with the settings and image in force.")
         int updatedNodes,
@@ -26,9 +32,11 @@ public record NodeAgentStatus(
             "Accepted, Confirmed, PodsHealthy, RolledOut, OldRulesRemoved and Ready.")
         List<StatusCondition> conditions) {
   public static final NodeAgentStatus EMPTY =
-      new NodeAgentStatus(null, null, 0, 0, 0, null, List.of());
+      new NodeAgentStatus(null, null, Map.of(), List.of(), 0, 0, 0, null, List.of());
 
   public NodeAgentStatus {
+    nodeSelector = Absent.orEmpty(nodeSelector);
+    tolerations = Absent.orEmpty(tolerations);
     conditions = Absent.orEmpty(conditions);
   }
 }

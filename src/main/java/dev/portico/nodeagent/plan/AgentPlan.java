@@ -64,8 +64,9 @@ public record AgentPlan(
     }
     boolean held =
         inForce.mode() == NodeAgentSpec.Mode.REPLACE && spec.mode() != NodeAgentSpec.Mode.REPLACE;
+    Placement placement = Placement.inForce(inForce).orElseGet(() -> Placement.of(spec));
     return held
-        ? Transition.apply(snapshot, NodeAgentSpec.Mode.REPLACE, inForce.apiServer())
-        : Transition.apply(snapshot, spec.mode(), spec.apiServer());
+        ? Transition.apply(snapshot, NodeAgentSpec.Mode.REPLACE, inForce.apiServer(), placement)
+        : Transition.apply(snapshot, spec.mode(), spec.apiServer(), placement);
   }
 }

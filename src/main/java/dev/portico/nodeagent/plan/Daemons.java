@@ -51,8 +51,8 @@ public final class Daemons {
   private Daemons() {}
 
   /** An agent leaves its rules when it exits, so traffic flows between it and its successor. */
-  static DaemonSet agents(Installation installation, NodeAgentSpec spec, List<String> flags) {
-    Placement placement = Placement.of(spec);
+  static DaemonSet agents(
+      Installation installation, NodeAgentSpec spec, Placement placement, List<String> flags) {
     return daemonSet(
         installation,
         NodeAgentNames.AGENTS,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.NodeAgentNames;
 import dev.portico.api.NodeAgentSpec;
+import dev.portico.api.NodeAgentStatus;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Taint;
 import io.fabric8.kubernetes.api.model.Toleration;
@@ -11,6 +12,7 @@ import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import io.fabric8.kubernetes.api.model.apps.DaemonSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +53,12 @@ record Placement(Map<String, String> nodeSelector, List<Toleration> tolerations)
   static Placement of(DaemonSet set) {
     PodSpec pod = Daemons.pod(set);
     return new Placement(pod.getNodeSelector(), pod.getTolerations());
+  }
+
+  /** Empty before the first DaemonSet, and once the agents have been told to stop. */
+  static Optional<Placement> inForce(NodeAgentStatus status) {
+    return Optional.of(new Placement(status.nodeSelector(), status.tolerations()))
+        .filter(placement -> !placement.nodeSelector().isEmpty() && !placement.isStopped());
   }
 
   boolean isStopped() {

@@ -97,9 +97,15 @@ public final class Report {
     conditions.add(StatusCondition.READY, problems, removing().or(this::rollingOut));
     Optional<DaemonSet> agents = snapshot.agents();
     Mode mode = agents.isPresent() ? Flags.mode(agents.get()).orElse(null) : before.mode();
+    Placement placement =
+        agents
+            .map(Placement::of)
+            .orElse(new Placement(before.nodeSelector(), before.tolerations()));
     return new NodeAgentStatus(
         mode,
         agents.isPresent() ? Flags.apiServer(agents.get()).orElse(null) : before.apiServer(),
+        placement.nodeSelector(),
+        placement.tolerations(),
         rollout.desired(),
         rollout.observed() ? rollout.updated() : 0,
         rollout.ready(),

@@ -41,6 +41,8 @@ final class Transition {
   /** Empty if the spec is not to be followed: it is invalid, or the NodeAgent is ending. */
   private final Optional<NodeAgentSpec> wanted;
 
+  private final Predicate<AgentNode> staysSelected;
+
   /** The nodes that may hold rules. */
   private final List<AgentNode> programmed;
 
@@ -56,28 +58,28 @@ final class Transition {
             .resource()
             .filter(each -> !each.isMarkedForDeletion() && Flags.problems(each).isEmpty())
             .map(NodeAgent::getSpec);
+    staysSelected =
+        snapshot.isEnding() ? node -> false : wanted.map(Placement::of).orElse(present)::selects;
     // The ledger went with a deleted DaemonSet, and its pods have had no time to come back.
-    boolean forgotten = before.owner().isEmpty() && snapshot.isEnding();
+    boolean forgotten = before.owner().isEmpty();
     programmed =
         snapshot.nodes().stream()
             .filter(
                 node ->
                     node.hasAgent()
                         || (before.programmed().contains(node.id()) && !node.isCleared())
-                        || (forgotten && present.selects(node)))
+                        || (forgotten && present.selects(node) && !staysSelected.test(node)))
             .toList();
   }
 
-  static Step apply(Snapshot snapshot, Mode mode, @Nullable String apiServer) {
+  static Step apply(Snapshot snapshot, Mode mode, @Nullable String apiServer, Placement placement) {
     NodeAgentSpec spec = snapshot.resource().orElseThrow().getSpec();
     List<String> flags = Flags.of(spec, mode, apiServer, !snapshot.kubeProxyPods().isEmpty());
-    return new Step.Apply(Daemons.agents(snapshot.installation(), spec, flags));
+    return new Step.Apply(Daemons.agents(snapshot.installation(), spec, placement, flags));
   }
 
   AgentPlan plan() {
-    Predicate<AgentNode> staysSelected =
-        snapshot.isEnding() ? node -> false : wanted.map(Placement::of).orElse(present)::selects;
-    List<AgentNode> dropped = dropped(staysSelected);
+    List<AgentNode> dropped = dropped();
     Optional<Question> question = question(dropped);
     Optional<Question> open = question.filter(each -> !each.isAnswered(snapshot));
     boolean aboutNodes = question.isPresent() && !snapshot.isEnding() && !leavesReplace();
@@ -125,7 +127,7 @@ final class Transition {
   }
 
   /** A NoSchedule taint leaves a running agent alone, so its node counts only once that is gone. */
-  private List<AgentNode> dropped(Predicate<AgentNode> staysSelected) {
+  private List<AgentNode> dropped() {
     return programmed.stream()
         .filter(node -> !staysSelected.test(node) && !isReleased(node))
         .filter(node -> snapshot.isEnding() || present.selects(node) || !node.keepsAgent())
@@ -162,7 +164,7 @@ final class Transition {
   private Step step(List<AgentNode> released) {
     if (!snapshot.isEnding()) {
       return wanted
-          .map(spec -> apply(snapshot, spec.mode(), spec.apiServer()))
+          .map(spec -> apply(snapshot, spec.mode(), spec.apiServer(), Placement.of(spec)))
           .orElseGet(Step.Leave::new);
     }
     if (!present.isStopped()) {

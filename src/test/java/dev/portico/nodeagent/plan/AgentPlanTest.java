@@ -123,6 +123,25 @@ class AgentPlanTest {
     assertHeld(world);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {REPLACE + ", " + MAIN_POOL, MAIN_POOL})
+  void norIsItAWayToDropNodes(String narrower) {
+    World world = new World(REPLACE);
+    world.edit(narrower);
+    assertHeld(world);
+
+    world.agents = null;
+    world.runPods();
+    world.runPods();
+    world.operate();
+    world.operate(); // before any pod is back
+    assertHeld(world);
+
+    world.confirm();
+    world.settle();
+    assertThat(world.withRules).containsExactly("a", "b");
+  }
+
   @Test
   void anInvalidSpecAndADeletedDaemonSetAreNoWayOutEither() {
     World world = new World(REPLACE);
