@@ -15,7 +15,9 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jboss.logging.Logger;
 
@@ -29,6 +31,8 @@ final class Journal {
 
   /** The other host that was last named for each address. */
   private final Map<InetAddress, Mac> named = new HashMap<>();
+
+  private final Set<InetAddress> nodesOwn = new HashSet<>();
 
   Journal(MeterRegistry metrics) {
     taken = metrics.counter("portico.announce.takeovers");
@@ -47,6 +51,7 @@ final class Journal {
     if (after.answers() && !before.answers()) {
       taken.increment();
       named.remove(address);
+      nodesOwn.remove(address);
       LOG.infof("Announcing %s.", IpAddress.of(address));
     } else if (before.answers() && !after.answers()) {
       LOG.infof("No longer announcing %s: %s.", IpAddress.of(address), whyLost(contest.fitness()));
@@ -65,9 +70,19 @@ final class Journal {
   }
 
   void unwanted(InetAddress address, Tenure last) {
+    nodesOwn.remove(address);
     named.remove(address);
     if (last.answers()) {
       LOG.infof("No longer announcing %s: no Service needs it.", IpAddress.of(address));
+    }
+  }
+
+  void nodesOwn(InetAddress address) {
+    if (nodesOwn.add(address)) {
+      LOG.warnf(
+          "Not announcing %s, which is one of this node's own addresses. Take it off the node, or"
+              + " give its Service another.",
+          IpAddress.of(address));
     }
   }
 

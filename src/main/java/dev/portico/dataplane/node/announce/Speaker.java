@@ -57,6 +57,14 @@ final class Speaker implements AutoCloseable {
       }
     }
 
+    for (InetAddress address : wanted.keySet()) {
+      // The guard would cut the node off, so this cannot wait for a successor.
+      if (survey.nodeAddresses().contains(address)) {
+        tenures.remove(address);
+        journal.nodesOwn(address);
+      }
+    }
+
     Map<InetAddress, Set<Sighting>> heard = wire.takeHeard();
     List<Map.Entry<Contest, Contest.Move>> moves = new ArrayList<>();
     List<Placement> placements = new ArrayList<>();
@@ -137,7 +145,6 @@ final class Speaker implements AutoCloseable {
     if (paused) {
       return Standing.PAUSED;
     }
-    // Guarding an address that the node has for itself would cut the node off.
     return wire.reaches(address)
             && !benchedUntil.containsKey(address)
             && !survey.nodeAddresses().contains(address)

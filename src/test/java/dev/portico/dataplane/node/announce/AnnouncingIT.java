@@ -89,6 +89,22 @@ class AnnouncingIT {
   }
 
   @Test
+  void anAddressThatBecomesTheNodesOwnIsNoLongerGuarded() {
+    Member owner = owner(V4);
+    owner.host.addAddresses("eth0", V4 + "/24");
+    try (Daemon sshd = listenOn22(owner.host)) {
+      eventually(() -> assertThat(lan.call(V4, 22).output()).contains("ssh"));
+
+      assertThat(lan.holders(V4)).isEmpty();
+      assertThat(owner.agent.process().log("one of this node's own addresses")).hasSize(1);
+      assertThat(sshd.isRunning()).isTrue();
+    } finally {
+      owner.host.ip("address delete " + V4 + "/24 dev eth0");
+    }
+    owner(V4);
+  }
+
+  @Test
   @Tag("slow")
   void aPortWithoutEndpointsIsRefusedAndNeverTheNodes() {
     Member owner = owner(V4);
