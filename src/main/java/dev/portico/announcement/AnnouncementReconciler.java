@@ -5,6 +5,7 @@ import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pool;
 import dev.portico.address.plan.Pools;
+import dev.portico.address.plan.Users;
 import dev.portico.announcement.plan.Verdict;
 import dev.portico.api.AddressPool;
 import dev.portico.api.ObjectKey;
@@ -103,10 +104,11 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
 
   @Override
   protected UpdateControl<Service> reconcilePresent(Service service, Context<Service> context) {
+    List<IpAddress> claimed = AddressUse.addressesOf(service);
     List<Announced> addresses =
-        AddressUse.addressesOf(service).isEmpty()
+        claimed.isEmpty()
             ? List.of()
-            : Announced.of(service, Pools.of(pools.list()), users::get);
+            : Announced.of(service, Pools.of(pools.list()), Users.on(claimed, users::get));
     UpdateControl<Service> control = UpdateControl.noUpdate();
     // The write that fails is the one that would show the failure, so the log has to do.
     return failures

@@ -1,11 +1,10 @@
 package dev.portico.announcement;
 
-import dev.portico.announcement.plan.Verdict.Voice;
+import dev.portico.announcement.plan.Voice;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Revisions;
 import dev.portico.dataplane.node.announce.Leases;
 import dev.portico.dataplane.node.announce.plan.Report;
-import dev.portico.dataplane.node.announce.plan.Standing;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.reconcile.ApiWriter;
@@ -15,7 +14,6 @@ import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import jakarta.inject.Singleton;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,7 +22,6 @@ import java.util.concurrent.TimeUnit;
 /** The agents' Leases, timed by this process's own clock. It deletes those of agents long gone. */
 @Singleton
 final class Voices implements Sweeper.Sweep {
-  private static final Duration ABANDONED = Duration.ofMinutes(10);
 
   final WatchCache<Lease> leases;
 
@@ -74,12 +71,7 @@ final class Voices implements Sweeper.Sweep {
   @Override
   public void sweep() {
     seen.values().stream()
-        .filter(each -> each.voice().quietMillis() > ABANDONED.toMillis())
-        // A cut-off owner may come back, and its rivals know it only by its Lease.
-        .filter(
-            each ->
-                !each.report().standings().containsValue(Standing.HOLDING)
-                    || nodes.get(each.report().node()).isEmpty())
+        .filter(each -> each.voice().isAbandoned(nodes.get(each.report().node()).isPresent()))
         .forEach(each -> writer.delete(each.lease()));
   }
 }

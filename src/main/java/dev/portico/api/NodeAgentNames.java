@@ -35,5 +35,11 @@ public final class NodeAgentNames {
   /** On either DaemonSet: when the cluster stopped refusing its pods. */
   public static final String ADMITTED_ANNOTATION = "portico.dev/admitted-at";
 
+  /** Kubernetes' label for the proxy of a Service. kube-proxy ignores any Service that has it. */
+  public static final String PROXY_NAME_LABEL = "service.kubernetes.io/service-proxy-name";
+
+  /** The value of that label that gives a Service to the agents, in either mode. */
+  public static final String PROXY_NAME = "portico";
+
   private NodeAgentNames() {}
 }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.portico.api.AddressPool;
+import dev.portico.api.NodeAgentNames;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.FaultProxy;
 import dev.portico.testing.Manifests;
@@ -24,7 +25,9 @@ import io.fabric8.kubernetes.api.model.ServiceAccount;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -194,6 +197,27 @@ class AddressPoolIT {
 
     awaitEvent(
         cluster, claim, "ExternalIPViolation", "198.19.99.152 is in no AddressPool", "kube-proxy");
+  }
+
+  @Test
+  void aClaimThatTheAgentsDoNotServeSaysWhy() {
+    poolFor("pool-refused", "addresses: [198.19.99.153], allowExternalIPs: true");
+    List<Service> claims =
+        Stream.of("a", "b")
+            .map(
+                name ->
+                    service("pool-refused/" + name, "externalIPs: [198.19.99.153, 198.19.99.154]"))
+            .toList();
+    for (Service claim : claims) {
+      claim
+          .getMetadata()
+          .setLabels(Map.of(NodeAgentNames.PROXY_NAME_LABEL, NodeAgentNames.PROXY_NAME));
+      make(claim);
+    }
+
+    awaitEvent(
+        cluster, claims.get(0), "ExternalIPNotAllowed", "198.19.99.154 is in no AddressPool");
+    awaitEvent(cluster, claims.get(1), "ExternalIPTaken", "belongs to Service pool-refused/a");
   }
 
   private String refusal(String name, String addresses) {

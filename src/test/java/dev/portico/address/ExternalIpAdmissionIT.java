@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class ExternalIpAdmissionIT {
-  private static final String POLICY = "kubernetes/external-ip-policy";
+  static final String POLICY = "kubernetes/external-ip-policy";
   private static final String OUTSIDE = "is in no AddressPool that allows external IPs";
 
   private final Cluster cluster = Rig.shared().cluster;

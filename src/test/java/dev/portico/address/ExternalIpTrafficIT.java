@@ -1,5 +1,9 @@
 package dev.portico.address;
 
+import dev.portico.testing.net.KubeProxy;
+import org.junit.jupiter.api.Tag;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,7 +26,7 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** A client, a node whose agent replaces kube-proxy, and a pod with one port for each Service. */
+/** A client, a node with the agent or kube-proxy, and a pod with one port for each Service. */
 class ExternalIpTrafficIT {
   private static final String POOLED = "198.19.99.181";
   private static final String BYSTANDER = "198.19.99.189";
@@ -70,6 +74,31 @@ class ExternalIpTrafficIT {
     eventually(() -> assertThat(call(POOLED)).containsAnyOf("unreachable", "timed out"));
   }
 
+  @Test
+  @Tag("slow")
+  void besideKubeProxyOnlyThePolicyStopsAClaim() {
+    wire();
+    answer(BYSTANDER, 80, "bystander");
+    make(PoolManifests.pool("claims", POOL.formatted(POOLED, "claim-fair")));
+    startKubeProxy();
+    Service rogue = claim("claim-rogue/web", 8001, BYSTANDER);
+    awaitAnswer(BYSTANDER, "claim-rogue/web");
+    cluster.delete(rogue);
+
+    Runnable claimAgain = () -> cluster.client().resource(rogue).dryRun().create();
+    cluster.kubectl("", "apply", "--kustomize", ExternalIpAdmissionIT.POLICY).orThrow();
+    try {
+      eventually(() -> assertThatThrownBy(claimAgain::run).hasMessageContaining("no AddressPool"));
+      claim("claim-fair/a", 8002, POOLED);
+
+      awaitAnswer(POOLED, "claim-fair/a");
+      awaitAnswer(BYSTANDER, "bystander");
+    } finally {
+      cluster.kubectl("", "delete", "--kustomize", ExternalIpAdmissionIT.POLICY).orThrow();
+      eventually(claimAgain::run);
+    }
+  }
+
   private void wire() {
     client.cable("eth0", node, "eth0");
     client.addAddresses("eth0", "192.0.2.1/24");
@@ -90,6 +119,15 @@ class ExternalIpTrafficIT {
     Path kubeconfig = rig.controlPlane.kubeconfigOf("portico-agent", "https://127.0.0.1:" + api);
     HostedPortico.start(node, kubeconfig, "agent", "--node-name", "claims", "--mode", "replace")
         .awaitReady();
+  }
+
+  private void startKubeProxy() {
+    String manifest = "metadata: {name: claims}\nstatus: {addresses: [{type: InternalIP, address: 192.0.2.11}]}";
+    made.add(cluster.client().resource(Manifests.parse(Node.class, manifest)).create());
+    int api = rig.controlPlane.port();
+    node.importPort(api);
+    Path kubeconfig = rig.controlPlane.adminKubeconfig("https://127.0.0.1:" + api);
+    node.start("kube-proxy", KubeProxy.command(kubeconfig, "claims", List.of()));
   }
 
   private Service claim(String key, int podPort, String addresses) {

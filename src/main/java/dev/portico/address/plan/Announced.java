@@ -3,7 +3,6 @@ package dev.portico.address.plan;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** An address that a node should announce for a Service, and the pool that says where. */
@@ -12,21 +11,16 @@ public record Announced(IpAddress address, Pool pool) {
    * The Service's addresses that are in force in a Layer2 pool: those that Portico assigned, and
    * its external IPs that are served on at least one port.
    *
-   * @param services an index of all Services by {@link AddressUse#addressesOf}
+   * @param users at least those of the Service's addresses that lie in a pool
    */
-  public static List<Announced> of(
-      Service service, Pools pools, Function<IpAddress, List<Service>> services) {
+  public static List<Announced> of(Service service, Pools pools, Users users) {
     AddressUse use = AddressUse.of(service);
     Stream<Announced> assigned =
         use.balanced().stream()
             .flatMap(address -> in(pools, address))
             .filter(each -> ServiceClass.isServedBy(each.pool, service));
     Stream<Announced> external =
-        ExternalIps.judge(
-                use,
-                pools,
-                address -> services.apply(address).stream().map(AddressUse::of).toList())
-            .stream()
+        ExternalIps.judge(use, pools, users::usesOf).stream()
             .filter(ExternalIps.Verdict::isServed)
             .flatMap(verdict -> in(pools, verdict.address()));
     return Stream.concat(assigned, external)

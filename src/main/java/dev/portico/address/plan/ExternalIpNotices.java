@@ -8,6 +8,7 @@ import dev.portico.address.plan.Users.User;
 import dev.portico.api.AddressPoolReason;
 import dev.portico.api.Field;
 import dev.portico.api.NodeAgent;
+import dev.portico.api.NodeAgentNames;
 import dev.portico.api.NodeAgentSpec;
 import dev.portico.api.Problem;
 import io.fabric8.kubernetes.api.model.Service;
@@ -17,9 +18,6 @@ import java.util.stream.Stream;
 
 /** Why Portico does not serve an external IP, or why another proxy should not be serving it. */
 public final class ExternalIpNotices {
-  private static final String PROXY_LABEL = "service.kubernetes.io/service-proxy-name";
-  private static final String PORTICO = "portico";
-
   /** A Service may list any number of addresses, and each problem is an Event. */
   private static final int MAX_PER_SERVICE = 5;
 
@@ -63,10 +61,10 @@ public final class ExternalIpNotices {
 
   private Stream<Problem> problems(User user) {
     Field field = Field.of(user.service(), "spec.externalIPs");
-    String proxy = user.service().getMetadata().getLabels().get(PROXY_LABEL);
+    String proxy = user.service().getMetadata().getLabels().get(NodeAgentNames.PROXY_NAME_LABEL);
     boolean replaces =
         agent.map(ExternalIpNotices::modeInForce).equals(Optional.of(NodeAgentSpec.Mode.REPLACE));
-    if (proxy == null ? !replaces : !proxy.equals(PORTICO)) {
+    if (proxy == null ? !replaces : !proxy.equals(NodeAgentNames.PROXY_NAME)) {
       String server = proxy == null ? "kube-proxy" : "the proxy " + Field.quote(proxy);
       return findings(user)
           .map(
@@ -110,9 +108,7 @@ public final class ExternalIpNotices {
                             + most
                             + " addresses",
                         "Split the Service"));
-    List<Verdict> verdicts =
-        ExternalIps.judge(
-            user.use(), pools, address -> users.of(address).stream().map(User::use).toList());
+    List<Verdict> verdicts = ExternalIps.judge(user.use(), pools, users::usesOf);
     return Stream.concat(
             Stream.concat(surplus, unreadable),
             verdicts.stream()

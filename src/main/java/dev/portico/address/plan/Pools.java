@@ -21,8 +21,4 @@ public record Pools(List<Pool> all) {
   public Optional<Pool> covering(IpAddress address) {
     return all.stream().filter(pool -> pool.addresses().contains(address)).findFirst();
   }
-
-  public Optional<Pool> named(String name) {
-    return all.stream().filter(pool -> pool.name().equals(name)).findFirst();
-  }
 }

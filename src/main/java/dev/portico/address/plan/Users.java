@@ -3,17 +3,19 @@ package dev.portico.address.plan;
 import dev.portico.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The Services of a snapshot, oldest first, and who has or claims each address. */
-final class Users {
+public final class Users {
   /** A Service, with its addresses parsed. */
-  record User(Service service, AddressUse use) {
-    ObjectKey key() {
+  public record User(Service service, AddressUse use) {
+    public ObjectKey key() {
       return use.service();
     }
   }
@@ -36,7 +38,21 @@ final class Users {
     }
   }
 
-  List<User> all() {
+  /**
+   * Those that have or claim one of these addresses.
+   *
+   * @param index of all Services by {@link AddressUse#addressesOf}
+   */
+  public static Users on(
+      Collection<IpAddress> addresses, Function<IpAddress, List<Service>> index) {
+    Map<ObjectKey, Service> found = new HashMap<>();
+    for (IpAddress address : addresses) {
+      index.apply(address).forEach(service -> found.put(ObjectKey.of(service), service));
+    }
+    return new Users(List.copyOf(found.values()));
+  }
+
+  public List<User> all() {
     return all;
   }
 
@@ -44,7 +60,12 @@ final class Users {
     return Optional.ofNullable(byKey.get(key));
   }
 
-  List<User> of(IpAddress address) {
+  /** Oldest first. */
+  public List<User> of(IpAddress address) {
     return byAddress.getOrDefault(address, List.of());
+  }
+
+  List<AddressUse> usesOf(IpAddress address) {
+    return of(address).stream().map(User::use).toList();
   }
 }

@@ -3,10 +3,8 @@ package dev.portico.announcement.plan;
 import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.dataplane.node.announce.plan.Eligibility;
-import dev.portico.dataplane.node.announce.plan.Report;
 import dev.portico.dataplane.node.announce.plan.Roll;
 import dev.portico.dataplane.node.announce.plan.Standing;
-import dev.portico.routing.Cidr;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ConditionBuilder;
 import io.fabric8.kubernetes.api.model.Node;
@@ -26,16 +24,6 @@ public record Verdict(String status, String reason, String message) {
 
   private static final int MAX_ADDRESSES_IN_MESSAGE = 10;
   private static final int MAX_NODES_IN_MESSAGE = 3;
-
-  /** Long enough for an agent to be replaced without a word about it. */
-  private static final long SILENT_MILLIS = 30_000;
-
-  /** An agent's last report, and for how long its Lease has not changed. */
-  public record Voice(Report report, long quietMillis) {
-    public boolean isSilent() {
-      return quietMillis > SILENT_MILLIS;
-    }
-  }
 
   /** From the standing nearest to announcing down. Each text takes the address and the nodes. */
   private enum Obstacle {
@@ -87,7 +75,7 @@ public record Verdict(String status, String reason, String message) {
 
   private static Verdict of(Announced announced, List<Voice> voices, List<Node> nodes) {
     IpAddress shown = announced.address();
-    InetAddress address = Cidr.address(shown.toString()).orElseThrow();
+    InetAddress address = shown.toInetAddress();
     List<Voice> holders = saying(voices, address, Standing::answers);
     List<Voice> heard = voices.stream().filter(each -> !each.isSilent()).toList();
     if (holders.stream().anyMatch(each -> !each.isSilent())) {

@@ -4,8 +4,8 @@ import static dev.portico.testing.PoolManifests.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.NodeAgent;
+import dev.portico.api.NodeAgentNames;
 import dev.portico.api.ObjectKey;
-import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.PoolManifests;
 import io.fabric8.kubernetes.api.model.Service;
@@ -125,7 +125,7 @@ class ExternalIpsTest {
   void theEventDependsOnWhoProxiesTheService(String agent, String proxy, String reason) {
     Service service = service("shop/web", "externalIPs: [192.0.2.50]");
     if (proxy != null) {
-      service.getMetadata().getLabels().put(Mode.PROXY_NAME_LABEL, proxy);
+      service.getMetadata().getLabels().put(NodeAgentNames.PROXY_NAME_LABEL, proxy);
     }
     store.put(service);
 
@@ -217,13 +217,7 @@ class ExternalIpsTest {
   }
 
   private List<String> announced(String key) {
-    return Announced.of(
-            store.service(key),
-            pools(),
-            address ->
-                store.snapshot().services().stream()
-                    .filter(each -> AddressUse.addressesOf(each).contains(address))
-                    .toList())
+    return Announced.of(store.service(key), pools(), new Users(store.snapshot().services()))
         .stream()
         .map(each -> each.address().toString())
         .toList();

@@ -33,7 +33,7 @@ class VerdictTest {
   }
 
   /** From words such as "a:HOLDING:3", with the seconds of quiet, and by way of a Lease. */
-  private static List<Verdict.Voice> voices(String words) {
+  private static List<Voice> voices(String words) {
     return Arrays.stream(words.split(" "))
         .map(word -> word.split(":"))
         .map(
@@ -43,7 +43,7 @@ class VerdictTest {
                       parts[0],
                       Set.of(new Mac(2)),
                       Map.of(Cidr.address(ADDRESS).orElseThrow(), Standing.valueOf(parts[1])));
-              return new Verdict.Voice(
+              return new Voice(
                   Report.of(report.toLease("system", Instant.EPOCH)),
                   Long.parseLong(parts[2]) * 1000);
             })
@@ -72,6 +72,18 @@ class VerdictTest {
     Verdict verdict = Verdict.of(List.of(announced(ADDRESS)), voices(voices), NODES);
     assertThat(List.of(verdict.status(), verdict.reason())).containsExactly(status, reason);
     assertThat(verdict.message()).contains(words);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a:STANDBY:599, false, false",
+    "a:STANDBY:601, true, true",
+    "a:HOLDING:601, true, false",
+    "a:HOLDING:601, false, true"
+  })
+  void aSilentLeaseIsSweptUnlessItsNodeMayStillHoldAnAddress(
+      String voice, boolean nodeExists, boolean swept) {
+    assertThat(voices(voice).get(0).isAbandoned(nodeExists)).isEqualTo(swept);
   }
 
   @Test

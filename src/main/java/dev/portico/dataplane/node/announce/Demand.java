@@ -13,11 +13,9 @@ import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
-import dev.portico.routing.Cidr;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.net.InetAddress;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -70,13 +68,7 @@ final class Demand {
               externalIps,
               users::get,
               caches::slicesOf);
-      Map<InetAddress, Wanted> found = new HashMap<>();
-      for (IpAddress address : users.keys()) {
-        snapshot
-            .wanted(address)
-            .ifPresent(each -> found.put(Cidr.address(address.toString()).orElseThrow(), each));
-      }
-      wanted = found;
+      wanted = snapshot.wanted(users.keys());
     }
     return wanted;
   }

@@ -1,15 +1,18 @@
 package dev.portico.dataplane.node.plan;
 
+import dev.portico.address.plan.Ipv6Text;
 import dev.portico.routing.Cidr;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.StringJoiner;
 
-/** An IP address, as its 8 or 32 hexadecimal digits. A network is a prefix of them. */
+/**
+ * An IP address, as its 8 or 32 hexadecimal digits. A network is a prefix of them, which suits the
+ * rules' trees. Pools count and subtract addresses, and have {@code IpAddress} for that.
+ */
 public record Ip(String digits) implements Comparable<Ip> {
-  private static final int GROUPS = 8;
+  private static final String FIRST_96_BITS_CLEAR = "0".repeat(24);
 
   public static Optional<Ip> parse(String text) {
     return Cidr.address(text).map(Ip::of);
@@ -56,31 +59,9 @@ public record Ip(String digits) implements Comparable<Ip> {
   }
 
   private String colons() {
-    int gapStart = 0;
-    int gapLength = 0;
-    int run = 0;
-    for (int group = 0; group < GROUPS; group++) {
-      run = number(group * 4, 4) == 0 ? run + 1 : 0;
-      if (run > gapLength) {
-        gapLength = run;
-        gapStart = group + 1 - run;
-      }
-    }
-    if (gapLength < 2) {
-      return groups(0, GROUPS);
-    }
-    if (gapStart == 0 && gapLength == 6) {
-      return "::" + dotted(24);
-    }
-    return groups(0, gapStart) + "::" + groups(gapStart + gapLength, GROUPS);
-  }
-
-  private String groups(int from, int to) {
-    StringJoiner text = new StringJoiner(":");
-    for (int group = from; group < to; group++) {
-      text.add(Integer.toHexString(number(group * 4, 4)));
-    }
-    return text.toString();
+    return digits.startsWith(FIRST_96_BITS_CLEAR) && number(24, 4) != 0
+        ? "::" + dotted(24)
+        : Ipv6Text.of(group -> number(group * 4, 4));
   }
 
   private int number(int from, int length) {

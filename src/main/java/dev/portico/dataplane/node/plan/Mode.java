@@ -1,5 +1,6 @@
 package dev.portico.dataplane.node.plan;
 
+import dev.portico.api.NodeAgentNames;
 import io.fabric8.kubernetes.api.model.Service;
 
 /** Which Services the agent serves. */
@@ -9,11 +10,10 @@ public enum Mode {
   /** Those, and all that kube-proxy would serve. */
   REPLACE;
 
-  public static final String PROXY_NAME_LABEL = "service.kubernetes.io/service-proxy-name";
-  public static final String PROXY_NAME = "portico";
+  public static final String PROXY_NAME_LABEL = NodeAgentNames.PROXY_NAME_LABEL;
 
   public boolean serves(Service service) {
-    String proxy = service.getMetadata().getLabels().get(PROXY_NAME_LABEL);
-    return proxy == null ? this == REPLACE : proxy.equals(PROXY_NAME);
+    String proxy = service.getMetadata().getLabels().get(NodeAgentNames.PROXY_NAME_LABEL);
+    return proxy == null ? this == REPLACE : proxy.equals(NodeAgentNames.PROXY_NAME);
   }
 }

@@ -3,8 +3,8 @@ package dev.portico.dataplane.node.agent;
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.NodeAgentNames;
 import dev.portico.dataplane.node.NodeCaches;
-import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.TestService;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
@@ -117,9 +117,6 @@ class AgentIT {
 
   @Test
   void takesItsHealthPortsOnceTheyAreFreeAndServesOneFamilyAlone() {
-    // The agent then finds that the node cannot do IPv6.
-    Path tools = Processes.scratchDirectory();
-    host.shell("ln -s /bin/false " + tools.resolve("ip6tables-nft"));
     TestService local =
         TestService.of(
             "checked",
@@ -130,7 +127,7 @@ class AgentIT {
         Stream.of(10266, 30066)
             .map(port -> host.start("squatter", List.of("socat", "TCP4-LISTEN:" + port, "PIPE")))
             .toList();
-    HostedPortico agent = start(List.of("PATH=" + tools + ":" + System.getenv("PATH")));
+    HostedPortico agent = launch(without("ip6tables-nft")).awaitReady();
     eventually(() -> assertThat(events("checked", "HealthCheckPortUnavailable")).hasSize(1));
     assertThat(agent.process().log("cannot serve IPv6")).hasSize(1);
 
@@ -145,6 +142,21 @@ class AgentIT {
     eventually(() -> assertThat(host.run("ss", "-Hltn")).doesNotContain(":30066"));
     assertThat(agent.process().stop()).isZero();
     assertThat(agent.process().log("ERROR")).isEmpty();
+  }
+
+  @Test
+  void refusesToRunWithoutTheNodesOnlyFamily() {
+    Node node =
+        Manifests.parse(
+            Node.class,
+            "metadata: {name: agent-it}\n"
+                + "status: {addresses: [{type: InternalIP, address: 192.0.2.77}]}");
+    made.add(cluster.client().resource(node).create());
+
+    Daemon agent = launch(without("iptables-nft")).process();
+
+    assertThat(agent.awaitExit()).isEqualTo(2);
+    assertThat(agent.log("IPv4, which is this node's only family")).hasSize(1);
   }
 
   @Test
@@ -210,10 +222,10 @@ class AgentIT {
   }
 
   private HostedPortico start(String... options) {
-    return start(List.of(), options);
+    return launch(List.of(), options).awaitReady();
   }
 
-  private HostedPortico start(List<String> environment, String... options) {
+  private HostedPortico launch(List<String> environment, String... options) {
     host.importPort(controlPlane.port());
     Path kubeconfig =
         controlPlane.kubeconfigOf("portico-agent", "https://127.0.0.1:" + controlPlane.port());
@@ -222,14 +234,21 @@ class AgentIT {
     command.addAll(environment);
     command.addAll(PorticoProcess.command("agent", "--node-name", "agent-it"));
     command.addAll(List.of(options));
-    return new HostedPortico(host.start("agent", command), host.exportPort(10269)).awaitReady();
+    return new HostedPortico(host.start("agent", command), host.exportPort(10269));
+  }
+
+  /** The environment of a node on which this program fails. */
+  private List<String> without(String program) {
+    Path tools = Processes.scratchDirectory();
+    host.shell("ln -s /bin/false " + tools.resolve(program));
+    return List.of("PATH=" + tools + ":" + System.getenv("PATH"));
   }
 
   /** Returns the cluster IP. */
   private String apply(TestService service) {
     cluster.namespace(service.key().namespace());
     List<HasMetadata> objects = new ArrayList<>(service.slices());
-    objects.add(service.proxiedBy(Mode.PROXY_NAME).service());
+    objects.add(service.proxiedBy(NodeAgentNames.PROXY_NAME).service());
     cluster.apply(objects.toArray(HasMetadata[]::new));
     made.addAll(objects);
     return cluster.reread(service.service()).getSpec().getClusterIP();

@@ -1,5 +1,6 @@
 package dev.portico.dataplane.node.plan;
 
+import dev.portico.api.NodeAgentNames;
 import dev.portico.api.ObjectKey;
 import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.Node;
@@ -54,7 +55,12 @@ public record TestService(Service service, List<EndpointSlice> slices) {
 
   public TestService proxiedBy(String proxy) {
     return new TestService(
-        service.edit().editMetadata().addToLabels(Mode.PROXY_NAME_LABEL, proxy).and().build(),
+        service
+            .edit()
+            .editMetadata()
+            .addToLabels(NodeAgentNames.PROXY_NAME_LABEL, proxy)
+            .and()
+            .build(),
         slices);
   }
 

@@ -155,6 +155,20 @@ class ContestTest {
     assertThat(net.owners(address)).containsExactly(owner);
   }
 
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void aStrayFrameDuringAnOutageDoesNotCostTheAddressItsOwner(long seed) {
+    settle(seed);
+    net.agents.forEach(agent -> agent.reachesApi = false);
+    net.run(10_000);
+
+    owner.hear(new Sighting(address, new Mac(0), true));
+
+    net.runUntil(() -> net.owners(address).isEmpty());
+    assertThat(net.runUntil(net::isSettled)).isLessThan(1500);
+    assertThat(net.owners(address)).containsExactly(owner);
+  }
+
   @Test
   void theLastCandidateKeepsItsAddressWhenItStopsButNotWhenItIsExcluded() {
     settle(1);

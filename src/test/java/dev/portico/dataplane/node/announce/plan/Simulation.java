@@ -73,6 +73,10 @@ final class Simulation {
       kernel.clear();
     }
 
+    void hear(Sighting sighting) {
+      heard.add(sighting);
+    }
+
     private void notify(Report report) {
       watch.add(Map.entry(now + random.nextInt(150), report));
     }

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.announce.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.address.plan.AddressUse;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pools;
 import dev.portico.api.AddressPool;
@@ -10,8 +11,13 @@ import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
+import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +33,7 @@ class WantedTest {
                   """
                   metadata: {name: edge}
                   spec: {allowExternalIPs: true, allowedNamespaces: [shop], announcement: {nodeSelector: {edge: 'yes'}}}
-                  status: {addresses: [192.0.2.200]}
+                  status: {addresses: [192.0.2.128/25]}
                   """)));
 
   private static Service balanced(String policy) {
@@ -53,14 +59,16 @@ class WantedTest {
   }
 
   private static Optional<Wanted> wanted(Mode mode, String node, String slice, Service... all) {
-    return new Wanted.Snapshot(
-            Optional.of(Manifests.parse(Node.class, node)),
-            mode,
-            POOLS,
-            (service, address, port) -> false,
-            address -> List.of(all),
-            service -> List.of(Manifests.parse(EndpointSlice.class, slice)))
-        .wanted(ADDRESS);
+    return Optional.ofNullable(
+        new Wanted.Snapshot(
+                Optional.of(Manifests.parse(Node.class, node)),
+                mode,
+                POOLS,
+                (service, address, port) -> false,
+                address -> List.of(all),
+                service -> List.of(Manifests.parse(EndpointSlice.class, slice)))
+            .wanted(List.of(ADDRESS))
+            .get(ADDRESS.toInetAddress()));
   }
 
   @ParameterizedTest
@@ -113,6 +121,31 @@ class WantedTest {
             .orElseThrow();
     assertThat(wanted.fitness()).isEqualTo(Standing.STANDBY);
     assertThat(wanted.ports()).map(Object::toString).containsOnly("80/TCP", "53/UDP");
+  }
+
+  @Test
+  void eachPoolAddressIsLookedUpOnceAndAnyOtherNever() {
+    List<String> pooled = IntStream.range(128, 192).mapToObj(host -> "192.0.2." + host).toList();
+    List<String> others = IntStream.range(0, 64).mapToObj(host -> "192.0.2." + host).toList();
+    Service service = external("shop", 53);
+    service.getSpec().setExternalIPs(Stream.concat(pooled.stream(), others.stream()).toList());
+    List<String> lookedUp = new ArrayList<>();
+
+    Map<InetAddress, Wanted> wanted =
+        new Wanted.Snapshot(
+                Optional.empty(),
+                Mode.ALONGSIDE,
+                POOLS,
+                (claimant, address, port) -> true,
+                address -> {
+                  lookedUp.add(address.toString());
+                  return List.of(service);
+                },
+                key -> List.of())
+            .wanted(AddressUse.addressesOf(service));
+
+    assertThat(lookedUp).isEqualTo(pooled);
+    assertThat(wanted.keySet()).map(InetAddress::getHostAddress).hasSameElementsAs(pooled);
   }
 
   @Test
