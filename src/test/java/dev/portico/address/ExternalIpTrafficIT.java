@@ -1,11 +1,8 @@
 package dev.portico.address;
 
-import dev.portico.testing.net.KubeProxy;
-import org.junit.jupiter.api.Tag;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.testing.Cluster;
@@ -16,6 +13,7 @@ import dev.portico.testing.Rig;
 import dev.portico.testing.net.Daemon;
 import dev.portico.testing.net.Host;
 import dev.portico.testing.net.HostedPortico;
+import dev.portico.testing.net.KubeProxy;
 import dev.portico.testing.net.Network;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Node;
@@ -24,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A client, a node with the agent or kube-proxy, and a pod with one port for each Service. */
@@ -122,7 +121,8 @@ class ExternalIpTrafficIT {
   }
 
   private void startKubeProxy() {
-    String manifest = "metadata: {name: claims}\nstatus: {addresses: [{type: InternalIP, address: 192.0.2.11}]}";
+    String manifest =
+        "metadata: {name: claims}\nstatus: {addresses: [{type: InternalIP, address: 192.0.2.11}]}";
     made.add(cluster.client().resource(Manifests.parse(Node.class, manifest)).create());
     int api = rig.controlPlane.port();
     node.importPort(api);

@@ -20,8 +20,8 @@ public record Announced(IpAddress address, Pool pool) {
             .flatMap(address -> in(pools, address))
             .filter(each -> ServiceClass.isServedBy(each.pool, service));
     Stream<Announced> external =
-        ExternalIps.judge(use, pools, users::usesOf).stream()
-            .filter(ExternalIps.Verdict::isServed)
+        ExternalIpRules.judge(use, pools, users::usesOf).stream()
+            .filter(ExternalIpRules.Verdict::isServed)
             .flatMap(verdict -> in(pools, verdict.address()));
     return Stream.concat(assigned, external)
         .filter(each -> each.pool.isAnnounced())

@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The verdicts of {@link ExternalIps}, kept current one change at a time. A Service's change costs
- * only as much as there are Services on the same address and port. Not thread-safe.
+ * The verdicts of {@link ExternalIpRules}, kept current one change at a time. A Service's change
+ * costs only as much as there are Services on the same address and port. Not thread-safe.
  */
 public final class ExternalIpLedger {
   private record Socket(IpAddress address, AddressUse.Port port) {}
@@ -72,12 +72,12 @@ public final class ExternalIpLedger {
 
   private Optional<ObjectKey> servedOn(Socket socket) {
     IpAddress address = socket.address();
-    return ExternalIps.holder(
+    return ExternalIpRules.holder(
             address, socket.port(), users.getOrDefault(socket, Set.of()).stream(), pools)
         .map(uses::get)
         .filter(holder -> holder.external().contains(address))
         .map(AddressUse::service)
-        .filter(holder -> ExternalIps.isAllowed(address, holder.namespace(), pools));
+        .filter(holder -> ExternalIpRules.isAllowed(address, holder.namespace(), pools));
   }
 
   private static List<Socket> sockets(AddressUse use) {

@@ -2,8 +2,8 @@ package dev.portico.address.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.address.plan.ExternalIps.Refusal;
-import dev.portico.address.plan.ExternalIps.Verdict;
+import dev.portico.address.plan.ExternalIpRules.Refusal;
+import dev.portico.address.plan.ExternalIpRules.Verdict;
 import dev.portico.address.plan.Users.User;
 import dev.portico.api.AddressPoolReason;
 import dev.portico.api.Field;
@@ -108,7 +108,7 @@ public final class ExternalIpNotices {
                             + most
                             + " addresses",
                         "Split the Service"));
-    List<Verdict> verdicts = ExternalIps.judge(user.use(), pools, users::usesOf);
+    List<Verdict> verdicts = ExternalIpRules.judge(user.use(), pools, users::usesOf);
     return Stream.concat(
             Stream.concat(surplus, unreadable),
             verdicts.stream()

@@ -3,14 +3,17 @@ package dev.portico.diagnosis.service;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.address.plan.AddressUse;
+import dev.portico.address.plan.ExternalIpRules;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pools;
 import dev.portico.api.AddressPool;
 import dev.portico.api.NodeAgent;
+import dev.portico.api.NodeAgentNames;
 import dev.portico.api.NodeAgentSpec;
 import dev.portico.api.NodeAgentStatus;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.StatusCondition;
+import dev.portico.dataplane.node.agent.ProxyReason;
 import dev.portico.dataplane.node.plan.ExternalIps;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.NodeProfile;
@@ -32,12 +35,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Whose rules carry a Service's traffic on the nodes, and with what settings. */
 public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
   private static final String NAME = "proxy";
   private static final Set<String> COMPLAINTS =
-      Set.of("RulesRefused", "HealthCheckPortUnavailable");
+      Stream.of(ProxyReason.values()).map(ProxyReason::code).collect(Collectors.toSet());
 
   public static Proxying of(Viewpoint view, Service service) {
     return new Proxying(view, service, view.lookup().get(NodeAgent.class, NodeAgent.NAME));
@@ -53,7 +58,10 @@ public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
     }
     if (!isPorticos()) {
       String other =
-          service.getMetadata().getLabels().getOrDefault(Mode.PROXY_NAME_LABEL, "kube-proxy");
+          service
+              .getMetadata()
+              .getLabels()
+              .getOrDefault(NodeAgentNames.PROXY_NAME_LABEL, "kube-proxy");
       return Link.ok(NAME, "left to " + other);
     }
     if (agent.isAbsent()) {
@@ -66,7 +74,7 @@ public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
           "Create the NodeAgent "
               + NodeAgent.NAME
               + ", or remove the label "
-              + Mode.PROXY_NAME_LABEL
+              + NodeAgentNames.PROXY_NAME_LABEL
               + ".");
     }
     NodeAgentStatus status = agent.items().get(0).statusOrEmpty();
@@ -101,7 +109,12 @@ public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
   /** As the agent of that node would see it. Any other proxy chooses by the same rules. */
   ServicePlan plan(List<EndpointSlice> slices, NodeProfile node) {
     Service unlabelled =
-        service.edit().editMetadata().removeFromLabels(Mode.PROXY_NAME_LABEL).endMetadata().build();
+        service
+            .edit()
+            .editMetadata()
+            .removeFromLabels(NodeAgentNames.PROXY_NAME_LABEL)
+            .endMetadata()
+            .build();
     return ServicePlan.of(unlabelled, slices, node, externalIps());
   }
 
@@ -135,8 +148,8 @@ public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
     }
     List<AddressUse> users =
         view.lookup().list(Service.class, "").items().stream().map(AddressUse::of).toList();
-    List<dev.portico.address.plan.ExternalIps.Verdict> verdicts =
-        dev.portico.address.plan.ExternalIps.judge(
+    List<ExternalIpRules.Verdict> verdicts =
+        ExternalIpRules.judge(
             AddressUse.of(service),
             Pools.of(view.lookup().list(AddressPool.class, "").items()),
             address -> users.stream().filter(user -> user.addresses().contains(address)).toList());

@@ -152,7 +152,7 @@ class ExternalIpsTest {
     ExternalIpLedger ledger = new ExternalIpLedger();
     Map<ObjectKey, AddressUse> uses = new HashMap<>();
     Pools pools = Pools.NONE;
-    Map<ObjectKey, Set<ExternalIps.Verdict>> before = Map.of();
+    Map<ObjectKey, Set<ExternalIpRules.Verdict>> before = Map.of();
     for (int step = 0; step < 3000; step++) {
       ObjectKey key =
           new ObjectKey(random.nextBoolean() ? "shop" : "bank", "s" + random.nextInt(3));
@@ -171,10 +171,10 @@ class ExternalIpsTest {
         named = ledger.update(key, Optional.ofNullable(uses.get(key)));
       }
 
-      Map<ObjectKey, Set<ExternalIps.Verdict>> served = new HashMap<>();
+      Map<ObjectKey, Set<ExternalIpRules.Verdict>> served = new HashMap<>();
       for (AddressUse use : uses.values()) {
-        for (ExternalIps.Verdict verdict :
-            ExternalIps.judge(
+        for (ExternalIpRules.Verdict verdict :
+            ExternalIpRules.judge(
                 use,
                 pools,
                 address ->

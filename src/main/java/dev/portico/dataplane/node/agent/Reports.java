@@ -15,7 +15,7 @@ record Reports(NodeCaches caches, Events events) {
         complaint.replaceAll("(line:? \\d+:? ?)|(: rule in chain \\S+)|(Try `.*)", "").strip();
     warn(
         service,
-        AgentReason.RULES_REFUSED,
+        ProxyReason.RULES_REFUSED,
         "spec",
         "node %s refused its %s rules, and does not serve it (%s)"
             .formatted(caches.nodeName(), family, cause),
@@ -25,13 +25,13 @@ record Reports(NodeCaches caches, Events events) {
   void cannotListen(ObjectKey service, int port, String cause) {
     warn(
         service,
-        AgentReason.HEALTH_CHECK_PORT_TAKEN,
+        ProxyReason.HEALTH_CHECK_PORT_TAKEN,
         "spec.healthCheckNodePort",
         "node %s cannot listen on port %d (%s)".formatted(caches.nodeName(), port, cause),
         "Stop the program that holds the port; the agent keeps trying");
   }
 
-  private void warn(ObjectKey key, AgentReason reason, String field, String fault, String remedy) {
+  private void warn(ObjectKey key, ProxyReason reason, String field, String fault, String remedy) {
     caches
         .services()
         .get(key)

@@ -10,8 +10,8 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** The verdict on external IPs. The agent enforces it, and the operator reports it. */
-public final class ExternalIps {
-  private ExternalIps() {}
+public final class ExternalIpRules {
+  private ExternalIpRules() {}
 
   /** Why an external IP is not served. */
   public sealed interface Refusal {

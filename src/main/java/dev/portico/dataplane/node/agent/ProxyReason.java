@@ -4,13 +4,13 @@ import dev.portico.api.Cause;
 import dev.portico.api.Problem;
 
 /** The reasons of the Events that an agent puts on a Service. */
-enum AgentReason implements Cause {
+public enum ProxyReason implements Cause {
   RULES_REFUSED("RulesRefused"),
   HEALTH_CHECK_PORT_TAKEN("HealthCheckPortUnavailable");
 
   private final String code;
 
-  AgentReason(String code) {
+  ProxyReason(String code) {
     this.code = code;
   }
 
