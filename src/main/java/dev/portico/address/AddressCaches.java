@@ -30,8 +30,8 @@ final class AddressCaches {
   private final Index<String, Service> concerned;
 
   AddressCaches(Watches watches, OperatorCaches caches, MeterRegistry metrics) {
-    pools = shared(watches, AddressPool.class);
-    agents = shared(watches, NodeAgent.class);
+    pools = watches.shared(AddressPool.class);
+    agents = watches.shared(NodeAgent.class);
     services = caches.services();
     occupants = new Occupants(watches, caches, agents);
     concerned =
@@ -53,9 +53,5 @@ final class AddressCaches {
 
   Optional<NodeAgent> agent() {
     return agents.get(NodeAgent.NAME);
-  }
-
-  private static <T extends HasMetadata> WatchCache<T> shared(Watches watches, Class<T> type) {
-    return watches.find(type).orElseGet(() -> watches.add(WatchSpec.of(type).ifInstalled()));
   }
 }

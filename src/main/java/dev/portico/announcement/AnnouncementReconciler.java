@@ -78,9 +78,7 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
     this.clock = clock;
     failures = new Failures(caches.services(), clock);
     pools =
-        watches
-            .find(AddressPool.class)
-            .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
+        watches.shared(AddressPool.class);
     users = caches.services().index(AddressUse::addressesOf);
     caches
         .services()

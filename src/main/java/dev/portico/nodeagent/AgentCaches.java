@@ -44,9 +44,7 @@ final class AgentCaches {
         new Installation(shared.namespace(), image.reference(), PodEnvironment.inherited());
     // Agents outlive a deleted CRD, and so must the operator.
     resources =
-        watches
-            .find(NodeAgent.class)
-            .orElseGet(() -> watches.add(WatchSpec.of(NodeAgent.class).ifInstalled()));
+        watches.shared(NodeAgent.class);
     daemonSets =
         watches.add(
             WatchSpec.of(DaemonSet.class)

@@ -19,7 +19,7 @@ final class AgentPruning {
 
   /** Keeps the status, the spec but for its selector, and Portico's labels and annotations. */
   static void service(Service service) {
-    slim(service.getMetadata(), Mode.PROXY_NAME_LABEL, "");
+    slim(service.getMetadata(), NodeAgentNames.PROXY_NAME_LABEL, "");
     service.setAdditionalProperties(Map.of());
     ServiceSpec spec = service.getSpec();
     spec.setSelector(Map.of());

@@ -41,9 +41,7 @@ public final class ExternalIpPolicy implements ExternalIps {
       return;
     }
     WatchCache<AddressPool> pools =
-        watches
-            .find(AddressPool.class)
-            .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
+        watches.shared(AddressPool.class);
     pools.listen(change -> update(Pools.of(pools.list())).forEach(onChange));
     caches.services().listen(change -> update(change).forEach(onChange));
   }

@@ -34,6 +34,11 @@ public final class Watches implements AutoCloseable {
     return cache;
   }
 
+  /** The whole of a kind that several parts read, and whose CRD may be missing. */
+  public synchronized <T extends HasMetadata> WatchCache<T> shared(Class<T> type) {
+    return find(type).orElseGet(() -> add(WatchSpec.of(type).ifInstalled()));
+  }
+
   /** It starts when it is given values, and the process does not wait for it. */
   public synchronized <T extends HasMetadata> NarrowWatch<T> addNarrow(
       WatchSpec<T> spec, String label) {

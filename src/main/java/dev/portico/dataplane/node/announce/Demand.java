@@ -41,9 +41,7 @@ final class Demand {
     this.externalIps = externalIps;
     this.mode = mode;
     pools =
-        watches
-            .find(AddressPool.class)
-            .orElseGet(() -> watches.add(WatchSpec.of(AddressPool.class).ifInstalled()));
+        watches.shared(AddressPool.class);
     users = caches.services().index(AddressUse::addressesOf);
     Consumer<Stream<?>> ifAny =
         reasons -> {

@@ -10,8 +10,6 @@ public enum Mode {
   /** Those, and all that kube-proxy would serve. */
   REPLACE;
 
-  public static final String PROXY_NAME_LABEL = NodeAgentNames.PROXY_NAME_LABEL;
-
   public boolean serves(Service service) {
     String proxy = service.getMetadata().getLabels().get(NodeAgentNames.PROXY_NAME_LABEL);
     return proxy == null ? this == REPLACE : proxy.equals(NodeAgentNames.PROXY_NAME);
