@@ -1,9 +1,9 @@
 package dev.portico.apiservice;
 
 import dev.portico.api.APIServiceMonitor;
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.apiservice.plan.Api;
-import dev.portico.apiservice.plan.ApiNames;
 import dev.portico.apiservice.plan.Fallout;
 import dev.portico.apiservice.plan.Lookup;
 import dev.portico.apiservice.plan.Selection;
@@ -52,7 +52,7 @@ final class ApiCaches {
     slices =
         watches.addNarrow(
             WatchSpec.of(EndpointSlice.class).prunedBy(ApiCaches::pruneSlice),
-            ApiNames.SERVICE_LABEL);
+            Names.SERVICE_NAME_LABEL);
     apisByService =
         apis.index(
             each -> Stream.of(new Api(each)).filter(Api::isRemote).map(Api::service).toList());
@@ -65,7 +65,7 @@ final class ApiCaches {
 
   static ObjectKey serviceOf(EndpointSlice slice) {
     return ObjectKey.of(slice)
-        .sibling(slice.getMetadata().getLabels().getOrDefault(ApiNames.SERVICE_LABEL, ""));
+        .sibling(slice.getMetadata().getLabels().getOrDefault(Names.SERVICE_NAME_LABEL, ""));
   }
 
   Stream<ObjectKey> apisOf(ObjectKey service) {
@@ -133,7 +133,7 @@ final class ApiCaches {
   private static void pruneSlice(EndpointSlice slice) {
     String service = serviceOf(slice).name();
     keepIdentity(slice);
-    slice.getMetadata().setLabels(Map.of(ApiNames.SERVICE_LABEL, service));
+    slice.getMetadata().setLabels(Map.of(Names.SERVICE_NAME_LABEL, service));
   }
 
   private static void keepIdentity(HasMetadata object) {

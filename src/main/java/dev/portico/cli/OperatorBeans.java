@@ -2,6 +2,7 @@ package dev.portico.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.balancer.haproxy.HaproxyImage;
 import dev.portico.kube.OperatorCaches;
@@ -23,7 +24,6 @@ import java.util.UUID;
 
 /** Builds the operator's shared parts from its command line. */
 final class OperatorBeans {
-  static final String LEASE = "portico-operator";
 
   @Produces
   @Singleton
@@ -85,6 +85,6 @@ final class OperatorBeans {
   }
 
   private static ObjectKey lease(OperatorCommand command) {
-    return new ObjectKey(command.cluster.namespace, LEASE);
+    return new ObjectKey(command.cluster.namespace, Names.OPERATOR_LEASE);
   }
 }

@@ -2,6 +2,7 @@ package dev.portico.diagnosis;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.report.Link;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
@@ -11,7 +12,6 @@ import java.util.Optional;
 
 /** Whether an operator leads. Without one, every status is as old as its last write. */
 public final class OperatorLink {
-  public static final String LEASE = "portico-operator";
 
   private static final String NAME = "operator";
 
@@ -27,7 +27,8 @@ public final class OperatorLink {
 
   public static Link of(Viewpoint view) {
     String namespace = view.porticoNamespace();
-    Seen<Lease> lease = view.lookup().get(Lease.class, new ObjectKey(namespace, LEASE));
+    Seen<Lease> lease =
+        view.lookup().get(Lease.class, new ObjectKey(namespace, Names.OPERATOR_LEASE));
     if (lease.isDenied()) {
       return lease.unknown(NAME);
     }
@@ -55,7 +56,7 @@ public final class OperatorLink {
             "No operator holds Lease "
                 + namespace
                 + "/"
-                + LEASE
+                + Names.OPERATOR_LEASE
                 + ", so changes wait and every status may be out of date.",
             "Look at `kubectl get pods -n " + namespace + "`.");
   }

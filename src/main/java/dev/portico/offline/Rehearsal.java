@@ -38,7 +38,7 @@ public final class Rehearsal {
   public Rehearsal(Input input, Optional<ProviderKind> provider, Instant now) {
     this.input = input;
     input.manifests().forEach(each -> manifests.put(Field.of(each.object(), ""), each));
-    cluster = StandInCluster.of(input.manifests().stream().map(Manifest::object).toList(), now);
+    cluster = StandInCluster.of(input.manifests().stream().map(Manifest::object).toList());
     provider.ifPresent(kind -> StandInClasses.assign(cluster, kind));
     operator = new OfflineOperator(cluster);
     operator.settle(now);

@@ -25,7 +25,6 @@ import io.fabric8.kubernetes.api.model.apps.StatefulSet;
 import io.fabric8.kubernetes.api.model.apps.StatefulSetSpec;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -41,12 +40,15 @@ final class StandInCluster {
 
   private static final int FIRST_NODE_PORT = 30_000;
 
+  /** Fixed, so that the same input gives the same resources. */
+  private static final Instant AFTER_ALL_OTHERS = Instant.parse("9999-01-01T00:00:00Z");
+
   private StandInCluster() {}
 
   /** Objects that have no age get one by their order, and are younger than any that has. */
-  static ObjectStore of(List<HasMetadata> objects, Instant now) {
+  static ObjectStore of(List<HasMetadata> objects) {
     ObjectStore cluster = new ObjectStore();
-    Instant created = now.truncatedTo(ChronoUnit.SECONDS);
+    Instant created = AFTER_ALL_OTHERS;
     for (HasMetadata object : objects) {
       if (object.getMetadata().getCreationTimestamp() == null) {
         created = created.plusSeconds(1);

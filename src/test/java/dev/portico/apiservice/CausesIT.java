@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.portico.api.APIServiceMonitor;
 import dev.portico.api.APIServiceMonitorStatus;
 import dev.portico.api.APIServiceMonitorStatus.EndpointVerdict;
+import dev.portico.api.Names;
 import dev.portico.apiservice.plan.ApiNames;
 import dev.portico.apiservice.plan.Verdict;
 import dev.portico.cli.InProcessCli;
@@ -194,7 +195,7 @@ class CausesIT {
       awaitReachable(api, "Reachable");
       awaitReason(api, ApiNames.CERTIFICATE_VALID, "WrongName");
 
-      moved.getMetadata().getLabels().put(ApiNames.SERVICE_LABEL, "third");
+      moved.getMetadata().getLabels().put(Names.SERVICE_NAME_LABEL, "third");
       CLUSTER.apply(moved);
       awaitReachable(api, "NoReadyEndpoints");
       eventually(

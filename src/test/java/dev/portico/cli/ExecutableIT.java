@@ -3,6 +3,8 @@ package dev.portico.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.cli.InProcessCli.Result;
+import dev.portico.testing.Cluster;
+import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates;
 import io.fabric8.kubernetes.client.utils.Serialization;
@@ -69,6 +71,38 @@ class ExecutableIT {
       {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: shop}, spec: {}}
       ---
       {apiVersion: v1, kind: Pod, metadata: {name: shop}, spec: {}}
+      """;
+
+  private static final String NODES_JOBS =
+      """
+      ---
+      {apiVersion: v1, kind: Node, metadata: {name: node1}, spec: {podCIDRs: [198.19.1.0/24]}}
+      ---
+      {apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}
+      ---
+      {apiVersion: portico.dev/v1alpha1, kind: NodeAgent, metadata: {name: cluster}, spec: {mode: Replace}}
+      ---
+      apiVersion: portico.dev/v1alpha1
+      kind: AddressPool
+      metadata: {name: lan, finalizers: [portico.dev/cleanup]}
+      spec: {addresses: [192.0.2.200/30]}
+      ---
+      apiVersion: v1
+      kind: Service
+      metadata: {name: web}
+      spec: {type: LoadBalancer, selector: {app: web}, externalIPs: [203.0.113.1], ports: [{port: 80}]}
+      ---
+      apiVersion: discovery.k8s.io/v1
+      kind: EndpointSlice
+      metadata: {name: web, labels: {kubernetes.io/service-name: web}}
+      addressType: IPv4
+      ports: [{port: 80}]
+      endpoints: [{addresses: [198.19.1.2], nodeName: node1}]
+      ---
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: web, labels: {app: web}}
+      spec: {containers: [{name: web, image: web}]}
       """;
 
   @BeforeAll
@@ -153,6 +187,27 @@ class ExecutableIT {
 
     assertThat(expected.out() + expected.err()).contains("tagretPort");
     assertThat(run(whole)).isEqualTo(expected);
+  }
+
+  /** The kinds that LiveCommandsIT's cluster lacks. No operator runs. */
+  @Tag("slow")
+  @Test
+  void theNodesJobsGiveTheSameAnswerAsInProcess() {
+    try (ControlPlane controlPlane = new ControlPlane(Processes.LOGS.resolve("ExecutableIT"))) {
+      Cluster cluster = controlPlane.cluster();
+      cluster.kubectl(NODES_JOBS, "apply", "-f", "-", "-f", "examples/tea.yaml").orThrow();
+      Path admin = cluster.kubeconfig();
+
+      assertThat(Executable.against(admin, "explain service/web").out())
+          .contains("203.0.113.1", "--to-destination 198.19.1.2:80", "Pod default/web is Pending");
+      Executable.assertAnswersAsInProcess(admin, "explain service/web");
+      Executable.assertAnswersAsInProcess(admin, "explain service/tea");
+      Executable.assertAnswersAsInProcess(admin, "status");
+      assertThat(Executable.against(admin, "cleanup"))
+          .as("without a yes")
+          .matches(
+              result -> result.status() == 1 && result.out().endsWith("Nothing was changed.\n"));
+    }
   }
 
   @Tag("slow")

@@ -157,6 +157,7 @@ class PlanCommandTest {
             "ComputeTargetHTTPSProxy",
             "ComputeForwardingRule",
             "Secret");
+    assertThat(haproxy.out()).as("the same on each run").contains("created: \"9999-01-01T");
     assertThat(gcp.err())
         .contains("ServiceNeedsEdit", "Service default/coffee")
         .doesNotContain("EndpointGroupsPending");

@@ -22,7 +22,5 @@ public final class ApiNames {
   /** Apart from the usual manager, so that to stand down is simply to stop writing. */
   public static final String AVAILABLE_MANAGER = "portico-available";
 
-  public static final String SERVICE_LABEL = "kubernetes.io/service-name";
-
   private ApiNames() {}
 }

@@ -2,6 +2,7 @@ package dev.portico.diagnosis.backend;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Reason;
 import dev.portico.dataplane.haproxy.UsableEndpoints;
@@ -83,7 +84,7 @@ public final class BackendLinks {
         .list(
             EndpointSlice.class,
             service.namespace(),
-            Map.of("kubernetes.io/service-name", service.name()));
+            Map.of(Names.SERVICE_NAME_LABEL, service.name()));
   }
 
   /**

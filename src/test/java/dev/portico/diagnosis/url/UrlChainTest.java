@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerStatus;
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.api.StatusCondition;
 import dev.portico.cli.InProcessCli;
-import dev.portico.diagnosis.OperatorLink;
 import dev.portico.diagnosis.StoreLookup;
 import dev.portico.diagnosis.Viewpoint;
 import dev.portico.report.Explanation;
@@ -86,7 +86,7 @@ class UrlChainTest {
     return new LeaseBuilder()
         .withNewMetadata()
         .withNamespace(Cluster.SYSTEM)
-        .withName(OperatorLink.LEASE)
+        .withName(Names.OPERATOR_LEASE)
         .endMetadata()
         .withNewSpec()
         .withHolderIdentity("one")
