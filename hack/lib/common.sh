@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Paths and functions that every script shares.
+# Paths and functions that every script shares. hack/deploy and hack/manifests also run outside Linux,
+# so what they use must not need GNU's tools.
 
 PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-CACHE=$(realpath -m "${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}")
+CACHE=${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}
+[[ $CACHE == /* ]] || CACHE=$PWD/$CACHE
 KUBERNETES_VERSION=1.34
 KUBERNETES_HOME=$CACHE/kubernetes-$KUBERNETES_VERSION
 ACTIONLINT_HOME=$CACHE/actionlint
@@ -19,7 +21,7 @@ die() {
 has() { command -v "$1" >/dev/null; }
 
 # Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
 usage_error() {
   usage >&2
@@ -102,4 +104,10 @@ await() {
     ((SECONDS < deadline)) || return 1
     sleep 0.25
   done
+}
+
+# kubectl fails at once on a CRD that has no conditions yet, hence the repeats.
+await_crds() {
+  local crds=("$PROJECT"/crds/*.portico.dev.yaml)
+  await 60 kubectl wait --for condition=Established "${crds[@]/#/--filename=}" || die "the CRDs were not established"
 }

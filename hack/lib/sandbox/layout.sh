@@ -18,6 +18,7 @@ LOGS=$STATE/logs
 CLIENT=$STATE/client   # the user's: kubeconfig and sockets
 PRIVATE=$STATE/private # root's: keys, etcd and the nodes' disks
 CGROUP=portico-sandbox-$PORTICO_SANDBOX
+NAMESPACE=${PORTICO_NAMESPACE:-portico-system}
 
 CLIENT_IP=192.0.2.1
 SERVICE_RANGE=198.18.0.0/16

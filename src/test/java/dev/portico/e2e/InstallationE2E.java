@@ -75,7 +75,7 @@ class InstallationE2E {
 
     try {
       kubectl("", "delete", "ingresses", "--all", "--all-namespaces");
-      kubectl("", "delete", "loadbalancerclasses", "--all");
+      kubectl("", "delete", "ingressclasses,loadbalancerclasses", "--all");
       eventually(
           () -> assertThat(kubectl("", "get", "loadbalancers.portico.dev", "-oname")).isEmpty());
       setType("{\"type\": \"ClusterIP\", \"loadBalancerClass\": null}");

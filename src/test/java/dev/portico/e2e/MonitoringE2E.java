@@ -4,22 +4,21 @@ import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.portico.testing.Cluster;
-import dev.portico.testing.HttpCall;
-import io.fabric8.kubernetes.api.model.ContainerPort;
-import io.fabric8.kubernetes.api.model.Pod;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** kubernetes/monitoring against the pods that it is meant to scrape. */
 class MonitoringE2E {
   private static final Path MONITORING = Path.of("kubernetes", "monitoring");
+  private static final Pattern METRIC = Pattern.compile("\\b(portico_\\w+)(?:\\{([^}]+)})?");
 
   /**
    * Some metrics exist only for a pool or a monitored API. HAProxy stands in for the API's server.
@@ -53,11 +52,10 @@ class MonitoringE2E {
   void everyMetricOfTheAlertsAndTheDashboardIsExported() throws IOException {
     Set<String> named =
         metrics(
-            Files.readString(MONITORING.resolve("alerts.yaml"))
-                + Files.readString(MONITORING.resolve("dashboard.json")));
-    JsonNode monitor =
-        new com.fasterxml.jackson.dataformat.yaml.YAMLMapper()
-            .readTree(MONITORING.resolve("pod-monitor.yaml").toFile());
+                Files.readString(MONITORING.resolve("alerts.yaml"))
+                    + Files.readString(MONITORING.resolve("dashboard.json")))
+            .collect(Collectors.toSet());
+    JsonNode monitor = new YAMLMapper().readTree(MONITORING.resolve("pod-monitor.yaml").toFile());
     String selector =
         monitor
             .at("/spec/selector/matchLabels")
@@ -65,7 +63,9 @@ class MonitoringE2E {
             .map(label -> label.getKey() + "=" + label.getValue().asText())
             .collect(Collectors.joining(","));
     String port = monitor.at("/spec/podMetricsEndpoints/0/port").asText();
-    assertThat(named).hasSizeGreaterThan(15);
+    assertThat(named)
+        .hasSizeGreaterThan(15)
+        .contains("portico_haproxy_responses_total{code=\"5xx\"}");
 
     Sandbox.kubectl(SUBJECTS, "apply", "-f", "-");
     try {
@@ -74,7 +74,7 @@ class MonitoringE2E {
               assertThat(
                       Sandbox.pods(Cluster.SYSTEM, selector).stream()
                           .filter(pod -> !pod.isMarkedForDeletion())
-                          .flatMap(pod -> metrics(samples(pod, port)).stream()))
+                          .flatMap(pod -> metrics(Sandbox.samples(pod, port))))
                   .containsAll(named));
     } finally {
       Sandbox.kubectl(SUBJECTS, "delete", "-f", "-");
@@ -84,24 +84,17 @@ class MonitoringE2E {
         .contains("operator", "agent", "haproxy");
   }
 
-  private static String samples(Pod pod, String portName) {
-    ContainerPort port =
-        pod.getSpec().getContainers().get(0).getPorts().stream()
-            .filter(each -> portName.equals(each.getName()))
-            .findFirst()
-            .orElseThrow();
-    return HttpCall.to(pod.getStatus().getPodIP(), port.getContainerPort())
-        .path("/metrics")
-        .send()
-        .body()
-        .replaceAll("(?m)^#.*", "");
-  }
-
-  private static Set<String> metrics(String text) {
-    return Pattern.compile("\\bportico_\\w+")
-        .matcher(text)
+  /** Each as its name, and also as its name with each label that is in braces behind it. */
+  private static Stream<String> metrics(String text) {
+    return METRIC
+        .matcher(text.replace("\\\"", "\""))
         .results()
-        .map(MatchResult::group)
-        .collect(Collectors.toSet());
+        .flatMap(
+            metric ->
+                Stream.concat(
+                    Stream.of(metric.group(1)),
+                    Stream.ofNullable(metric.group(2))
+                        .flatMap(labels -> Stream.of(labels.split(",")))
+                        .map(label -> metric.group(1) + "{" + label + "}")));
   }
 }

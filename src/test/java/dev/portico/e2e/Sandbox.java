@@ -7,6 +7,7 @@ import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Processes;
+import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.Arrays;
@@ -99,6 +100,20 @@ final class Sandbox {
         .findFirst()
         .orElseThrow()
         .substring("pod=".length());
+  }
+
+  /** What Prometheus would scrape from one of Portico's pods, without the comments. */
+  static String samples(Pod pod, String portName) {
+    ContainerPort port =
+        pod.getSpec().getContainers().get(0).getPorts().stream()
+            .filter(each -> portName.equals(each.getName()))
+            .findFirst()
+            .orElseThrow();
+    return HttpCall.to(pod.getStatus().getPodIP(), port.getContainerPort())
+        .path("/metrics")
+        .send()
+        .body()
+        .replaceAll("(?m)^#.*", "");
   }
 
   static List<String> nodes() {
