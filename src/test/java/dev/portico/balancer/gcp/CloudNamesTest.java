@@ -4,20 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.portico.api.GcpSettings;
+import dev.portico.api.Names;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.FrontendConfig;
+import dev.portico.api.gke.GkeAnnotations;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.balancer.gcp.plan.Firewalls;
 import dev.portico.balancer.gcp.plan.InstanceGroups;
 import dev.portico.balancer.gcp.plan.Machine;
 import dev.portico.balancer.gcp.plan.Site;
 import dev.portico.testing.Manifests;
+import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestIngress;
 import dev.portico.testing.gcp.OfflineCloud;
+import io.fabric8.kubernetes.api.model.Service;
 import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A name that changes replaces a cloud resource in every cluster that upgrades. */
@@ -54,6 +61,61 @@ class CloudNamesTest {
         .last()
         .asString()
         .startsWith("2001:db8:");
+  }
+
+  @Test
+  void soAreThoseThatSettingsBringIn() {
+    OfflineCloud offline = new OfflineCloud(0);
+    Stream.of("addresses/mine", "sslPolicies/modern", "securityPolicies/armor")
+        .forEach(path -> offline.cloud.seed("projects/test-project/global/" + path));
+    TestCertificates.Issued issued = TestCertificates.ec("shop.test");
+    offline
+        .cluster
+        .put(issued.secret("shop", "tls"))
+        .put(Manifests.oauthClient("shop", "oauth", "secret"))
+        .put(
+            Manifests.parse(
+                FrontendConfig.class,
+                "metadata: {namespace: shop, name: front}\n"
+                    + "spec: {sslPolicy: modern, redirectToHttps: {enabled: true}}"))
+        .put(
+            Manifests.parse(
+                BackendConfig.class,
+                """
+                metadata: {namespace: shop, name: config}
+                spec:
+                  healthCheck: {type: TCP, port: 9000}
+                  securityPolicy: {name: armor}
+                  iap: {enabled: true, oauthclientCredentials: {secretName: oauth}}
+                """));
+    Service service = Manifests.service("shop", "a");
+    service
+        .getMetadata()
+        .getAnnotations()
+        .put("cloud.google.com/backend-config", "{\"default\": \"config\"}");
+
+    offline
+        .expose(service)
+        .put(
+            TestIngress.named("shop", "web")
+                .route("shop.test", "/", "a")
+                .tls("tls")
+                .annotated("portico.dev/response-timeout", "5s")
+                .annotated(GkeAnnotations.GLOBAL_ADDRESS, "mine")
+                .annotated(GkeAnnotations.FRONTEND_CONFIG, "front"));
+
+    String version = Names.digest(issued.certificatePem(), 8);
+    assertThat(offline.names())
+        .map(name -> name.replace(version, "VERSION"))
+        .contains(
+            "portico-be-shop-a-80-9d396fe7ba7210e7-b1e74a56",
+            "portico-cr-shop-tls-4c9781825fca8624-VERSION",
+            "portico-hc-shop-a-80-9d396fe7ba7210e7-bc28e4a9",
+            "portico-ip-portico-shop-web-ab28b03dd-44ba68a4c275f547-3fd30542",
+            "portico-se-shop-oauth-70bce11c68a5e020-6e57f674",
+            "portico-se-shop-tls-4c9781825fca8624-VERSION",
+            "portico-ts-portico-shop-web-ab28b03dd-ed5cba45d0407ed9-774cdf08",
+            "portico-um-portico-shop-web-ab28b03dd-66f1a7009902ff22-e3b0c442");
   }
 
   @Test

@@ -60,7 +60,8 @@ public final class ConfigConnector {
 
   /** The Kubernetes API, as far as the stand-in needs it. */
   interface Store {
-    List<ComputeObject> objects();
+
+    Optional<ComputeObject> object(String kind, ObjectKey key);
 
     Optional<Secret> secret(ObjectKey key);
 
@@ -212,12 +213,8 @@ public final class ConfigConnector {
     if (REFERENCES.containsKey(field) && node.has("name")) {
       ObjectKey key = ObjectKey.of(object).sibling(node.get("name").asText());
       ComputeObject target =
-          store.objects().stream()
-              .filter(
-                  each ->
-                      each.getKind().equals(REFERENCES.get(field))
-                          && ObjectKey.of(each).equals(key))
-              .findFirst()
+          store
+              .object(REFERENCES.get(field), key)
               .orElseThrow(
                   () -> new Unresolved("DependencyNotFound", "reference " + key + " is not found"));
       if (!isReady(target)) {

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /**
  * A Compute Engine project in memory. Resources are known by their path, such as
- * projects/P/global/urlMaps/N. Its addresses come from documentation ranges, and serve nothing.
+ * projects/P/global/urlMaps/N. Its addresses come from reserved ranges, and serve nothing.
  */
 public final class FakeCloud {
   public static final String PROJECT = "test-project";
@@ -141,7 +141,7 @@ public final class FakeCloud {
 
   private void admit(String path, ObjectNode state) {
     String collection = collection(path);
-    if (all(collection).size() >= quotas.getOrDefault(collection, Integer.MAX_VALUE)) {
+    if (quotas.containsKey(collection) && all(collection).size() >= quotas.get(collection)) {
       throw new Refusal("Error 403: Quota '" + collection + "' exceeded, quotaExceeded");
     }
     if (collection.equals("addresses")) {
@@ -160,7 +160,9 @@ public final class FakeCloud {
 
   private String nextAddress(boolean ipv6) {
     addresses++;
-    return (ipv6 ? "2001:db8::" : "203.0.113.") + addresses;
+    return ipv6
+        ? "2001:db8::" + addresses
+        : "198.19." + (addresses >> 8) + "." + (addresses & 0xff);
   }
 
   private static List<String> links(JsonNode state) {

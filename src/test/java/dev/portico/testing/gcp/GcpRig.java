@@ -7,6 +7,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.configconnector.Compute;
 import dev.portico.api.configconnector.ComputeObject;
 import dev.portico.balancer.gcp.plan.CloudKind;
+import dev.portico.balancer.gcp.plan.Found;
 import dev.portico.kube.client.Threads;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
@@ -24,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -49,6 +51,7 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   private final List<SharedIndexInformer<? extends HasMetadata>> computeInformers =
       new ArrayList<>();
   private final SharedIndexInformer<Service> services;
+  private final Set<String> seenServices = new HashSet<>();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("config-connector"));
 
@@ -120,6 +123,16 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   }
 
   @Override
+  public Optional<ComputeObject> object(String kind, ObjectKey key) {
+    return computeInformers.stream()
+        .flatMap(
+            informer ->
+                Stream.<HasMetadata>ofNullable(informer.getStore().getByKey(key.toString())))
+        .filter(object -> object.getKind().equals(kind))
+        .map(ComputeObject.class::cast)
+        .findFirst();
+  }
+
   public List<ComputeObject> objects() {
     return computeInformers.stream()
         .flatMap(informer -> informer.getStore().list().stream())
@@ -157,8 +170,15 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   }
 
   private void round() {
-    objects().forEach(object -> attempt(() -> connector.advance(object)));
-    services.getStore().list().forEach(service -> attempt(() -> reportGroups(service)));
+    objects().stream()
+        .filter(
+            object ->
+                !Found.of(object).isApplied() || object instanceof Compute.ManagedSslCertificate)
+        .forEach(object -> attempt(() -> connector.advance(object)));
+    // A Service that could not be annotated has changed, and so has another version.
+    services.getStore().list().stream()
+        .filter(service -> seenServices.add(service.getMetadata().getResourceVersion()))
+        .forEach(service -> attempt(() -> reportGroups(service)));
   }
 
   private void reportGroups(Service service) {

@@ -144,7 +144,13 @@ public final class OfflineCloud implements ConfigConnector.Store {
   }
 
   @Override
-  public List<ComputeObject> objects() {
+  public Optional<ComputeObject> object(String kind, ObjectKey key) {
+    return Optional.ofNullable(objects.get(key.name()))
+        .filter(object -> object.getKind().equals(kind))
+        .map(ComputeObject.class::cast);
+  }
+
+  List<ComputeObject> objects() {
     return objects.values().stream()
         .filter(ComputeObject.class::isInstance)
         .map(ComputeObject.class::cast)
