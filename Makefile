@@ -7,6 +7,8 @@ NATIVE := PORTICO_EXECUTABLE=$(CURDIR)/target/portico
 IMG := localhost/portico:dev
 NAMESPACE := portico-system
 RUNTIME := native
+SEED := random
+MINUTES := 20
 SMOKE := ExecutableIT,KubeconfigIT,HaproxyCommandIT,GcpRecipesIT,CausesIT,LiveCommandsIT,ExternalIpTrafficIT
 
 # $(call in-sandbox,OPTIONS OF UP,COMMAND)
@@ -16,7 +18,7 @@ in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TER
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help build native image deploy fmt generate bundle demo test test-full lint test-unit test-api test-e2e \
-  test-bundle native-test native-smoke bench clean compile-tests
+  test-bundle soak native-test native-smoke bench clean compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -75,6 +77,9 @@ test-e2e: compile-tests ## Test in a sandbox cluster (ONLY=NameE2E picks some)
 test-bundle: compile-tests ## Test in a sandbox that has only what the OLM bundle installs
 	export PORTICO_NAMESPACE=operators PORTICO_FROM_BUNDLE=true; \
 	  $(call in-sandbox,,$(FAILSAFE) -DexcludedGroups=slow -Dit.test='$(or $(ONLY),*E2E)')
+
+soak: compile-tests ## Make random changes under faults for MINUTES (SEED=N repeats a run)
+	$(call in-sandbox,,$(FAILSAFE) -Dit.test=SoakE2E -Dsoak.seed=$(SEED) -Dsoak.minutes=$(MINUTES))
 
 native-test: native ## Run test-api and test-e2e with the native executable
 	$(NATIVE) $(MAKE) test-api test-e2e

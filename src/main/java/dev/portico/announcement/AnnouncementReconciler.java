@@ -19,7 +19,6 @@ import dev.portico.kube.reconcile.Trigger;
 import dev.portico.kube.watch.Change;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
-import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Service;
@@ -77,8 +76,7 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
     this.voices = voices;
     this.clock = clock;
     failures = new Failures(caches.services(), clock);
-    pools =
-        watches.shared(AddressPool.class);
+    pools = watches.shared(AddressPool.class);
     users = caches.services().index(AddressUse::addressesOf);
     caches
         .services()

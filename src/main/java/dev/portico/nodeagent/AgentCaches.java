@@ -43,8 +43,7 @@ final class AgentCaches {
     installation =
         new Installation(shared.namespace(), image.reference(), PodEnvironment.inherited());
     // Agents outlive a deleted CRD, and so must the operator.
-    resources =
-        watches.shared(NodeAgent.class);
+    resources = watches.shared(NodeAgent.class);
     daemonSets =
         watches.add(
             WatchSpec.of(DaemonSet.class)

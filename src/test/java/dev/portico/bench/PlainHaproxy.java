@@ -52,7 +52,7 @@ record PlainHaproxy(int port, Process process) implements AutoCloseable {
           config,
           """
           global
-            maxconn 16384
+            maxconn 8192
             %s
           defaults
             mode http

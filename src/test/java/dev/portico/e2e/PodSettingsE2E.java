@@ -63,7 +63,8 @@ class PodSettingsE2E {
   void everyLogLineIsJson(String selector) throws IOException {
     String log = kubectl("", "-n", Cluster.SYSTEM, "logs", "--tail=-1", "--selector", selector);
     // HAProxy itself writes that into the access log, which is on until the class has been read.
-    List<String> lines = log.lines().filter(line -> !line.startsWith("Proxy main stopped")).toList();
+    List<String> lines =
+        log.lines().filter(line -> !line.startsWith("Proxy main stopped")).toList();
 
     assertThat(lines).isNotEmpty();
     for (String line : lines) {

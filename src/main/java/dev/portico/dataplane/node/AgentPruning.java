@@ -2,7 +2,6 @@ package dev.portico.dataplane.node;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.dataplane.node.plan.Mode;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;

@@ -9,7 +9,6 @@ import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.plan.ExternalIps;
 import dev.portico.kube.watch.Change;
 import dev.portico.kube.watch.WatchCache;
-import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
@@ -40,8 +39,7 @@ public final class ExternalIpPolicy implements ExternalIps {
     if (setting != Setting.POOLS) {
       return;
     }
-    WatchCache<AddressPool> pools =
-        watches.shared(AddressPool.class);
+    WatchCache<AddressPool> pools = watches.shared(AddressPool.class);
     pools.listen(change -> update(Pools.of(pools.list())).forEach(onChange));
     caches.services().listen(change -> update(change).forEach(onChange));
   }

@@ -11,7 +11,6 @@ import dev.portico.dataplane.node.announce.plan.Wanted;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
-import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -40,8 +39,7 @@ final class Demand {
     this.caches = caches;
     this.externalIps = externalIps;
     this.mode = mode;
-    pools =
-        watches.shared(AddressPool.class);
+    pools = watches.shared(AddressPool.class);
     users = caches.services().index(AddressUse::addressesOf);
     Consumer<Stream<?>> ifAny =
         reasons -> {
