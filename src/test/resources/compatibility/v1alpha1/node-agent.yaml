@@ -24,6 +24,9 @@ spec:
 status:
   mode: Replace
   apiServer: https://192.0.2.1:6443
+  nodeSelector: {pool: edge}
+  tolerations:
+    - {key: edge, operator: Equal, value: only, effect: NoExecute, tolerationSeconds: 60}
   desiredNodes: 3
   updatedNodes: 2
   readyNodes: 1

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.NodeAgentNames;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServicePort;
