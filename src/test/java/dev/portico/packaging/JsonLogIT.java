@@ -14,7 +14,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The slow InstallationE2E sees that the setting reaches the other pods. */
+/** The slow PodSettingsE2E sees that the setting reaches the other pods. */
 class JsonLogIT {
   @Test
   void eachLineIsOneObject(@TempDir Path directory) throws IOException {
