@@ -40,8 +40,6 @@ import io.fabric8.kubernetes.model.annotation.Version;
     type = AdditionalPrinterColumn.Type.DATE)
 public final class APIServiceMonitor
     extends CustomResource<APIServiceMonitorSpec, APIServiceMonitorStatus> {
-  public static final String KIND = "APIServiceMonitor";
-
   public APIServiceMonitorSpec specOrDefault() {
     return requireNonNullElse(getSpec(), APIServiceMonitorSpec.DEFAULT);
   }

@@ -39,8 +39,6 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @AdditionalPrinterColumn(name = "Free IPv4", jsonPath = ".status.ipv4.free")
 @AdditionalPrinterColumn(name = "Free IPv6", jsonPath = ".status.ipv6.free")
 public final class AddressPool extends CustomResource<AddressPoolSpec, AddressPoolStatus> {
-  public static final String KIND = "AddressPool";
-
   public AddressPoolStatus statusOrEmpty() {
     return requireNonNullElse(getStatus(), AddressPoolStatus.EMPTY);
   }
