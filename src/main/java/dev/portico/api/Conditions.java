@@ -22,7 +22,12 @@ public final class Conditions {
   public Conditions(List<StatusCondition> previous, HasMetadata object, Instant now) {
     this.previous = previous;
     this.generation = requireNonNullElse(object.getMetadata().getGeneration(), 0L);
-    this.now = now.truncatedTo(ChronoUnit.SECONDS).toString();
+    this.now = timestamp(now);
+  }
+
+  /** As the API server stores a time, so that what is read back equals what was written. */
+  public static String timestamp(Instant time) {
+    return time.truncatedTo(ChronoUnit.SECONDS).toString();
   }
 
   public void add(String type, boolean holds, String reason, String message) {

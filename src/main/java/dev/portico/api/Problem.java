@@ -30,9 +30,11 @@ public record Problem(
   }
 
   public static List<Problem> about(Reason.Topic topic, List<Problem> problems) {
-    return problems.stream()
-        .filter(problem -> problem.condition().equals(topic.conditionType()))
-        .toList();
+    return about(topic.conditionType(), problems);
+  }
+
+  public static List<Problem> about(String conditionType, List<Problem> problems) {
+    return problems.stream().filter(problem -> problem.condition().equals(conditionType)).toList();
   }
 
   /** Whether this is about a request of the operator's, and so ends with the next that succeeds. */

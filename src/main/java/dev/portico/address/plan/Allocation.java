@@ -4,6 +4,7 @@ import dev.portico.address.plan.AddressPlan.ServiceUpdate;
 import dev.portico.address.plan.Users.User;
 import dev.portico.api.AddressPoolNames;
 import dev.portico.api.AddressPoolReason;
+import dev.portico.api.Conditions;
 import dev.portico.api.Field;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
@@ -11,7 +12,6 @@ import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ConditionBuilder;
 import io.fabric8.kubernetes.api.model.Service;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -144,7 +144,7 @@ final class Allocation {
                 ServiceClass.condition(service)
                     .filter(before -> !mustDiffer && before.getStatus().equals(status))
                     .map(Condition::getLastTransitionTime)
-                    .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString()));
+                    .orElse(Conditions.timestamp(now)));
     if (assigned) {
       return next.withReason("Assigned").withMessage(assignment.describe()).build();
     }

@@ -2,6 +2,7 @@ package dev.portico.announcement.plan;
 
 import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
+import dev.portico.api.Conditions;
 import dev.portico.dataplane.node.announce.plan.Eligibility;
 import dev.portico.dataplane.node.announce.plan.Roll;
 import dev.portico.dataplane.node.announce.plan.Standing;
@@ -10,7 +11,6 @@ import io.fabric8.kubernetes.api.model.ConditionBuilder;
 import io.fabric8.kubernetes.api.model.Node;
 import java.net.InetAddress;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -125,7 +125,7 @@ public record Verdict(String status, String reason, String message) {
             before
                 .filter(each -> status.equals(each.getStatus()))
                 .map(Condition::getLastTransitionTime)
-                .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString()))
+                .orElse(Conditions.timestamp(now)))
         .build();
   }
 

@@ -2,10 +2,10 @@ package dev.portico.apiservice.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Conditions;
 import io.fabric8.kubernetes.api.model.APIServiceCondition;
 import io.fabric8.kubernetes.api.model.APIServiceConditionBuilder;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 
 /** A condition of an APIService, without its type and time. */
 public record Verdict(String status, String reason, String message) {
@@ -43,7 +43,7 @@ public record Verdict(String status, String reason, String message) {
             api.condition(type)
                 .filter(before -> status.equals(before.getStatus()))
                 .map(APIServiceCondition::getLastTransitionTime)
-                .orElse(now.truncatedTo(ChronoUnit.SECONDS).toString()))
+                .orElse(Conditions.timestamp(now)))
         .build();
   }
 }

@@ -2,6 +2,7 @@ package dev.portico.kube.reconcile;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Conditions;
 import dev.portico.api.Names;
 import dev.portico.api.Problem;
 import dev.portico.kube.client.ApiConnection;
@@ -17,7 +18,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -79,7 +79,7 @@ public final class Events implements AutoCloseable {
       sent.remove();
     }
     Event event =
-        event(object, type, reason, message, now.truncatedTo(ChronoUnit.SECONDS).toString());
+        event(object, type, reason, message, Conditions.timestamp(now));
     if (recentlySent.putIfAbsent(event.getMetadata().getName(), now) == null) {
       sender.execute(() -> send(event));
     }

@@ -89,11 +89,11 @@ public final class Report {
     Conditions conditions = new Conditions(before.conditions(), resource, now);
     for (String type :
         List.of(AgentReason.ACCEPTED, AgentReason.CONFIRMED, AgentReason.PODS_HEALTHY)) {
-      conditions.add(type, about(type, problems));
+      conditions.add(type, Problem.about(type, problems));
     }
-    conditions.add(AgentReason.ROLLED_OUT, about(AgentReason.ROLLED_OUT, problems), rollingOut());
+    conditions.add(AgentReason.ROLLED_OUT, Problem.about(AgentReason.ROLLED_OUT, problems), rollingOut());
     conditions.add(
-        AgentReason.OLD_RULES_REMOVED, about(AgentReason.OLD_RULES_REMOVED, problems), removing());
+        AgentReason.OLD_RULES_REMOVED, Problem.about(AgentReason.OLD_RULES_REMOVED, problems), removing());
     conditions.add(StatusCondition.READY, problems, removing().or(this::rollingOut));
     Optional<DaemonSet> agents = snapshot.agents();
     Mode mode = agents.isPresent() ? Flags.mode(agents.get()).orElse(null) : before.mode();
@@ -111,10 +111,6 @@ public final class Report {
         rollout.ready(),
         plan.question().map(Question::answer).orElse(null),
         conditions.build());
-  }
-
-  private static List<Problem> about(String type, List<Problem> problems) {
-    return problems.stream().filter(problem -> problem.condition().equals(type)).toList();
   }
 
   private Problem refused(Refusal refusal) {
