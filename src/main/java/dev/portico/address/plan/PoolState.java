@@ -8,6 +8,7 @@ import dev.portico.api.AddressPoolStatus;
 import dev.portico.api.Conditions;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
+import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import dev.portico.api.StatusCondition;
 import io.fabric8.kubernetes.api.model.Service;
@@ -147,12 +148,10 @@ final class PoolState {
                         .map(address -> user.key() + " (" + address + ")"))
             .distinct()
             .toList();
-    int more = holders.size() - MAX_NAMED_USERS;
     String named =
         holders.isEmpty()
             ? "a Service that is being given one"
-            : String.join(", ", holders.subList(0, Math.min(holders.size(), MAX_NAMED_USERS)))
-                + (more > 0 ? " and " + more + " more" : "");
+            : Prose.some(holders, MAX_NAMED_USERS);
     boolean deleted = object.isMarkedForDeletion();
     problems.add(
         AddressPoolReason.ADDRESSES_IN_USE.at(

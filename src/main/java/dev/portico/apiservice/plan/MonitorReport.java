@@ -7,6 +7,7 @@ import dev.portico.api.APIServiceMonitorStatus.FailingApi;
 import dev.portico.api.Conditions;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
+import dev.portico.api.Prose;
 import dev.portico.api.StatusCondition;
 import io.fabric8.kubernetes.api.model.Namespace;
 import java.time.Instant;
@@ -181,9 +182,6 @@ public record MonitorReport(
   }
 
   private static String some(List<String> names) {
-    int more = names.size() - MAX_NAMED;
-    return names.stream()
-        .limit(MAX_NAMED)
-        .collect(Collectors.joining(", ", "", more > 0 ? " and " + more + " more." : "."));
+    return Prose.some(names, MAX_NAMED) + ".";
   }
 }

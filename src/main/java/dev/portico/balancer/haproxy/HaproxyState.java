@@ -7,6 +7,7 @@ import dev.portico.api.Field;
 import dev.portico.api.HaproxyReport;
 import dev.portico.api.LoadBalancerStatus;
 import dev.portico.api.Problem;
+import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import dev.portico.api.Waiting;
 import dev.portico.balancer.Provider.Observation;
@@ -149,7 +150,7 @@ record HaproxyState(
             condition ->
                 Reason.POD_REFUSED.at(
                     new Field("Deployment", objects.key(), "spec.template"),
-                    "the cluster refuses its pods: " + sentence(condition.getMessage()),
+                    "the cluster refuses its pods: " + Prose.clause(condition.getMessage()),
                     "Change spec.haproxy of the LoadBalancerClass, or the namespace's quota or"
                         + " policy"));
   }
@@ -162,7 +163,7 @@ record HaproxyState(
                 condition ->
                     Reason.POD_UNSCHEDULABLE.at(
                         field,
-                        sentence(condition.getMessage()),
+                        Prose.clause(condition.getMessage()),
                         "Add nodes, or change replicas, resources or placement in spec.haproxy of"
                             + " the LoadBalancerClass"));
     Optional<Problem> failing =
@@ -195,7 +196,7 @@ record HaproxyState(
                     Reason.CONFIGURATION_REJECTED.at(
                         field,
                         "HAProxy rejected the newest configuration and serves the last good one: "
-                            + sentence(error),
+                            + Prose.clause(error),
                         "Read the pod's log"));
     return unschedulable.or(() -> failing).or(() -> rejected);
   }
@@ -205,10 +206,6 @@ record HaproxyState(
         .filter(
             condition -> condition.getType().equals(type) && condition.getStatus().equals(status))
         .findFirst();
-  }
-
-  private static String sentence(@Nullable String message) {
-    return requireNonNullElse(message, "no reason was given").strip().replaceFirst("\\.$", "");
   }
 
   private static String name(Pod pod) {

@@ -1,6 +1,7 @@
 package dev.portico.nodeagent.plan;
 
 import dev.portico.api.Names;
+import dev.portico.api.Prose;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Taint;
@@ -68,9 +69,7 @@ public record AgentNode(
 
   /** For a message. */
   static String names(List<AgentNode> nodes) {
-    int shown = 5;
     return (nodes.size() == 1 ? "node " : "nodes ")
-        + nodes.stream().limit(shown).map(AgentNode::name).collect(Collectors.joining(", "))
-        + (nodes.size() > shown ? " and " + (nodes.size() - shown) + " more" : "");
+        + Prose.some(nodes.stream().map(AgentNode::name).toList(), 5);
   }
 }

@@ -6,6 +6,7 @@ import dev.portico.api.Field;
 import dev.portico.api.NodeAgentNames;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
+import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
@@ -16,7 +17,6 @@ import io.fabric8.kubernetes.api.model.PodStatus;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** A pod of either DaemonSet. */
 public record AgentPod(
@@ -56,7 +56,7 @@ public record AgentPod(
       return Optional.of(
           Reason.POD_UNSCHEDULABLE.at(
               pod,
-              "node " + node + " has no room for it: " + sentence(unschedulable.get().getMessage()),
+              "node " + node + " has no room for it: " + Prose.clause(unschedulable.get().getMessage()),
               "Free the node's port "
                   + Daemons.STATUS_PORT
                   + ", or change spec.resources or spec.priorityClassName of the NodeAgent"));
@@ -91,9 +91,5 @@ public record AgentPod(
     return status.getConditions().stream()
         .filter(each -> type.equals(each.getType()) && value.equals(each.getStatus()))
         .findFirst();
-  }
-
-  static String sentence(@Nullable String message) {
-    return requireNonNullElse(message, "no reason was given").strip().replaceFirst("\\.$", "");
   }
 }

@@ -8,6 +8,7 @@ import dev.portico.api.NodeAgentSpec.Mode;
 import dev.portico.api.NodeAgentStatus;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
+import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import dev.portico.api.StatusCondition;
 import dev.portico.api.Waiting;
@@ -117,7 +118,7 @@ public final class Report {
     String namespace = snapshot.installation().namespace();
     return Reason.POD_REFUSED.at(
         new Field("DaemonSet", ObjectKey.of(refusal.set()), "spec.template"),
-        "the cluster refuses its pods: " + AgentPod.sentence(refusal.message()),
+        "the cluster refuses its pods: " + Prose.clause(refusal.message()),
         // Admission plugins share one status code, so only the text tells them apart.
         refusal.message().contains("PodSecurity")
             ? "The agent needs the host's network; allow that with `kubectl label --overwrite"
