@@ -10,12 +10,12 @@ import dev.portico.api.Problem;
 import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import dev.portico.api.Waiting;
+import dev.portico.api.core.Pods;
 import dev.portico.balancer.Provider.Observation;
 import dev.portico.routing.Addresses;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceStatus;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,12 +35,9 @@ record HaproxyState(
     Optional<Service> service,
     List<Pod> pods,
     Map<String, HaproxyReport> reports) {
-  private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
-  private static final Set<String> NO_IMAGE =
-      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName");
 
   Observation observation(LoadBalancerStatus before) {
-    List<Pod> ready = live().filter(pod -> condition(pod, "Ready", "True").isPresent()).toList();
+    List<Pod> ready = live().filter(pod -> Pods.isReady(pod.getStatus())).toList();
     List<HaproxyReport> said =
         ready.stream()
             .map(
@@ -158,7 +154,7 @@ record HaproxyState(
   private Optional<Problem> problem(Pod pod) {
     Field field = Field.of(pod, "");
     Optional<Problem> unschedulable =
-        condition(pod, "PodScheduled", "False")
+        Pods.unschedulable(pod.getStatus())
             .map(
                 condition ->
                     Reason.POD_UNSCHEDULABLE.at(
@@ -174,11 +170,11 @@ record HaproxyState(
                         .map(ContainerState::getWaiting)
                         .map(ContainerStateWaiting::getReason)
                         .stream())
-            .filter(reason -> !STARTING.contains(reason))
+            .filter(reason -> !Pods.isStarting(reason))
             .findFirst()
             .map(
                 reason ->
-                    NO_IMAGE.contains(reason)
+                    Pods.isPullFailure(reason)
                         ? Reason.POD_FAILING.at(
                             field,
                             "its image cannot be pulled",
@@ -199,13 +195,6 @@ record HaproxyState(
                             + Prose.clause(error),
                         "Read the pod's log"));
     return unschedulable.or(() -> failing).or(() -> rejected);
-  }
-
-  private static Optional<PodCondition> condition(Pod pod, String type, String status) {
-    return pod.getStatus().getConditions().stream()
-        .filter(
-            condition -> condition.getType().equals(type) && condition.getStatus().equals(status))
-        .findFirst();
   }
 
   private static String name(Pod pod) {

@@ -3,6 +3,7 @@ package dev.portico.diagnosis.backend;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Pods;
 import dev.portico.diagnosis.Words;
 import dev.portico.report.Link;
 import io.fabric8.kubernetes.api.model.ContainerState;
@@ -11,7 +12,6 @@ import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.HTTPGetAction;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import io.fabric8.kubernetes.api.model.Probe;
 import java.time.Duration;
@@ -25,10 +25,6 @@ import java.util.stream.Stream;
 public final class PodHealth {
   static final String LINK = "pods";
 
-  private static final Set<String> NO_IMAGE =
-      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
-  private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
-
   /** A container that died this recently, and is not ready again, is taken to be crashing. */
   private static final Duration RECENT = Duration.ofMinutes(2);
 
@@ -37,10 +33,10 @@ public final class PodHealth {
   /** Empty for a ready pod. */
   public static Optional<Link> fault(Pod pod, Instant now) {
     PodStatus status = requireNonNullElse(pod.getStatus(), new PodStatus());
-    if (condition(status, "Ready", "True").isPresent()) {
+    if (Pods.isReady(status)) {
       return Optional.empty();
     }
-    return condition(status, "PodScheduled", "False")
+    return Pods.unschedulable(status)
         .map(
             unscheduled ->
                 broken(
@@ -70,7 +66,7 @@ public final class PodHealth {
     Optional<ContainerStateWaiting> waiting =
         Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
     String reason = waiting.map(ContainerStateWaiting::getReason).orElse("");
-    if (NO_IMAGE.contains(reason)) {
+    if (Pods.isPullFailure(reason) || reason.equals("ErrImageNeverPull")) {
       return Optional.of(
           broken(
               pod,
@@ -92,7 +88,7 @@ public final class PodHealth {
       return Optional.of(crashing(pod, container, death));
     }
     return waiting
-        .filter(unused -> !STARTING.contains(reason))
+        .filter(unused -> !Pods.isStarting(reason))
         .map(
             stuck ->
                 broken(
@@ -161,12 +157,6 @@ public final class PodHealth {
   private static boolean isRecent(ContainerStateTerminated ended, Instant now) {
     return ended.getFinishedAt() == null
         || Instant.parse(ended.getFinishedAt()).plus(RECENT).isAfter(now);
-  }
-
-  private static Optional<PodCondition> condition(PodStatus status, String type, String value) {
-    return status.getConditions().stream()
-        .filter(each -> type.equals(each.getType()) && value.equals(each.getStatus()))
-        .findFirst();
   }
 
   private static Link broken(Pod pod, String reason, String predicate, String remedy) {

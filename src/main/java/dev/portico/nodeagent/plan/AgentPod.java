@@ -8,6 +8,7 @@ import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.Prose;
 import dev.portico.api.Reason;
+import dev.portico.api.core.Pods;
 import io.fabric8.kubernetes.api.model.ContainerState;
 import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -15,7 +16,6 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** A pod of either DaemonSet. */
@@ -27,8 +27,6 @@ public record AgentPod(
     boolean terminating,
     boolean ready,
     Optional<Problem> problem) {
-  private static final Set<String> NO_IMAGE =
-      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName");
 
   static AgentPod of(Pod pod) {
     String bound = pod.getSpec().getNodeName();
@@ -41,7 +39,7 @@ public record AgentPod(
         NodeAgentNames.REMOVERS.equals(pod.getMetadata().getLabels().get(NodeAgentNames.LABEL)),
         bound != null,
         terminating,
-        !terminating && condition(status, "Ready", "True").isPresent(),
+        !terminating && Pods.isReady(status),
         terminating ? Optional.empty() : problem(Field.of(pod, ""), node, status));
   }
 
@@ -51,7 +49,7 @@ public record AgentPod(
   }
 
   private static Optional<Problem> problem(Field pod, String node, PodStatus status) {
-    Optional<PodCondition> unschedulable = condition(status, "PodScheduled", "False");
+    Optional<PodCondition> unschedulable = Pods.unschedulable(status);
     if (unschedulable.isPresent()) {
       return Optional.of(
           Reason.POD_UNSCHEDULABLE.at(
@@ -67,7 +65,7 @@ public record AgentPod(
         .findFirst()
         .map(
             reason ->
-                NO_IMAGE.contains(reason)
+                Pods.isPullFailure(reason)
                     ? Reason.POD_FAILING.at(
                         pod,
                         "node " + node + " cannot pull its image",
@@ -85,11 +83,5 @@ public record AgentPod(
         : Optional.ofNullable(state.getWaiting())
             .map(ContainerStateWaiting::getReason)
             .filter(reason -> !reason.equals("ContainerCreating"));
-  }
-
-  private static Optional<PodCondition> condition(PodStatus status, String type, String value) {
-    return status.getConditions().stream()
-        .filter(each -> type.equals(each.getType()) && value.equals(each.getStatus()))
-        .findFirst();
   }
 }
