@@ -9,6 +9,7 @@ import dev.portico.address.plan.Users;
 import dev.portico.announcement.plan.Verdict;
 import dev.portico.api.AddressPool;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Services;
 import dev.portico.dataplane.node.announce.Leases;
 import dev.portico.dataplane.node.announce.plan.Report;
 import dev.portico.kube.OperatorCaches;
@@ -115,11 +116,7 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
   }
 
   private void show(Service service, List<Announced> addresses) {
-    Optional<Condition> before =
-        Stream.ofNullable(service.getStatus())
-            .flatMap(status -> status.getConditions().stream())
-            .filter(each -> Verdict.CONDITION.equals(each.getType()))
-            .findFirst();
+    Optional<Condition> before = Services.condition(service, Verdict.CONDITION);
     Optional<Condition> after =
         addresses.isEmpty()
             ? Optional.empty()

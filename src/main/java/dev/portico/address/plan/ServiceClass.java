@@ -1,10 +1,10 @@
 package dev.portico.address.plan;
 
 import dev.portico.api.AddressPoolNames;
+import dev.portico.api.core.Services;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Whose job it is to give a Service its load-balancer address. */
 enum ServiceClass {
@@ -35,9 +35,6 @@ enum ServiceClass {
   }
 
   static Optional<Condition> condition(Service service) {
-    return Stream.ofNullable(service.getStatus())
-        .flatMap(status -> status.getConditions().stream())
-        .filter(condition -> condition.getType().equals(AddressPoolNames.ASSIGNED_CONDITION))
-        .findFirst();
+    return Services.condition(service, AddressPoolNames.ASSIGNED_CONDITION);
   }
 }

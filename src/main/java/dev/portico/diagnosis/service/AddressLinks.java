@@ -12,6 +12,7 @@ import dev.portico.api.NodeAgent;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.ProblemText;
+import dev.portico.api.core.Services;
 import dev.portico.diagnosis.Seen;
 import dev.portico.diagnosis.Viewpoint;
 import dev.portico.diagnosis.Words;
@@ -37,14 +38,14 @@ public final class AddressLinks {
   /** What Portico's pools say of it, if it is theirs. */
   public static Optional<Link> assignment(Service service) {
     boolean has = !AddressUse.of(service).balanced().isEmpty();
-    return condition(service, AddressPoolNames.ASSIGNED_CONDITION)
+    return Services.condition(service, AddressPoolNames.ASSIGNED_CONDITION)
         .map(said -> link(ADDRESS, said))
         .map(link -> has && link.breaks() ? link.asWarning() : link);
   }
 
   /** Only an address of a Layer2 pool has one. */
   public static Optional<Link> announcer(Service service) {
-    return condition(service, Verdict.CONDITION).map(said -> link(ANNOUNCER, said));
+    return Services.condition(service, Verdict.CONDITION).map(said -> link(ANNOUNCER, said));
   }
 
   static boolean isPorticos(Service service) {
@@ -151,12 +152,5 @@ public final class AddressLinks {
     }
     Link fault = Link.broken(name, condition.getReason(), condition.getMessage());
     return condition.getStatus().equals("False") ? fault : fault.asWarning();
-  }
-
-  private static Optional<Condition> condition(Service service, String type) {
-    return Stream.ofNullable(service.getStatus())
-        .flatMap(status -> status.getConditions().stream())
-        .filter(condition -> type.equals(condition.getType()))
-        .findFirst();
   }
 }
