@@ -3,6 +3,7 @@ package dev.portico.apiservice.plan;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.Field;
+import dev.portico.api.core.Slices;
 import dev.portico.routing.DnsNames;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.Service;
@@ -109,7 +110,7 @@ public sealed interface Wiring {
         .flatMap(
             port ->
                 endpoints(slice)
-                    .filter(Wiring::isReady)
+                    .filter(Slices::isReady)
                     .map(each -> new Destination(each.getAddresses().get(0), port, pod(each))));
   }
 
@@ -118,20 +119,13 @@ public sealed interface Wiring {
     if (endpoints.isEmpty()) {
       return " has no endpoints";
     }
-    return endpoints.stream().anyMatch(Wiring::isReady)
+    return endpoints.stream().anyMatch(Slices::isReady)
         ? " has ready endpoints, but none has the port named " + Field.quote(portName)
         : " has endpoints, but none is ready";
   }
 
   private static Stream<Endpoint> endpoints(EndpointSlice slice) {
-    return Stream.ofNullable(slice.getEndpoints())
-        .flatMap(List::stream)
-        .filter(endpoint -> !endpoint.getAddresses().isEmpty());
-  }
-
-  private static boolean isReady(Endpoint endpoint) {
-    return endpoint.getConditions() == null
-        || !Boolean.FALSE.equals(endpoint.getConditions().getReady());
+    return Slices.endpoints(slice).filter(endpoint -> !endpoint.getAddresses().isEmpty());
   }
 
   private static Optional<String> pod(Endpoint endpoint) {

@@ -2,7 +2,7 @@ package dev.portico.dataplane.haproxy;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.api.Names;
 import dev.portico.dataplane.haproxy.plan.Endpoint;
 import dev.portico.routing.Cidr;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
@@ -22,17 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a Service's endpoints from its slices. Readiness is the only health check there is. */
 final class EndpointSlices {
-  private static final String SERVICE_LABEL = "kubernetes.io/service-name";
-
   private record Candidate(Endpoint endpoint, Object identity, boolean ready) {}
 
   private EndpointSlices() {}
-
-  static List<ObjectKey> serviceOf(EndpointSlice slice) {
-    return Stream.ofNullable(slice.getMetadata().getLabels().get(SERVICE_LABEL))
-        .map(ObjectKey.of(slice)::sibling)
-        .toList();
-  }
 
   /** Keeps what {@link #usable} reads, since every slice of the cluster is cached. */
   static void prune(EndpointSlice slice) {
@@ -40,8 +32,8 @@ final class EndpointSlices {
     metadata.setManagedFields(List.of());
     metadata.setOwnerReferences(List.of());
     metadata.setAnnotations(Map.of());
-    String service = metadata.getLabels().get(SERVICE_LABEL);
-    metadata.setLabels(service == null ? Map.of() : Map.of(SERVICE_LABEL, service));
+    String service = metadata.getLabels().get(Names.SERVICE_NAME_LABEL);
+    metadata.setLabels(service == null ? Map.of() : Map.of(Names.SERVICE_NAME_LABEL, service));
     for (var endpoint : orEmpty(slice.getEndpoints())) {
       endpoint.setHints(null);
       endpoint.setNodeName(null);

@@ -9,6 +9,7 @@ import dev.portico.api.Revisions;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.api.StatusCondition;
+import dev.portico.api.core.Slices;
 import dev.portico.dataplane.haproxy.plan.Endpoint;
 import dev.portico.dataplane.haproxy.plan.PemBundle;
 import dev.portico.dataplane.haproxy.plan.Sources;
@@ -60,7 +61,7 @@ final class Feed implements Sources {
             WatchSpec.of(Secret.class).inNamespace(namespace).labelled(Names.KEY_PAIR_LABEL));
     WatchCache<EndpointSlice> slices =
         watches.add(WatchSpec.of(EndpointSlice.class).prunedBy(EndpointSlices::prune));
-    slicesByService = slices.index(EndpointSlices::serviceOf);
+    slicesByService = slices.index(slice -> Slices.serviceOf(slice).stream().toList());
 
     tables.listen(this::tableChanged);
     secrets.listen(change -> inbox.keyPair(change.key().name()));
@@ -68,8 +69,7 @@ final class Feed implements Sources {
         change ->
             change
                 .versions()
-                .map(EndpointSlices::serviceOf)
-                .flatMap(List::stream)
+                .flatMap(slice -> Slices.serviceOf(slice).stream())
                 .forEach(inbox::service));
     // A deletion changes nothing: the last settings stay.
     watches

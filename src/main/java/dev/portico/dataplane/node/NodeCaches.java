@@ -1,6 +1,8 @@
 package dev.portico.dataplane.node;
 
+import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Slices;
 import dev.portico.kube.watch.Index;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
@@ -26,7 +28,7 @@ public record NodeCaches(
   public static final String TRIGGER_TIME_ANNOTATION =
       "endpoints.kubernetes.io/last-change-trigger-time";
 
-  static final String SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+  static final String SERVICE_NAME_LABEL = Names.SERVICE_NAME_LABEL;
 
   public static NodeCaches addTo(Watches watches, String nodeName) {
     WatchCache<EndpointSlice> slices =
@@ -38,13 +40,8 @@ public record NodeCaches(
         nodeName,
         watches.add(WatchSpec.of(Service.class).prunedBy(AgentPruning::service)),
         slices,
-        slices.index(slice -> serviceOf(slice).stream().toList()),
+        slices.index(slice -> Slices.serviceOf(slice).stream().toList()),
         watches.add(WatchSpec.of(Node.class).named(nodeName)));
-  }
-
-  public static Optional<ObjectKey> serviceOf(EndpointSlice slice) {
-    return Optional.ofNullable(slice.getMetadata().getLabels().get(SERVICE_NAME_LABEL))
-        .map(ObjectKey.of(slice)::sibling);
   }
 
   public List<EndpointSlice> slicesOf(ObjectKey service) {

@@ -1,6 +1,7 @@
 package dev.portico.diagnosis.service;
 
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Slices;
 import dev.portico.dataplane.node.iptables.plan.ServiceRules;
 import dev.portico.dataplane.node.iptables.plan.Table;
 import dev.portico.dataplane.node.plan.Family;
@@ -200,11 +201,8 @@ public final class ServiceChain {
   private static Optional<Link> inDns(List<EndpointSlice> slices) {
     List<String> ready =
         slices.stream()
-            .flatMap(slice -> Stream.ofNullable(slice.getEndpoints()).flatMap(List::stream))
-            .filter(
-                each ->
-                    each.getConditions() == null
-                        || !Boolean.FALSE.equals(each.getConditions().getReady()))
+            .flatMap(Slices::endpoints)
+            .filter(Slices::isReady)
             .flatMap(each -> each.getAddresses().stream())
             .toList();
     return Optional.of(Link.ok(ENDPOINTS, Words.join(ready))).filter(unused -> !ready.isEmpty());

@@ -1,6 +1,7 @@
 package dev.portico.dataplane.node.agent;
 
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Slices;
 import dev.portico.dataplane.node.NodeCaches;
 import dev.portico.dataplane.node.plan.ExternalIps;
 import dev.portico.dataplane.node.plan.NodeProfile;
@@ -126,11 +127,11 @@ final class ServiceProxy {
           .filter(time -> Duration.between(time, Instant.now()).abs().toDays() < 1)
           .ifPresent(inbox::addTrigger);
     }
-    change.versions().forEach(slice -> NodeCaches.serviceOf(slice).ifPresent(inbox::add));
+    change.versions().forEach(slice -> Slices.serviceOf(slice).ifPresent(inbox::add));
   }
 
   private boolean isServed(EndpointSlice slice) {
-    return NodeCaches.serviceOf(slice)
+    return Slices.serviceOf(slice)
         .flatMap(caches.services()::get)
         .filter(service -> profile.get().mode().serves(service))
         .isPresent();

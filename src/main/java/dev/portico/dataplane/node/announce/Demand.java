@@ -5,6 +5,7 @@ import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pool;
 import dev.portico.address.plan.Pools;
 import dev.portico.api.AddressPool;
+import dev.portico.api.core.Slices;
 import dev.portico.dataplane.node.ExternalIpPolicy;
 import dev.portico.dataplane.node.NodeCaches;
 import dev.portico.dataplane.node.announce.plan.Wanted;
@@ -74,7 +75,7 @@ final class Demand {
   }
 
   private boolean isOfLocal(EndpointSlice slice) {
-    return NodeCaches.serviceOf(slice)
+    return Slices.serviceOf(slice)
         .flatMap(caches.services()::get)
         .filter(service -> "Local".equals(service.getSpec().getExternalTrafficPolicy()))
         .isPresent();

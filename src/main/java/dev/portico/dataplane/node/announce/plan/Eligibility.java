@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.announce.plan;
 
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pool;
+import dev.portico.api.core.Slices;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
@@ -38,7 +39,7 @@ public final class Eligibility {
             .filter(slice -> address.family().toString().equals(slice.getAddressType()))
             .flatMap(slice -> slice.getEndpoints().stream())
             .toList();
-    Predicate<Endpoint> ready = each -> holds(each, EndpointConditions::getReady, true);
+    Predicate<Endpoint> ready = Slices::isReady;
     Predicate<Endpoint> draining =
         each ->
             holds(each, EndpointConditions::getServing, true)
