@@ -2,6 +2,7 @@ package dev.portico.balancer.haproxy;
 
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.HaproxySettings;
+import dev.portico.api.core.Workloads;
 import dev.portico.kube.PodEnvironment;
 import io.fabric8.kubernetes.api.model.Container;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
@@ -10,8 +11,6 @@ import io.fabric8.kubernetes.api.model.ContainerPortBuilder;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
-import io.fabric8.kubernetes.api.model.Probe;
-import io.fabric8.kubernetes.api.model.ProbeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.fabric8.kubernetes.api.model.ResourceRequirementsBuilder;
@@ -28,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** The pods that run {@code portico haproxy}. They meet the restricted Pod Security standard. */
 final class HaproxyDeployment {
   private static final String SERVICE_ACCOUNT = "portico-haproxy";
-  private static final String STATUS = "status";
   private static final Duration GRACE_PERIOD =
       HaproxyPod.DRAIN_DELAY.plus(HaproxyPod.DRAIN_TIMEOUT).plusSeconds(10);
 
@@ -112,13 +110,13 @@ final class HaproxyDeployment {
                 HaproxyObjects.HTTPS,
                 HaproxyPod.HTTPS_PORT,
                 hostPorts ? objects.httpsPort() : null),
-            port(STATUS, HaproxyPod.STATUS_PORT, null))
+            port(Workloads.STATUS_PORT_NAME, HaproxyPod.STATUS_PORT, null))
         .withResources(
             Optional.ofNullable(objects.settings().resources())
                 .orElseGet(HaproxyDeployment::defaultResources))
-        .withStartupProbe(probe("/healthz", 1, 120))
-        .withLivenessProbe(probe("/healthz", 10, 6))
-        .withReadinessProbe(probe("/readyz", 2, 3))
+        .withStartupProbe(Workloads.startupProbe())
+        .withLivenessProbe(Workloads.livenessProbe())
+        .withReadinessProbe(Workloads.readinessProbe())
         .withNewSecurityContext()
         .withAllowPrivilegeEscalation(false)
         .withReadOnlyRootFilesystem(true)
@@ -150,18 +148,6 @@ final class HaproxyDeployment {
         .withProtocol("TCP")
         .withContainerPort(port)
         .withHostPort(hostPort)
-        .build();
-  }
-
-  private static Probe probe(String path, int periodSeconds, int failures) {
-    return new ProbeBuilder()
-        .withNewHttpGet()
-        .withPath(path)
-        .withNewPort(STATUS)
-        .endHttpGet()
-        .withPeriodSeconds(periodSeconds)
-        .withTimeoutSeconds(5)
-        .withFailureThreshold(failures)
         .build();
   }
 

@@ -9,6 +9,7 @@ import dev.portico.api.HaproxySettings;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.core.Workloads;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.LabelSelectorBuilder;
@@ -21,7 +22,6 @@ import io.fabric8.kubernetes.api.model.ServicePortBuilder;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudgetBuilder;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The names, ports and small objects of one HAProxy load balancer. */
@@ -64,16 +64,7 @@ record HaproxyObjects(String loadBalancer, String namespace, HaproxySettings set
   }
 
   Map<String, String> labels() {
-    return new TreeMap<>(
-        Map.of(
-            "app.kubernetes.io/name",
-            "portico",
-            "app.kubernetes.io/component",
-            "haproxy",
-            Names.MANAGED_BY_LABEL,
-            Names.MANAGED_BY,
-            Names.LOAD_BALANCER_LABEL,
-            loadBalancer));
+    return Workloads.labels("haproxy", Names.LOAD_BALANCER_LABEL, loadBalancer);
   }
 
   ObjectMeta metadata() {

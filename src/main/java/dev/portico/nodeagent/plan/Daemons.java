@@ -2,9 +2,9 @@ package dev.portico.nodeagent.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.Names;
 import dev.portico.api.NodeAgentNames;
 import dev.portico.api.NodeAgentSpec;
+import dev.portico.api.core.Workloads;
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.Capabilities;
 import io.fabric8.kubernetes.api.model.Container;
@@ -12,7 +12,6 @@ import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.EnvVarSourceBuilder;
-import io.fabric8.kubernetes.api.model.HTTPGetActionBuilder;
 import io.fabric8.kubernetes.api.model.LocalObjectReference;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
@@ -20,8 +19,6 @@ import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.NodeSelectorTermBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
-import io.fabric8.kubernetes.api.model.Probe;
-import io.fabric8.kubernetes.api.model.ProbeBuilder;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
 import io.fabric8.kubernetes.api.model.ResourceRequirementsBuilder;
@@ -34,7 +31,6 @@ import io.fabric8.kubernetes.api.model.apps.DaemonSetUpdateStrategyBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +41,6 @@ public final class Daemons {
   /** Both kinds of pod claim it, so the scheduler never lets an agent and a remover overlap. */
   static final int STATUS_PORT = 10269;
 
-  private static final String STATUS = "status";
   private static final String XTABLES_LOCK = "/run/xtables.lock";
 
   private Daemons() {}
@@ -118,17 +113,8 @@ public final class Daemons {
 
   private static DaemonSet daemonSet(
       Installation installation, String name, DaemonSetUpdateStrategy strategy, PodSpec pod) {
-    Map<String, String> labels =
-        new TreeMap<>(
-            Map.of(
-                "app.kubernetes.io/name",
-                "portico",
-                "app.kubernetes.io/component",
-                name.equals(NodeAgentNames.AGENTS) ? "agent" : "agent-removal",
-                Names.MANAGED_BY_LABEL,
-                Names.MANAGED_BY,
-                NodeAgentNames.LABEL,
-                name));
+    String component = name.equals(NodeAgentNames.AGENTS) ? "agent" : "agent-removal";
+    Map<String, String> labels = Workloads.labels(component, NodeAgentNames.LABEL, name);
     return new DaemonSetBuilder()
         .withNewMetadata()
         .withNamespace(installation.namespace())
@@ -188,7 +174,7 @@ public final class Daemons {
             fromField("POD_NAMESPACE", "metadata.namespace"),
             new EnvVar("PORTICO_STATUS_PORT", Integer.toString(STATUS_PORT), null))
         .addAllToEnv(installation.environment())
-        .withPorts(new ContainerPort(STATUS_PORT, null, STATUS_PORT, STATUS, "TCP"))
+        .withPorts(new ContainerPort(STATUS_PORT, null, STATUS_PORT, Workloads.STATUS_PORT_NAME, "TCP"))
         .withResources(
             requireNonNullElse(
                 resources,
@@ -196,9 +182,9 @@ public final class Daemons {
                     .addToRequests("cpu", new Quantity("100m"))
                     .addToRequests("memory", new Quantity("256Mi"))
                     .build()))
-        .withStartupProbe(probe("/healthz", 1, 120))
-        .withLivenessProbe(probe("/healthz", 10, 6))
-        .withReadinessProbe(probe("/readyz", 2, 3))
+        .withStartupProbe(Workloads.startupProbe())
+        .withLivenessProbe(Workloads.livenessProbe())
+        .withReadinessProbe(Workloads.readinessProbe())
         .withNewSecurityContext()
         .withAllowPrivilegeEscalation(false)
         .withReadOnlyRootFilesystem(true)
@@ -214,14 +200,5 @@ public final class Daemons {
 
   private static VolumeMount mount(String name, String path) {
     return new VolumeMountBuilder().withName(name).withMountPath(path).build();
-  }
-
-  private static Probe probe(String path, int periodSeconds, int failures) {
-    return new ProbeBuilder()
-        .withHttpGet(new HTTPGetActionBuilder().withPath(path).withNewPort(STATUS).build())
-        .withPeriodSeconds(periodSeconds)
-        .withTimeoutSeconds(5)
-        .withFailureThreshold(failures)
-        .build();
   }
 }
