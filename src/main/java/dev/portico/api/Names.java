@@ -22,6 +22,13 @@ public final class Names {
   /** Kubernetes' own label on an EndpointSlice. */
   public static final String SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
+  /** Kubernetes' own label for a Node's zone. */
+  public static final String ZONE_LABEL = "topology.kubernetes.io/zone";
+
+  /** Kubernetes' own label on a Node that is to take no load balancer's traffic. */
+  public static final String EXCLUSION_LABEL =
+      "node.kubernetes.io/exclude-from-external-load-balancers";
+
   /** The LoadBalancerClass of an IngressClass that has no parameters. */
   public static final String DEFAULT_CLASS = "default";
 

@@ -3,6 +3,7 @@ package dev.portico.announcement.plan;
 import dev.portico.address.plan.Announced;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.api.Conditions;
+import dev.portico.api.Names;
 import dev.portico.dataplane.node.announce.plan.Eligibility;
 import dev.portico.dataplane.node.announce.plan.Roll;
 import dev.portico.dataplane.node.announce.plan.Standing;
@@ -111,7 +112,7 @@ public record Verdict(String status, String reason, String message) {
         "NoEligibleNode",
         ("No node may announce %s. One must match spec.announcement.nodeSelector of AddressPool %s,"
                 + " have its network available, and lack the label %s.")
-            .formatted(shown, announced.pool().name(), Eligibility.EXCLUSION_LABEL));
+            .formatted(shown, announced.pool().name(), Names.EXCLUSION_LABEL));
   }
 
   /** The condition, which keeps its transition time unless the status changes. */

@@ -2,6 +2,7 @@ package dev.portico.balancer.haproxy;
 
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.HaproxySettings;
+import dev.portico.api.Names;
 import dev.portico.api.core.Workloads;
 import dev.portico.kube.PodEnvironment;
 import io.fabric8.kubernetes.api.model.Container;
@@ -71,7 +72,7 @@ final class HaproxyDeployment {
         .withPriorityClassName(placement.priorityClassName())
         .withTopologySpreadConstraints(
             spread(objects, "kubernetes.io/hostname"),
-            spread(objects, "topology.kubernetes.io/zone"))
+            spread(objects, Names.ZONE_LABEL))
         .withNewSecurityContext()
         .withRunAsNonRoot(true)
         .withNewSeccompProfile()

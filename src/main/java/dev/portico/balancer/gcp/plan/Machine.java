@@ -2,6 +2,7 @@ package dev.portico.balancer.gcp.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Names;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeSpec;
 import java.util.List;
@@ -16,7 +17,7 @@ public record Machine(String zone, String link, boolean ready) {
       Pattern.compile("gce://([-.:a-z0-9]+)/([-a-z0-9]+)/([-a-z0-9]+)");
   private static final List<String> EXCLUDING_LABELS =
       List.of(
-          "node.kubernetes.io/exclude-from-external-load-balancers",
+          Names.EXCLUSION_LABEL,
           "alpha.service-controller.kubernetes.io/exclude-balancer",
           "node-role.kubernetes.io/master");
 

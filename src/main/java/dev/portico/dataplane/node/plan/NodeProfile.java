@@ -1,5 +1,6 @@
 package dev.portico.dataplane.node.plan;
 
+import dev.portico.api.Names;
 import dev.portico.routing.Cidr;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeAddress;
@@ -29,8 +30,6 @@ public record NodeProfile(
     boolean masqueradeAll,
     List<Cidr> nodePortRanges) {
 
-  private static final String ZONE_LABEL = "topology.kubernetes.io/zone";
-
   /** The Node may not have registered yet. */
   public static NodeProfile of(String name, Optional<Node> node, ProxySettings settings) {
     List<Ip> primaryIps = node.map(NodeProfile::primaryIps).orElse(List.of());
@@ -43,7 +42,7 @@ public record NodeProfile(
     return new NodeProfile(
         name,
         settings.mode(),
-        node.map(it -> it.getMetadata().getLabels().get(ZONE_LABEL)).orElse(""),
+        node.map(it -> it.getMetadata().getLabels().get(Names.ZONE_LABEL)).orElse(""),
         primaryIps,
         settings.podRanges().isEmpty() ? podRanges(node) : settings.podRanges(),
         settings.masqueradeAll(),

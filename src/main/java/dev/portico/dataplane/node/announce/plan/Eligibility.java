@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.announce.plan;
 
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pool;
+import dev.portico.api.Names;
 import dev.portico.api.core.Slices;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
@@ -16,15 +17,12 @@ import java.util.stream.Stream;
 
 /** Which nodes may announce, as far as the Kubernetes API can tell. */
 public final class Eligibility {
-  public static final String EXCLUSION_LABEL =
-      "node.kubernetes.io/exclude-from-external-load-balancers";
-
   private Eligibility() {}
 
   public static boolean isSelected(Node node, Pool pool) {
     Map<String, String> labels = node.getMetadata().getLabels();
     return labels.entrySet().containsAll(pool.spec().announcement().nodeSelector().entrySet())
-        && !labels.containsKey(EXCLUSION_LABEL)
+        && !labels.containsKey(Names.EXCLUSION_LABEL)
         && Stream.ofNullable(node.getStatus())
             .flatMap(status -> status.getConditions().stream())
             .noneMatch(

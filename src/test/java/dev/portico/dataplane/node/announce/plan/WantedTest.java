@@ -6,6 +6,7 @@ import dev.portico.address.plan.AddressUse;
 import dev.portico.address.plan.IpAddress;
 import dev.portico.address.plan.Pools;
 import dev.portico.api.AddressPool;
+import dev.portico.api.Names;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.Node;
@@ -78,7 +79,7 @@ class WantedTest {
         "STANDBY|{metadata: {name: a, labels: {edge: 'yes'}}}",
         "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'no'}}}",
         "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'yes', "
-            + Eligibility.EXCLUSION_LABEL
+            + Names.EXCLUSION_LABEL
             + ": ''}}}",
         "NOT_SELECTED|{metadata: {name: a, labels: {edge: 'yes'}},"
             + " status: {conditions: [{type: NetworkUnavailable, status: 'True'}]}}"
