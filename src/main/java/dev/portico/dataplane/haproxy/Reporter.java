@@ -2,13 +2,13 @@ package dev.portico.dataplane.haproxy;
 
 import dev.portico.api.HaproxyReport;
 import dev.portico.kube.client.ApiException;
+import dev.portico.kube.client.Patches;
 import dev.portico.kube.client.Threads;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
@@ -45,11 +45,7 @@ final class Reporter implements AutoCloseable {
   /** Each pod is the manager of its own key, so none overwrites another's. */
   static Consumer<HaproxyReport> toConfigMap(KubernetesClient client, DataPlane.Identity pod) {
     PatchContext apply =
-        new PatchContext.Builder()
-            .withPatchType(PatchType.SERVER_SIDE_APPLY)
-            .withFieldManager(pod.podName())
-            .withForce(true)
-            .build();
+        Patches.forcedApply(pod.podName());
     return report -> {
       ConfigMap entry =
           new ConfigMapBuilder()

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.Patches;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;
@@ -153,10 +154,6 @@ public final class ApiWriter {
   }
 
   private static PatchContext forced() {
-    return new PatchContext.Builder()
-        .withPatchType(PatchType.SERVER_SIDE_APPLY)
-        .withFieldManager(Names.FIELD_MANAGER)
-        .withForce(true)
-        .build();
+    return Patches.forcedApply(Names.FIELD_MANAGER);
   }
 }

@@ -2,6 +2,7 @@ package dev.portico.dataplane.haproxy.process;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.portico.kube.client.Threads;
 import java.io.BufferedReader;
 import java.io.IOException;
 import org.jboss.logging.Logger;
@@ -20,8 +21,7 @@ final class Alerts {
 
   Alerts(Process process) {
     this.process = process;
-    reader = new Thread(this::read, "haproxy-" + process.pid());
-    reader.setDaemon(true);
+    reader = Threads.named("haproxy-" + process.pid()).newThread(this::read);
     reader.start();
   }
 

@@ -6,13 +6,13 @@ import dev.portico.dataplane.node.announce.plan.Report;
 import dev.portico.dataplane.node.announce.plan.Roll;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiFailure;
+import dev.portico.kube.client.Patches;
 import dev.portico.kube.client.Threads;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -62,11 +62,7 @@ public final class Leases {
 
   /** For server-side apply. */
   public static PatchContext applying() {
-    return new PatchContext.Builder()
-        .withPatchType(PatchType.SERVER_SIDE_APPLY)
-        .withFieldManager(FIELD_MANAGER)
-        .withForce(true)
-        .build();
+    return Patches.forcedApply(FIELD_MANAGER);
   }
 
   Peers peers(long now) {
