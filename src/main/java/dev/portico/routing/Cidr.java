@@ -19,11 +19,7 @@ public record Cidr(InetAddress network, int bits) implements Comparable<Cidr> {
     for (int bit = bits; bit < bytes.length * 8; bit++) {
       bytes[bit / 8] &= (byte) ~(0x80 >> (bit % 8));
     }
-    try {
-      network = InetAddress.getByAddress(bytes);
-    } catch (UnknownHostException e) {
-      throw new IllegalStateException("The bytes came from an address", e);
-    }
+    network = addressOf(bytes);
   }
 
   /** A bare address is a range of one. */
@@ -54,6 +50,14 @@ public record Cidr(InetAddress network, int bits) implements Comparable<Cidr> {
       return Optional.of(InetAddress.getByName(ipv4 ? text : "[" + text + "]"));
     } catch (UnknownHostException e) {
       return Optional.empty();
+    }
+  }
+
+  public static InetAddress addressOf(byte[] bytes) {
+    try {
+      return InetAddress.getByAddress(bytes);
+    } catch (UnknownHostException e) {
+      throw new IllegalStateException("An address has 4 or 16 bytes", e);
     }
   }
 

@@ -3,7 +3,6 @@ package dev.portico.dataplane.node.plan;
 import dev.portico.address.plan.Ipv6Text;
 import dev.portico.routing.Cidr;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.HexFormat;
 import java.util.Optional;
 
@@ -27,11 +26,7 @@ public record Ip(String digits) implements Comparable<Ip> {
   }
 
   public InetAddress address() {
-    try {
-      return InetAddress.getByAddress(HexFormat.of().parseHex(digits));
-    } catch (UnknownHostException e) {
-      throw new IllegalStateException("The digits came from an address", e);
-    }
+    return Cidr.addressOf(HexFormat.of().parseHex(digits));
   }
 
   /** The range that holds only this address. */

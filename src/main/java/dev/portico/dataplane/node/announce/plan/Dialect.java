@@ -1,10 +1,10 @@
 package dev.portico.dataplane.node.announce.plan;
 
+import dev.portico.routing.Cidr;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Inet4Address;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
@@ -132,10 +132,6 @@ public enum Dialect {
   }
 
   private static InetAddress address(byte[] message, int from, int to) {
-    try {
-      return InetAddress.getByAddress(Arrays.copyOfRange(message, from, to));
-    } catch (UnknownHostException e) {
-      throw new IllegalStateException("An address has 4 or 16 bytes", e);
-    }
+    return Cidr.addressOf(Arrays.copyOfRange(message, from, to));
   }
 }
