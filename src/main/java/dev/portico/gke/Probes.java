@@ -2,11 +2,11 @@ package dev.portico.gke;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Age;
 import dev.portico.api.Backend.Protocol;
 import dev.portico.api.HealthCheck;
 import dev.portico.api.HealthCheck.Readiness;
 import dev.portico.api.HealthCheck.Request;
-import dev.portico.api.ObjectKey;
 import dev.portico.routing.CheckPath;
 import dev.portico.routing.ClusterView;
 import dev.portico.routing.Parsed;
@@ -47,11 +47,7 @@ public final class Probes {
     this.pods =
         cluster.pods(service.getMetadata().getNamespace()).stream()
             .filter(pod -> isLive(pod) && selects(service, pod))
-            .sorted(
-                Comparator.comparing(
-                        (Pod pod) ->
-                            requireNonNullElse(pod.getMetadata().getCreationTimestamp(), ""))
-                    .thenComparing(ObjectKey::of))
+            .sorted(Comparator.comparing(Age::of))
             .toList();
     this.targetPort = requireNonNullElse(port.getTargetPort(), new IntOrString(port.getPort()));
     this.protocol = protocol;

@@ -2,6 +2,7 @@ package dev.portico.address.plan;
 
 import dev.portico.api.AddressPool;
 import dev.portico.api.AddressPoolStatus;
+import dev.portico.api.Age;
 import dev.portico.api.Problem;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Service;

@@ -2,6 +2,7 @@ package dev.portico.address.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Age;
 import dev.portico.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.LoadBalancerStatus;

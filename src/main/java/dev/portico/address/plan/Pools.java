@@ -1,6 +1,7 @@
 package dev.portico.address.plan;
 
 import dev.portico.api.AddressPool;
+import dev.portico.api.Age;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;

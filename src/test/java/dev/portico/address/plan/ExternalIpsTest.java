@@ -3,6 +3,7 @@ package dev.portico.address.plan;
 import static dev.portico.testing.PoolManifests.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.Age;
 import dev.portico.api.NodeAgent;
 import dev.portico.api.NodeAgentNames;
 import dev.portico.api.ObjectKey;

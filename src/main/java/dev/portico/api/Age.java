@@ -1,8 +1,7 @@
-package dev.portico.address.plan;
+package dev.portico.api;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.Comparator;
 
