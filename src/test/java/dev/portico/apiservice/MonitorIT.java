@@ -394,17 +394,9 @@ class MonitorIT {
   })
   void theOperatorMayWriteOnlyTheStatus(String verb, String subresource, String allowed) {
     String answer =
-        CLUSTER
-            .kubectl(
-                "",
-                "auth",
-                "can-i",
-                verb,
-                "apiservices.apiregistration.k8s.io",
-                "--subresource=" + subresource,
-                "--as=system:serviceaccount:portico-system:portico-operator")
-            .output();
-    assertThat(answer.strip()).endsWith(allowed);
+        CLUSTER.canI(
+            "operator", verb, "apiservices.apiregistration.k8s.io", "--subresource=" + subresource);
+    assertThat(answer).endsWith(allowed);
   }
 
   private static Supplier<List<Request>> recordWrites() {

@@ -42,18 +42,8 @@ class AccessIT {
   })
   void rightsAreNoWiderThanNeeded(
       String account, String verb, String resource, String namespace, String allowed) {
-    String answer =
-        CLUSTER
-            .kubectl(
-                "",
-                "auth",
-                "can-i",
-                verb,
-                resource,
-                "--namespace=" + namespace,
-                "--as=system:serviceaccount:portico-system:portico-" + account)
-            .output();
+    String answer = CLUSTER.canI(account, verb, resource, "--namespace=" + namespace);
 
-    assertThat(answer.strip()).endsWith(allowed);
+    assertThat(answer).endsWith(allowed);
   }
 }

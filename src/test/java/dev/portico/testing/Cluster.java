@@ -178,6 +178,12 @@ public record Cluster(KubernetesClient client, Path kubeconfig) {
         .getItems();
   }
 
+  /** What `kubectl auth can-i` says about one of Portico's accounts, such as "operator". */
+  public String canI(String account, String verb, String resource, String option) {
+    String as = "--as=system:serviceaccount:portico-system:portico-" + account;
+    return kubectl("", "auth", "can-i", verb, resource, option, as).output().strip();
+  }
+
   public Processes.Result kubectl(String input, String... arguments) {
     return Processes.run(
         input,

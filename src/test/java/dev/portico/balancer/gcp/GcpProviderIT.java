@@ -325,18 +325,8 @@ class GcpProviderIT {
   })
   void rightsAreNoWiderThanNeeded(
       String account, String verb, String resource, String namespace, String allowed) {
-    String answer =
-        CLUSTER
-            .kubectl(
-                "",
-                "auth",
-                "can-i",
-                verb,
-                resource,
-                "--namespace=" + namespace,
-                "--as=system:serviceaccount:portico-system:portico-" + account)
-            .output();
-    assertThat(answer.strip()).isEqualTo(allowed);
+    String answer = CLUSTER.canI(account, verb, resource, "--namespace=" + namespace);
+    assertThat(answer).isEqualTo(allowed);
   }
 
   private static TestIngress ingress(String namespaceAndClass, String name, String service) {
