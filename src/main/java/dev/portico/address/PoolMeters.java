@@ -1,9 +1,9 @@
 package dev.portico.address;
 
-import dev.portico.address.plan.IpAddress;
 import dev.portico.api.AddressPool;
 import dev.portico.api.AddressPoolStatus;
 import dev.portico.kube.watch.WatchCache;
+import dev.portico.routing.Family;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
@@ -27,8 +27,8 @@ final class PoolMeters {
   void refresh() {
     List<MultiGauge.Row<?>> rows = new ArrayList<>();
     for (AddressPool pool : pools.list()) {
-      addRows(rows, pool, IpAddress.Family.IPV4, pool.statusOrEmpty().ipv4());
-      addRows(rows, pool, IpAddress.Family.IPV6, pool.statusOrEmpty().ipv6());
+      addRows(rows, pool, Family.IPV4, pool.statusOrEmpty().ipv4());
+      addRows(rows, pool, Family.IPV6, pool.statusOrEmpty().ipv6());
     }
     addresses.register(rows, true);
   }
@@ -36,7 +36,7 @@ final class PoolMeters {
   private static void addRows(
       List<MultiGauge.Row<?>> rows,
       AddressPool pool,
-      IpAddress.Family family,
+      Family family,
       AddressPoolStatus.@Nullable Usage usage) {
     if (usage != null) {
       Tags tags = Tags.of("pool", pool.getMetadata().getName(), "family", family.toString());

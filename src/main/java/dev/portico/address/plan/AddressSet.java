@@ -1,5 +1,6 @@
 package dev.portico.address.plan;
 
+import dev.portico.routing.Family;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -62,7 +63,7 @@ public record AddressSet(List<AddressRange> ranges) {
     return ranges.stream().findFirst().map(AddressRange::first);
   }
 
-  public AddressSet only(IpAddress.Family family) {
+  public AddressSet only(Family family) {
     return new AddressSet(
         ranges.stream().filter(range -> range.first().family() == family).toList());
   }

@@ -6,6 +6,7 @@ import dev.portico.api.AddressPoolNames;
 import dev.portico.api.AddressPoolReason;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -70,7 +71,7 @@ final class Assignment {
         .collect(Collectors.joining(" and ", "The Service has ", "."));
   }
 
-  private void settle(IpAddress.Family family, List<Problem> absentFamilies) {
+  private void settle(Family family, List<Problem> absentFamilies) {
     Optional<IpAddress> held = held(family);
     if (request.problems().isEmpty()
         && !user.service().isMarkedForDeletion()
@@ -88,7 +89,7 @@ final class Assignment {
     held.ifPresent(this::keep);
   }
 
-  private Optional<IpAddress> held(IpAddress.Family family) {
+  private Optional<IpAddress> held(Family family) {
     return user.use().balanced().stream()
         .filter(address -> address.family() == family && isFirstHolder(address))
         .findFirst();

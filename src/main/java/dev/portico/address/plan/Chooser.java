@@ -6,6 +6,7 @@ import dev.portico.api.AddressPoolReason;
 import dev.portico.api.AddressPoolSpec;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
+import dev.portico.routing.Family;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +27,7 @@ record Chooser(User user, Request request, List<PoolState> pools, Users users) {
 
   record Refused(Problem problem) implements Choice {}
 
-  Choice choose(IpAddress.Family family) {
+  Choice choose(Family family) {
     Optional<IpAddress> address = request.address(family);
     if (request.pool().isEmpty()) {
       return address.isPresent() ? exactly(address.get(), pools) : automatically(family);
@@ -58,7 +59,7 @@ record Chooser(User user, Request request, List<PoolState> pools, Users users) {
   }
 
   /** A pool that names the namespace comes before one that is open to all. */
-  private Choice automatically(IpAddress.Family family) {
+  private Choice automatically(Family family) {
     return from(
         pools.stream()
             .filter(each -> isAutomatic(each) && mayUse(each))
@@ -68,7 +69,7 @@ record Chooser(User user, Request request, List<PoolState> pools, Users users) {
         Field.of(user.service(), ""));
   }
 
-  private Choice from(List<PoolState> allowed, IpAddress.Family family, Field field) {
+  private Choice from(List<PoolState> allowed, Family family, Field field) {
     List<PoolState> candidates = allowed.stream().filter(each -> each.offers(family)).toList();
     if (candidates.isEmpty()) {
       String fault =
@@ -103,7 +104,7 @@ record Chooser(User user, Request request, List<PoolState> pools, Users users) {
         .orElseGet(() -> exhausted(candidates, family, field));
   }
 
-  private static Choice exhausted(List<PoolState> full, IpAddress.Family family, Field field) {
+  private static Choice exhausted(List<PoolState> full, Family family, Field field) {
     String names = full.stream().map(each -> each.pool.name()).collect(Collectors.joining(", "));
     return new Refused(
         AddressPoolReason.POOL_EXHAUSTED.at(

@@ -1,6 +1,7 @@
 package dev.portico.address.plan;
 
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.util.Comparator;
@@ -12,29 +13,6 @@ public record IpAddress(Family family, BigInteger value) implements Comparable<I
   private static final Comparator<IpAddress> ORDER =
       Comparator.comparing(IpAddress::family).thenComparing(IpAddress::value);
 
-  /** Its text is the one in a Service's ipFamilies. */
-  public enum Family {
-    IPV4("IPv4", 32),
-    IPV6("IPv6", 128);
-
-    private final String text;
-    private final int bits;
-
-    Family(String text, int bits) {
-      this.text = text;
-      this.bits = bits;
-    }
-
-    public int bits() {
-      return bits;
-    }
-
-    @Override
-    public String toString() {
-      return text;
-    }
-  }
-
   public IpAddress {
     if (value.signum() < 0 || value.bitLength() > family.bits()) {
       throw new IllegalArgumentException("Not an " + family + " address: " + value);
@@ -42,8 +20,7 @@ public record IpAddress(Family family, BigInteger value) implements Comparable<I
   }
 
   public static IpAddress of(InetAddress address) {
-    byte[] bytes = address.getAddress();
-    return new IpAddress(bytes.length == 4 ? Family.IPV4 : Family.IPV6, new BigInteger(1, bytes));
+    return new IpAddress(Family.of(address), new BigInteger(1, address.getAddress()));
   }
 
   /** An address literal. Never asks DNS. */

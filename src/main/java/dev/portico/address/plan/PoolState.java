@@ -11,6 +11,7 @@ import dev.portico.api.Problem;
 import dev.portico.api.Prose;
 import dev.portico.api.Reason;
 import dev.portico.api.StatusCondition;
+import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.Service;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -84,7 +85,7 @@ final class PoolState {
     return offered.contains(address);
   }
 
-  boolean offers(IpAddress.Family family) {
+  boolean offers(Family family) {
     return !offered.only(family).isEmpty();
   }
 
@@ -116,8 +117,8 @@ final class PoolState {
         new AddressPoolStatus(
             pool.addresses().texts(),
             taken.size().longValueExact(),
-            usage(IpAddress.Family.IPV4, taken),
-            usage(IpAddress.Family.IPV6, taken),
+            usage(Family.IPV4, taken),
+            usage(Family.IPV6, taken),
             external.isEmpty()
                 ? null
                 : new AddressPoolStatus.ExternalRanges(
@@ -128,7 +129,7 @@ final class PoolState {
             conditions.build()));
   }
 
-  private AddressPoolStatus.@Nullable Usage usage(IpAddress.Family family, AddressSet taken) {
+  private AddressPoolStatus.@Nullable Usage usage(Family family, AddressSet taken) {
     return pool.addresses().only(family).isEmpty()
         ? null
         : new AddressPoolStatus.Usage(

@@ -6,6 +6,7 @@ import dev.portico.api.AddressPoolNames;
 import dev.portico.api.AddressPoolReason;
 import dev.portico.api.Field;
 import dev.portico.api.Problem;
+import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.ServiceSpec;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import java.util.Optional;
  * @param problems if there are any, the rest is incomplete
  */
 record Request(
-    List<IpAddress.Family> families,
+    List<Family> families,
     boolean needsAll,
     Optional<String> pool,
     List<IpAddress> addresses,
@@ -33,11 +34,11 @@ record Request(
   static Request of(Service service) {
     ServiceSpec spec = service.getSpec();
     Map<String, String> annotations = service.getMetadata().getAnnotations();
-    List<IpAddress.Family> families =
+    List<Family> families =
         spec.getIpFamilies().isEmpty()
-            ? List.of(IpAddress.Family.IPV4)
+            ? List.of(Family.IPV4)
             : spec.getIpFamilies().stream()
-                .map(name -> name.equals("IPv6") ? IpAddress.Family.IPV6 : IpAddress.Family.IPV4)
+                .map(name -> name.equals("IPv6") ? Family.IPV6 : Family.IPV4)
                 .toList();
     String annotated = annotations.get(AddressPoolNames.ADDRESSES_ANNOTATION);
     String legacy = requireNonNullElse(spec.getLoadBalancerIP(), "");
@@ -71,7 +72,7 @@ record Request(
         List.copyOf(problems));
   }
 
-  Optional<IpAddress> address(IpAddress.Family family) {
+  Optional<IpAddress> address(Family family) {
     return addresses.stream().filter(address -> address.family() == family).findFirst();
   }
 
@@ -80,8 +81,8 @@ record Request(
   }
 
   private static List<IpAddress> parse(
-      String text, List<IpAddress.Family> families, Field field, List<Problem> problems) {
-    Map<IpAddress.Family, IpAddress> addresses = new EnumMap<>(IpAddress.Family.class);
+      String text, List<Family> families, Field field, List<Problem> problems) {
+    Map<Family, IpAddress> addresses = new EnumMap<>(Family.class);
     for (String item : text.split(",", -1)) {
       IpAddress address = IpAddress.parse(item.strip()).orElse(null);
       String fault;

@@ -2,6 +2,7 @@ package dev.portico.address.plan;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.routing.Family;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -74,8 +75,8 @@ class AddressSetTest {
   private static AddressSet any(Random random) {
     List<AddressRange> ranges = new ArrayList<>();
     for (int count = random.nextInt(8); count > 0; count--) {
-      IpAddress.Family family =
-          random.nextBoolean() ? IpAddress.Family.IPV4 : IpAddress.Family.IPV6;
+      Family family =
+          random.nextBoolean() ? Family.IPV4 : Family.IPV6;
       BigInteger top = BigInteger.ONE.shiftLeft(family.bits()).subtract(BigInteger.valueOf(16));
       IpAddress base = new IpAddress(family, random.nextBoolean() ? BigInteger.ZERO : top);
       int first = random.nextInt(16);

@@ -5,7 +5,7 @@ import dev.portico.dataplane.node.conntrack.Conntrack;
 import dev.portico.dataplane.node.iptables.Backend;
 import dev.portico.dataplane.node.iptables.Iptables;
 import dev.portico.dataplane.node.iptables.plan.Purge;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

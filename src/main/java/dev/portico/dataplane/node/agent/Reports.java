@@ -3,8 +3,8 @@ package dev.portico.dataplane.node.agent;
 import dev.portico.api.Field;
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.NodeCaches;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.kube.reconcile.Events;
+import dev.portico.routing.Family;
 
 /** Tells a Service's owner what this node cannot do for it. */
 record Reports(NodeCaches caches, Events events) {

@@ -4,7 +4,7 @@ import dev.portico.address.plan.AddressUse;
 import dev.portico.dataplane.node.Programs;
 import dev.portico.dataplane.node.announce.plan.GuardRules;
 import dev.portico.dataplane.node.iptables.Backend;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;

@@ -8,7 +8,7 @@ import dev.portico.dataplane.node.announce.plan.Survey;
 import dev.portico.dataplane.node.announce.plan.Survey.Placement;
 import dev.portico.dataplane.node.announce.plan.Wanted;
 import dev.portico.dataplane.node.iptables.Backend;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;

@@ -2,10 +2,10 @@ package dev.portico.dataplane.node.conntrack;
 
 import dev.portico.dataplane.node.Programs;
 import dev.portico.dataplane.node.iptables.plan.Marks;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.UdpFlows;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -2,7 +2,6 @@ package dev.portico.dataplane.node.conntrack;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.LocalAddresses;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.NodeProfile;
@@ -10,6 +9,7 @@ import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.UdpFlows;
 import dev.portico.kube.client.Backoff;
 import dev.portico.kube.client.Threads;
+import dev.portico.routing.Family;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;

@@ -3,7 +3,7 @@ package dev.portico.dataplane.node.iptables;
 import dev.portico.dataplane.node.iptables.plan.Frame;
 import dev.portico.dataplane.node.iptables.plan.Saved;
 import dev.portico.dataplane.node.iptables.plan.Table;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

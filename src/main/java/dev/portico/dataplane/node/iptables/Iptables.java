@@ -5,7 +5,7 @@ import dev.portico.dataplane.node.iptables.plan.Frame;
 import dev.portico.dataplane.node.iptables.plan.Saved;
 import dev.portico.dataplane.node.iptables.plan.Script;
 import dev.portico.dataplane.node.iptables.plan.Table;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import dev.portico.dataplane.node.iptables.plan.Mirror;
 import dev.portico.dataplane.node.iptables.plan.Ruleset;
 import dev.portico.dataplane.node.iptables.plan.Script;
 import dev.portico.dataplane.node.iptables.plan.Table;
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointHints;

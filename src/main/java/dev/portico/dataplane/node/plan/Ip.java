@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.plan;
 
 import dev.portico.address.plan.Ipv6Text;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.net.InetAddress;
 import java.util.HexFormat;
 import java.util.Optional;

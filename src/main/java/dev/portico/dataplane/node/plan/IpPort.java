@@ -1,5 +1,7 @@
 package dev.portico.dataplane.node.plan;
 
+import dev.portico.routing.Family;
+
 /** One end of a connection. */
 public record IpPort(Ip ip, int port) implements Comparable<IpPort> {
   @Override

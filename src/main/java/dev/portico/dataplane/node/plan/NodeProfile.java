@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.plan;
 
 import dev.portico.api.Names;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeAddress;
 import io.fabric8.kubernetes.api.model.NodeSpec;

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.plan;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.util.List;
 import java.util.Optional;
 

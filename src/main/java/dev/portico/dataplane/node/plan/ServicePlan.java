@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.ClientIPConfig;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.Service;

@@ -2,10 +2,10 @@ package dev.portico.dataplane.node.iptables.plan;
 
 import static dev.portico.dataplane.node.iptables.plan.Syntax.rule;
 
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Mode;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

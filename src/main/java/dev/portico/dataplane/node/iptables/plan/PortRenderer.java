@@ -4,13 +4,13 @@ import static dev.portico.dataplane.node.iptables.plan.Syntax.rule;
 
 import dev.portico.api.Names;
 import dev.portico.dataplane.node.plan.Choice;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.Protocol;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

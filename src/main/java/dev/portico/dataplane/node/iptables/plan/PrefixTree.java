@@ -1,6 +1,6 @@
 package dev.portico.dataplane.node.iptables.plan;
 
-import dev.portico.dataplane.node.plan.Family;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

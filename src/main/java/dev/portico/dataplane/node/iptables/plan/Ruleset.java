@@ -3,8 +3,8 @@ package dev.portico.dataplane.node.iptables.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.ObjectKey;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.NodeProfile;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;

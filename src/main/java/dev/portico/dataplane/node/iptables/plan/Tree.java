@@ -1,9 +1,9 @@
 package dev.portico.dataplane.node.iptables.plan;
 
 import dev.portico.api.Names;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.Protocol;
+import dev.portico.routing.Family;
 import java.util.HexFormat;
 import java.util.List;
 

@@ -2,7 +2,6 @@ package dev.portico.dataplane.node.iptables.plan;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.plan.Choice;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.Mode;
@@ -10,6 +9,7 @@ import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.Protocol;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.ObjectKey;
 import dev.portico.dataplane.node.plan.Choice;
-import dev.portico.dataplane.node.plan.Family;
 import dev.portico.dataplane.node.plan.Ip;
 import dev.portico.dataplane.node.plan.IpPort;
 import dev.portico.dataplane.node.plan.NodeProfile;
 import dev.portico.dataplane.node.plan.PortPlan;
 import dev.portico.dataplane.node.plan.Protocol;
 import dev.portico.dataplane.node.plan.TestService;
+import dev.portico.routing.Family;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;

@@ -1,12 +1,11 @@
-package dev.portico.dataplane.node.plan;
+package dev.portico.routing;
 
-import dev.portico.routing.Cidr;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.List;
 
-/** An IP family. Each has its own rules, and nothing translates between them. */
+/** An IP family. Each has its own addresses and rules, and nothing translates between them. */
 public enum Family {
   IPV4("IPv4", "0.0.0.0/0"),
   IPV6("IPv6", "::/0");
