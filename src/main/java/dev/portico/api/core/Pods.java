@@ -9,7 +9,7 @@ import java.util.Set;
 public final class Pods {
   private static final Set<String> STARTING = Set.of("ContainerCreating", "PodInitializing");
   private static final Set<String> PULL_FAILURES =
-      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName");
+      Set.of("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull");
 
   private Pods() {}
 

@@ -81,7 +81,7 @@ final class EndpointSlices {
       EndpointConditions state =
           requireNonNullElse(entry.getConditions(), new EndpointConditions());
       boolean ready = requireNonNullElse(state.getReady(), true);
-      boolean serving = requireNonNullElse(state.getServing(), ready);
+      boolean serving = requireNonNullElse(state.getServing(), true);
       boolean terminating = requireNonNullElse(state.getTerminating(), false);
       ObjectReference pod = entry.getTargetRef();
       if (terminating ? serving : ready) {

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Names;
 import dev.portico.api.NodeAgentNames;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Service;
@@ -33,7 +34,7 @@ final class AgentPruning {
   }
 
   static void slice(EndpointSlice slice) {
-    slim(slice.getMetadata(), NodeCaches.SERVICE_NAME_LABEL, NodeCaches.TRIGGER_TIME_ANNOTATION);
+    slim(slice.getMetadata(), Names.SERVICE_NAME_LABEL, NodeCaches.TRIGGER_TIME_ANNOTATION);
     slice.getMetadata().setUid(null);
     slice.getMetadata().setCreationTimestamp(null);
     slice.setAdditionalProperties(Map.of());

@@ -28,7 +28,6 @@ public record NodeCaches(
   public static final String TRIGGER_TIME_ANNOTATION =
       "endpoints.kubernetes.io/last-change-trigger-time";
 
-  static final String SERVICE_NAME_LABEL = Names.SERVICE_NAME_LABEL;
 
   public static NodeCaches addTo(Watches watches, String nodeName) {
     WatchCache<EndpointSlice> slices =

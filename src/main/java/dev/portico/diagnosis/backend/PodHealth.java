@@ -66,7 +66,7 @@ public final class PodHealth {
     Optional<ContainerStateWaiting> waiting =
         Optional.ofNullable(container.getState()).map(ContainerState::getWaiting);
     String reason = waiting.map(ContainerStateWaiting::getReason).orElse("");
-    if (Pods.isPullFailure(reason) || reason.equals("ErrImageNeverPull")) {
+    if (Pods.isPullFailure(reason)) {
       return Optional.of(
           broken(
               pod,

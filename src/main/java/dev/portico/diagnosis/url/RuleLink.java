@@ -14,6 +14,7 @@ import dev.portico.diagnosis.Words;
 import dev.portico.diagnosis.backend.BackendLinks;
 import dev.portico.report.Link;
 import dev.portico.report.ServedBackend;
+import dev.portico.routing.Cidr;
 import dev.portico.routing.Host;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.Policy;
@@ -45,6 +46,7 @@ final class RuleLink {
   private final Front front;
   private final Question question;
   private final Url url;
+  private final OwnAnswers answers;
   private final List<Route> matching;
 
   RuleLink(Viewpoint view, Routing routing, Front front, Question question) {
@@ -53,6 +55,7 @@ final class RuleLink {
     this.front = front;
     this.question = question;
     this.url = question.url();
+    answers = OwnAnswers.of(front);
     matching =
         routes(url.candidates())
             .filter(route -> route.match().matches(url.path()))
@@ -62,8 +65,8 @@ final class RuleLink {
 
   Result won(Route winner) {
     Optional<ServedBackend> backend = front.backend(winner);
-    Optional<Link> refusal = refusal(winner.policy(), winner.table());
-    Optional<Integer> status = refusal.map(unused -> 403).or(() -> redirect(winner.policy()));
+    Optional<Link> refusal = httpRefusal(winner).or(() -> sourceRefusal(winner));
+    Optional<Integer> status = refusal.map(unused -> 403).or(() -> redirect(winner));
     List<String> details = new ArrayList<>(effects(winner));
     details.addAll(
         Words.few(
@@ -77,6 +80,10 @@ final class RuleLink {
             .map(fault -> fault.with(List.of(GOES_BY + describe(winner))))
             .orElseGet(() -> Link.ok(NAME, describe(winner)))
             .with(details);
+    if (answers.cloud() && httpRefusal(winner).isPresent()) {
+      // Nothing listens on port 80.
+      return new Result(List.of(rule), Optional.empty(), Optional.empty());
+    }
     if (backend.isPresent()) {
       return new Result(List.of(rule), status, backend);
     }
@@ -85,7 +92,7 @@ final class RuleLink {
         closed.name().equals(NAME) && rule.state() == Link.State.OK
             ? List.of(closed.with(List.of(GOES_BY + describe(winner))).with(details))
             : List.of(rule, closed),
-        status.or(() -> Optional.of(503)),
+        status.or(() -> Optional.of(answers.unavailable())),
         backend);
   }
 
@@ -106,13 +113,13 @@ final class RuleLink {
                       "DefaultBackendUnavailable",
                       "The class's default backend cannot be used.",
                       "Run `portico status` for the class's problem.")),
-              Optional.of(503),
+              Optional.of(answers.unavailable()),
               Optional.empty());
     }
     Link rule = displaced.or(this::noPath).orElseGet(unknownHost);
     return new Result(
         List.of(rule),
-        Optional.of(404).filter(unused -> front.spec().isPresent()),
+        Optional.of(answers.unmatched()).filter(unused -> front.spec().isPresent()),
         Optional.empty());
   }
 
@@ -201,43 +208,53 @@ final class RuleLink {
         : "its match is less exact";
   }
 
-  private Optional<Link> refusal(Policy policy, ObjectKey table) {
-    if (!url.secure() && policy.plainHttp() == RouteTableSpec.PlainHttp.REFUSE) {
-      return Optional.of(
-          Link.broken(
-              NAME,
-              "HttpRefused",
-              "Ingress " + table + " has plain HTTP turned off.",
-              "Use https, or remove its annotation kubernetes.io/ingress.allow-http."));
-    }
+  private Optional<Link> httpRefusal(Route route) {
+    return Optional.of(
+            Link.broken(
+                NAME,
+                "HttpRefused",
+                "Ingress " + route.table() + " has plain HTTP turned off.",
+                "Use https, or remove its annotation kubernetes.io/ingress.allow-http."))
+        .filter(unused -> applies(RouteTableSpec.PlainHttp.REFUSE, route));
+  }
+
+  private Optional<Link> sourceRefusal(Route route) {
+    List<Cidr> ranges = route.policy().sourceRanges();
     return question
         .client()
         .filter(
             client ->
-                !policy.sourceRanges().isEmpty()
-                    && policy.sourceRanges().stream().noneMatch(range -> range.contains(client)))
+                !ranges.isEmpty() && ranges.stream().noneMatch(range -> range.contains(client)))
         .map(
             client ->
                 Link.broken(
                     NAME,
                     "SourceNotAllowed",
-                    "Ingress " + table + " does not admit " + client.getHostAddress() + ".",
+                    "Ingress " + route.table() + " does not admit " + client.getHostAddress() + ".",
                     "Add it to the annotation portico.dev/source-ranges."));
   }
 
-  private Optional<Integer> redirect(Policy policy) {
-    return Optional.of(policy.redirectCode())
-        .filter(
-            unused ->
-                !url.secure()
-                    && policy.plainHttp() == RouteTableSpec.PlainHttp.REDIRECT
-                    && !url.path().startsWith(Policy.ACME_CHALLENGES));
+  private Optional<Integer> redirect(Route route) {
+    return Optional.of(route.policy().redirectCode())
+        .filter(unused -> applies(RouteTableSpec.PlainHttp.REDIRECT, route));
+  }
+
+  private boolean applies(RouteTableSpec.PlainHttp treatment, Route route) {
+    return !url.secure() && route.policy().plainHttp() == treatment && !isSparedChallenge(route);
+  }
+
+  /** HAProxy goes by the request. The cloud spares only routes, and only from its redirect. */
+  private boolean isSparedChallenge(Route route) {
+    return answers.cloud()
+        ? route.policy().plainHttp() == RouteTableSpec.PlainHttp.REDIRECT
+            && (route.match().path().stem() + "/").startsWith(Policy.ACME_CHALLENGES)
+        : url.path().startsWith(Policy.ACME_CHALLENGES);
   }
 
   private List<String> effects(Route route) {
     Policy policy = route.policy();
     List<String> effects = new ArrayList<>();
-    redirect(policy)
+    redirect(route)
         .ifPresent(code -> effects.add("redirects to https, from where the chain goes on"));
     if (!policy.sourceRanges().isEmpty()) {
       effects.add("admits only " + Words.join(policy.sourceRanges()));

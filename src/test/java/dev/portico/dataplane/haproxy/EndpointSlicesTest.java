@@ -28,6 +28,14 @@ class EndpointSlicesTest {
   }
 
   @Test
+  void aTerminatingEndpointServesUnlessItSaysOtherwise() {
+    Endpoint leaving = pod("a", "192.0.2.1", false, true, true);
+    leaving.getConditions().setServing(null);
+
+    assertThat(usable(true, slice(leaving))).containsExactly("192.0.2.1:8080");
+  }
+
+  @Test
   void aDualStackPodCountsOnce() {
     EndpointSlice four = slice(pod("a", "192.0.2.1", true, true, false));
     EndpointSlice six =

@@ -312,6 +312,7 @@ class UrlChainTest {
         .containsExactly("rule SourceNotAllowed", 403);
     cluster.put(web().tls("tls").annotated("kubernetes.io/ingress.allow-http", "false"));
     assertThat(cause(explain("shop.test"))).isEqualTo("rule HttpRefused");
+    assertThat(explain("shop.test/.well-known/acme-challenge/a").status()).isNull();
   }
 
   @Test
