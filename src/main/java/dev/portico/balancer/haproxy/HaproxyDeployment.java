@@ -71,8 +71,7 @@ final class HaproxyDeployment {
         .withAffinity(placement.affinity())
         .withPriorityClassName(placement.priorityClassName())
         .withTopologySpreadConstraints(
-            spread(objects, "kubernetes.io/hostname"),
-            spread(objects, Names.ZONE_LABEL))
+            spread(objects, "kubernetes.io/hostname"), spread(objects, Names.ZONE_LABEL))
         .withNewSecurityContext()
         .withRunAsNonRoot(true)
         .withNewSeccompProfile()

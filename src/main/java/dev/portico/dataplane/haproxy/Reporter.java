@@ -44,8 +44,7 @@ final class Reporter implements AutoCloseable {
 
   /** Each pod is the manager of its own key, so none overwrites another's. */
   static Consumer<HaproxyReport> toConfigMap(KubernetesClient client, DataPlane.Identity pod) {
-    PatchContext apply =
-        Patches.forcedApply(pod.podName());
+    PatchContext apply = Patches.forcedApply(pod.podName());
     return report -> {
       ConfigMap entry =
           new ConfigMapBuilder()

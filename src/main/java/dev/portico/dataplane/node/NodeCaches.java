@@ -1,6 +1,5 @@
 package dev.portico.dataplane.node;
 
-import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.core.Slices;
 import dev.portico.kube.watch.Index;
@@ -27,7 +26,6 @@ public record NodeCaches(
   /** When the change that a slice shows took place. */
   public static final String TRIGGER_TIME_ANNOTATION =
       "endpoints.kubernetes.io/last-change-trigger-time";
-
 
   public static NodeCaches addTo(Watches watches, String nodeName) {
     WatchCache<EndpointSlice> slices =

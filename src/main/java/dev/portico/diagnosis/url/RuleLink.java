@@ -3,7 +3,6 @@ package dev.portico.diagnosis.url;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.LoadBalancerSpec;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.ProblemText;
 import dev.portico.api.Reason;

@@ -88,7 +88,9 @@ public final class UrlChain {
             .anyMatch(link -> link.name().equals(BackendLinks.ENDPOINTS) && link.reason() != null);
     return Explanation.of(url.toString(), links)
         .answering(
-            result.status().orElse(noEndpoint ? Integer.valueOf(OwnAnswers.of(front).unavailable()) : null),
+            result
+                .status()
+                .orElse(noEndpoint ? Integer.valueOf(OwnAnswers.of(front).unavailable()) : null),
             result.backend().orElse(null));
   }
 }

@@ -78,8 +78,7 @@ public final class Events implements AutoCloseable {
         sent.hasNext() && sent.next().plus(QUIET_PERIOD).isBefore(now); ) {
       sent.remove();
     }
-    Event event =
-        event(object, type, reason, message, Conditions.timestamp(now));
+    Event event = event(object, type, reason, message, Conditions.timestamp(now));
     if (recentlySent.putIfAbsent(event.getMetadata().getName(), now) == null) {
       sender.execute(() -> send(event));
     }

@@ -54,7 +54,10 @@ public record AgentPod(
       return Optional.of(
           Reason.POD_UNSCHEDULABLE.at(
               pod,
-              "node " + node + " has no room for it: " + Prose.clause(unschedulable.get().getMessage()),
+              "node "
+                  + node
+                  + " has no room for it: "
+                  + Prose.clause(unschedulable.get().getMessage()),
               "Free the node's port "
                   + Daemons.STATUS_PORT
                   + ", or change spec.resources or spec.priorityClassName of the NodeAgent"));

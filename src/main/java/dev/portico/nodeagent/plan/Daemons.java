@@ -174,7 +174,8 @@ public final class Daemons {
             fromField("POD_NAMESPACE", "metadata.namespace"),
             new EnvVar("PORTICO_STATUS_PORT", Integer.toString(STATUS_PORT), null))
         .addAllToEnv(installation.environment())
-        .withPorts(new ContainerPort(STATUS_PORT, null, STATUS_PORT, Workloads.STATUS_PORT_NAME, "TCP"))
+        .withPorts(
+            new ContainerPort(STATUS_PORT, null, STATUS_PORT, Workloads.STATUS_PORT_NAME, "TCP"))
         .withResources(
             requireNonNullElse(
                 resources,

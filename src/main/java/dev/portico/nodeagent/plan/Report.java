@@ -92,9 +92,12 @@ public final class Report {
         List.of(AgentReason.ACCEPTED, AgentReason.CONFIRMED, AgentReason.PODS_HEALTHY)) {
       conditions.add(type, Problem.about(type, problems));
     }
-    conditions.add(AgentReason.ROLLED_OUT, Problem.about(AgentReason.ROLLED_OUT, problems), rollingOut());
     conditions.add(
-        AgentReason.OLD_RULES_REMOVED, Problem.about(AgentReason.OLD_RULES_REMOVED, problems), removing());
+        AgentReason.ROLLED_OUT, Problem.about(AgentReason.ROLLED_OUT, problems), rollingOut());
+    conditions.add(
+        AgentReason.OLD_RULES_REMOVED,
+        Problem.about(AgentReason.OLD_RULES_REMOVED, problems),
+        removing());
     conditions.add(StatusCondition.READY, problems, removing().or(this::rollingOut));
     Optional<DaemonSet> agents = snapshot.agents();
     Mode mode = agents.isPresent() ? Flags.mode(agents.get()).orElse(null) : before.mode();

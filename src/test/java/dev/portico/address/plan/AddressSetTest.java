@@ -75,8 +75,7 @@ class AddressSetTest {
   private static AddressSet any(Random random) {
     List<AddressRange> ranges = new ArrayList<>();
     for (int count = random.nextInt(8); count > 0; count--) {
-      Family family =
-          random.nextBoolean() ? Family.IPV4 : Family.IPV6;
+      Family family = random.nextBoolean() ? Family.IPV4 : Family.IPV6;
       BigInteger top = BigInteger.ONE.shiftLeft(family.bits()).subtract(BigInteger.valueOf(16));
       IpAddress base = new IpAddress(family, random.nextBoolean() ? BigInteger.ZERO : top);
       int first = random.nextInt(16);
