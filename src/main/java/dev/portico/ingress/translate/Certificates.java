@@ -67,28 +67,24 @@ public final class Certificates {
       Field field = draft.field("spec.tls").item(i);
       if (requireNonNullElse(entry.getSecretName(), "").isEmpty()) {
         if (draft.rules().gcp() != null) {
-          draft
-              .problems()
-              .add(
-                  Reason.NO_EFFECT.at(
-                      field,
-                      "it names no Secret, and the cloud has no default certificate",
-                      "Add a secretName, or remove the entry"));
+          draft.report(
+              Reason.NO_EFFECT.at(
+                  field,
+                  "it names no Secret, and the cloud has no default certificate",
+                  "Add a secretName, or remove the entry"));
         }
         continue;
       }
       Set<Host> hosts = hosts(entry, field);
       room -= Math.max(hosts.size(), 1);
       if (room < 0) {
-        draft
-            .problems()
-            .add(
-                Reason.LIMIT_EXCEEDED.at(
-                    field,
-                    "spec.tls may cover "
-                        + MAX_HOSTS
-                        + " hosts, so this entry and those after it are not used",
-                    "Move them to another Ingress"));
+        draft.report(
+            Reason.LIMIT_EXCEEDED.at(
+                field,
+                "spec.tls may cover "
+                    + MAX_HOSTS
+                    + " hosts, so this entry and those after it are not used",
+                "Move them to another Ingress"));
         break;
       }
       ObjectKey secret = draft.sibling(entry.getSecretName());
@@ -139,7 +135,7 @@ public final class Certificates {
             draft.cluster().keyPairCopy(secret),
             now,
             draft.rules().gcp() == null ? otherwise : "the cloud has no certificate from it");
-    choice.problem().ifPresent(draft.problems()::add);
+    choice.problem().ifPresent(draft::report);
     return choice.keyPair();
   }
 
@@ -155,31 +151,27 @@ public final class Certificates {
       if (earlier != null) {
         hosts.remove(host);
         if (!unnamed && !earlier.equals(entry.getSecretName())) {
-          draft
-              .problems()
-              .add(
-                  Reason.CERTIFICATE_NOT_USED.at(
-                      field,
-                      host.describe()
-                          + " gets its certificate from Secret "
-                          + earlier
-                          + ", which is listed first",
-                      "Remove the host from one entry"));
+          draft.report(
+              Reason.CERTIFICATE_NOT_USED.at(
+                  field,
+                  host.describe()
+                      + " gets its certificate from Secret "
+                      + earlier
+                      + ", which is listed first",
+                  "Remove the host from one entry"));
         }
       } else {
         draft.origins().put(Slot.certificate(draft.loadBalancer(), host.name()), field);
         if (!host.isAny() && !keyPair.lists(host)) {
-          draft
-              .problems()
-              .add(
-                  Reason.CERTIFICATE_NAME_MISMATCH.at(
-                      field,
-                      "the certificate in Secret "
-                          + entry.getSecretName()
-                          + " does not list "
-                          + host
-                          + ", so clients will refuse it",
-                      "Issue one with that name among its subject alternative names"));
+          draft.report(
+              Reason.CERTIFICATE_NAME_MISMATCH.at(
+                  field,
+                  "the certificate in Secret "
+                      + entry.getSecretName()
+                      + " does not list "
+                      + host
+                      + ", so clients will refuse it",
+                  "Issue one with that name among its subject alternative names"));
         }
       }
     }

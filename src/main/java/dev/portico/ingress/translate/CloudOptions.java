@@ -27,15 +27,13 @@ final class CloudOptions {
                     "the gcp provider cannot enforce it",
                     "Replace it with a Cloud Armor policy in a BackendConfig",
                     draft.rules()));
-    unenforced.ifPresent(draft.problems()::add);
+    unenforced.ifPresent(draft::report);
     if (asked.tunnelTimeoutMillis() != null) {
-      draft
-          .problems()
-          .add(
-              Reason.NO_EFFECT.at(
-                  Field.annotation(draft.ingress(), Settings.TUNNEL_TIMEOUT),
-                  "the cloud has one timeout for responses and WebSockets",
-                  "Use " + Settings.RESPONSE_TIMEOUT + ", or timeoutSec in a BackendConfig"));
+      draft.report(
+          Reason.NO_EFFECT.at(
+              Field.annotation(draft.ingress(), Settings.TUNNEL_TIMEOUT),
+              "the cloud has one timeout for responses and WebSockets",
+              "Use " + Settings.RESPONSE_TIMEOUT + ", or timeoutSec in a BackendConfig"));
     }
     return new Settings(
         new Options(
@@ -55,13 +53,11 @@ final class CloudOptions {
     if (options.plainHttp() != PlainHttp.REDIRECT) {
       return options;
     }
-    draft
-        .problems()
-        .add(
-            Reason.NO_EFFECT.at(
-                draft.field("spec.tls"),
-                "there is no certificate, so HTTP is served without the redirect",
-                "Add one"));
+    draft.report(
+        Reason.NO_EFFECT.at(
+            draft.field("spec.tls"),
+            "there is no certificate, so HTTP is served without the redirect",
+            "Add one"));
     return options.with(PlainHttp.SERVE, options.redirectCode());
   }
 }

@@ -38,6 +38,10 @@ record Draft(
     return placement.loadBalancer();
   }
 
+  void report(Problem problem) {
+    problems.add(problem);
+  }
+
   /** An empty host is any host. */
   Optional<Host> host(@Nullable String text, Field field) {
     Optional<Host> host =
@@ -46,7 +50,7 @@ record Draft(
             : Host.parse(text)
                 .orReport(
                     fault ->
-                        problems.add(
+                        report(
                             Reason.INVALID_HOST.at(
                                 field,
                                 Field.quote(text) + " " + fault + ", so it is not served",

@@ -47,7 +47,7 @@ final class Ports {
 
   Resolution resolve(IngressBackend backend, Field field) {
     Resolution plain = resolveService(backend, field);
-    plain.problem().ifPresent(draft.problems()::add);
+    plain.problem().ifPresent(draft::report);
     Resolution resolution =
         plain
             .backend()
@@ -110,7 +110,7 @@ final class Ports {
               "the settings of this Ingress's backends are too large to store, so this one's"
                   + " requests get 503",
               "Move it to another Ingress");
-      draft.problems().add(tooLarge);
+      draft.report(tooLarge);
       return Resolution.failed(tooLarge);
     }
     room -= size;

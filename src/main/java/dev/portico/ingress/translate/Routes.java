@@ -93,13 +93,11 @@ public final class Routes {
       hosts.forEach(host -> add(host, PathMatch.FALLBACK, resolution, field));
     }
     if (rules.isEmpty() && Problem.errors(draft.problems()).isEmpty()) {
-      draft
-          .problems()
-          .add(
-              Reason.NO_ROUTES.at(
-                  draft.field("spec.rules"),
-                  "there is no path and no default backend, so nothing is routed",
-                  "Add one"));
+      draft.report(
+          Reason.NO_ROUTES.at(
+              draft.field("spec.rules"),
+              "there is no path and no default backend, so nothing is routed",
+              "Add one"));
     }
     return rules.values().stream().flatMap(ofHost -> ofHost.values().stream()).toList();
   }
@@ -125,15 +123,13 @@ public final class Routes {
   }
 
   private void pastLimit(Field first) {
-    draft
-        .problems()
-        .add(
-            Reason.LIMIT_EXCEEDED.at(
-                first,
-                "an Ingress may have "
-                    + MAX_PATHS
-                    + " paths, so this one and those after it are not served",
-                "Move them to another Ingress"));
+    draft.report(
+        Reason.LIMIT_EXCEEDED.at(
+            first,
+            "an Ingress may have "
+                + MAX_PATHS
+                + " paths, so this one and those after it are not served",
+            "Move them to another Ingress"));
   }
 
   /** A protected path that is not served is closed, or a shorter, open rule would take it. */
@@ -152,9 +148,7 @@ public final class Routes {
     if (match.isPresent()
         && Barriers.isPattern(path)
         && ports.isGuarded(path.getBackend(), backend)) {
-      draft
-          .problems()
-          .add(pathProblem(field.child("path"), path.getPath(), "looks like a pattern"));
+      draft.report(pathProblem(field.child("path"), path.getPath(), "looks like a pattern"));
       match = Optional.empty();
     }
     if (match.isPresent() && withinLimit) {
@@ -180,7 +174,7 @@ public final class Routes {
         };
     String text = kind == Match.BELOW ? given.substring(0, given.length() - 1) : given;
     return UrlPath.parse(text.isEmpty() ? "/" : text)
-        .orReport(fault -> draft.problems().add(pathProblem(field, given, fault)))
+        .orReport(fault -> draft.report(pathProblem(field, given, fault)))
         .map(parsed -> new PathMatch(kind, parsed));
   }
 
@@ -218,13 +212,11 @@ public final class Routes {
         draft.origins().computeIfAbsent(Slot.paths(draft.loadBalancer(), rule), unused -> field);
     Rule earlier = rules.computeIfAbsent(host, unused -> new TreeMap<>()).putIfAbsent(match, rule);
     if (earlier != null && !earlier.equals(rule)) {
-      draft
-          .problems()
-          .add(
-              Reason.PATH_TAKEN.at(
-                  field,
-                  match + " of " + host.describe() + " is served by " + first.path(),
-                  "Remove one of the two"));
+      draft.report(
+          Reason.PATH_TAKEN.at(
+              field,
+              match + " of " + host.describe() + " is served by " + first.path(),
+              "Remove one of the two"));
     }
   }
 

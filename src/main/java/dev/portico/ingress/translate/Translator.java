@@ -132,20 +132,18 @@ public final class Translator {
   }
 
   private static Settings settings(Draft draft, Optional<Integer> redirectCode) {
-    Settings annotated = Settings.of(draft.ingress(), draft.problems()::add);
+    Settings annotated = Settings.of(draft.ingress(), draft::report);
     Settings asked = redirectCode.map(annotated::redirecting).orElse(annotated);
     return draft.rules().gcp() == null ? asked : CloudOptions.narrow(asked, draft);
   }
 
   private static Options withoutCertificate(Options options, Draft draft) {
     if (options.plainHttp() == PlainHttp.REFUSE) {
-      draft
-          .problems()
-          .add(
-              Reason.NO_USABLE_PROTOCOL.at(
-                  Field.annotation(draft.ingress(), Settings.ALLOW_HTTP),
-                  "HTTP is off and there is no usable certificate, so no client can connect safely",
-                  "Add a valid Secret under spec.tls, or allow HTTP"));
+      draft.report(
+          Reason.NO_USABLE_PROTOCOL.at(
+              Field.annotation(draft.ingress(), Settings.ALLOW_HTTP),
+              "HTTP is off and there is no usable certificate, so no client can connect safely",
+              "Add a valid Secret under spec.tls, or allow HTTP"));
     }
     return draft.rules().gcp() == null ? options : CloudOptions.withoutHttps(options, draft);
   }
