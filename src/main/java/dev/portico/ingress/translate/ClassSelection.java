@@ -101,12 +101,9 @@ public final class ClassSelection {
   }
 
   private static Optional<String> wantedClass(Ingress ingress, ClusterView cluster) {
-    Optional<String> named = className(ingress);
-    return (named.isEmpty()
-            ? defaultClass(cluster)
-            : cluster.ingressClasses().stream()
-                .filter(each -> each.getMetadata().getName().equals(named.get()))
-                .findFirst())
+    return className(ingress)
+        .map(name -> ingressClass(name, cluster))
+        .orElseGet(() -> defaultClass(cluster))
         .filter(ClassSelection::isOurs)
         .map(each -> each.getMetadata().getName());
   }
@@ -123,12 +120,15 @@ public final class ClassSelection {
                 .thenComparing(each -> each.getMetadata().getName()));
   }
 
+  private static Optional<IngressClass> ingressClass(String name, ClusterView cluster) {
+    return cluster.ingressClasses().stream()
+        .filter(each -> each.getMetadata().getName().equals(name))
+        .findFirst();
+  }
+
   private static Adoption named(
       Ingress ingress, String name, Optional<String> mark, ClusterView cluster) {
-    Optional<IngressClass> ingressClass =
-        cluster.ingressClasses().stream()
-            .filter(each -> each.getMetadata().getName().equals(name))
-            .findFirst();
+    Optional<IngressClass> ingressClass = ingressClass(name, cluster);
     if (ingressClass.filter(ClassSelection::isOurs).isPresent()) {
       return withParameters(ingressClass.get(), name, cluster);
     }
