@@ -70,8 +70,7 @@ final class CloudFront {
     return snapshot
         .all(CloudKind.FORWARDING_RULE)
         .filter(rule -> rule.isCreated() && rules.test(rule))
-        .flatMap(
-            rule -> snapshot.find(rule.spec().at("/ipAddress/addressRef/name").asText()).stream())
+        .flatMap(rule -> snapshot.find(rule.addressName()).stream())
         .map(address -> address.status().at("/observedState/address").asText())
         .filter(Addresses::isIp)
         .distinct()

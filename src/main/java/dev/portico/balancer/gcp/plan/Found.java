@@ -113,6 +113,16 @@ public record Found(CloudKind kind, HasMetadata object) {
     return object instanceof ComputeObject compute ? compute.getSpec() : Specs.object();
   }
 
+  /** The name of the cloud resource, which for a borrowed address is not the object's. */
+  String cloudName() {
+    return spec().path("resourceID").asText();
+  }
+
+  /** The name of the address object at which a forwarding rule listens. */
+  String addressName() {
+    return spec().at("/ipAddress/addressRef/name").asText();
+  }
+
   JsonNode status() {
     JsonNode status = object instanceof ComputeObject compute ? compute.getStatus() : null;
     return requireNonNullElse(status, MissingNode.getInstance());

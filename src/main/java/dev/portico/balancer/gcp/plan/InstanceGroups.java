@@ -38,15 +38,7 @@ public final class InstanceGroups {
   }
 
   static String link(GcpSettings settings, Found group) {
-    return Site.API
-        + String.join(
-            "/",
-            "projects",
-            settings.project(),
-            "zones",
-            group.spec().path("zone").asText(),
-            "instanceGroups",
-            group.name());
+    return zoneLink(settings, group) + "/instanceGroups/" + group.name();
   }
 
   /** Whether the port is named in the cloud, or waiting for that is of no use. */
@@ -62,17 +54,14 @@ public final class InstanceGroups {
   static String annotation(GcpSettings settings, List<Found> groups) {
     ArrayNode list = JsonNodeFactory.instance.arrayNode();
     for (Found group : groups) {
-      list.addObject()
-          .put("Name", group.name())
-          .put(
-              "Zone",
-              Site.API
-                  + "projects/"
-                  + settings.project()
-                  + "/zones/"
-                  + group.spec().path("zone").asText());
+      list.addObject().put("Name", group.name()).put("Zone", zoneLink(settings, group));
     }
     return list.toString();
+  }
+
+  private static String zoneLink(GcpSettings settings, Found group) {
+    String zone = group.spec().path("zone").asText();
+    return Site.API + "projects/" + settings.project() + "/zones/" + zone;
   }
 
   private static Wanted group(

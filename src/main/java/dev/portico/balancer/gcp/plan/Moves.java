@@ -28,17 +28,14 @@ final class Moves {
         && sheet
             .snapshot
             .all(CloudKind.ADDRESS)
-            .anyMatch(own -> own.spec().path("resourceID").asText().equals(address.get()))
+            .anyMatch(own -> own.cloudName().equals(address.get()))
         && hasRuleAt(address.get(), sheet.snapshot.objectsOf().apply(placement.loadBalancer()));
   }
 
   private static boolean hasRuleAt(String cloudName, Map<String, Found> objects) {
     return objects.values().stream()
         .filter(each -> each.kind() == CloudKind.FORWARDING_RULE)
-        .flatMap(
-            rule ->
-                Stream.ofNullable(
-                    objects.get(rule.spec().at("/ipAddress/addressRef/name").asText())))
-        .anyMatch(address -> address.spec().path("resourceID").asText().equals(cloudName));
+        .flatMap(rule -> Stream.ofNullable(objects.get(rule.addressName())))
+        .anyMatch(address -> address.cloudName().equals(cloudName));
   }
 }
