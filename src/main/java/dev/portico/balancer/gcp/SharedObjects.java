@@ -86,15 +86,7 @@ final class SharedObjects {
             .ingresses()
             .index(
                 ingress ->
-                    ingress.hasFinalizer(Names.FINALIZER)
-                            && !ingress.isMarkedForDeletion()
-                            && ingress
-                                .getMetadata()
-                                .getAnnotations()
-                                .containsKey(CloudStatus.INSTANCE_GROUPS)
-                            && CloudStatus.arePorticos(ingress.getMetadata().getAnnotations())
-                        ? List.of(CloudStatus.INSTANCE_GROUPS)
-                        : List.of());
+                    publishesGroups(ingress) ? List.of(CloudStatus.INSTANCE_GROUPS) : List.of());
   }
 
   /** The firewall rule's part, and then the instance groups'. */
@@ -173,6 +165,14 @@ final class SharedObjects {
         .map(found -> found.getSpec().gcp())
         .filter(gcp -> Site.ofInstanceGroups(gcp).key().equals(groups.key()))
         .isPresent();
+  }
+
+  private static boolean publishesGroups(Ingress ingress) {
+    Map<String, String> annotations = ingress.getMetadata().getAnnotations();
+    return ingress.hasFinalizer(Names.FINALIZER)
+        && !ingress.isMarkedForDeletion()
+        && annotations.containsKey(CloudStatus.INSTANCE_GROUPS)
+        && CloudStatus.arePorticos(annotations);
   }
 
   private static List<ClassPort> ports(
