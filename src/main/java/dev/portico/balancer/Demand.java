@@ -2,7 +2,6 @@ package dev.portico.balancer;
 
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerClass;
-import dev.portico.api.LoadBalancerClassSpec.Sharing;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
@@ -50,7 +49,7 @@ public final class Demand {
   /** An answer that changes only with a class or a table, and so with an event. */
   boolean isCertainlyWanted(String loadBalancer) {
     return tablesByLoadBalancer.any(loadBalancer).isPresent()
-        || classes.get(loadBalancer).filter(Demand::sharesOne).isPresent();
+        || classes.get(loadBalancer).filter(ClassPlan::sharesOne).isPresent();
   }
 
   List<Placement> placements(LoadBalancerClass loadBalancerClass) {
@@ -69,9 +68,5 @@ public final class Demand {
     return frozenTablesByLoadBalancer.get(loadBalancer).stream()
         .min(Comparator.comparing(ObjectKey::of))
         .flatMap(RouteTable::frozenBy);
-  }
-
-  private static boolean sharesOne(LoadBalancerClass loadBalancerClass) {
-    return loadBalancerClass.getSpec().sharingOrDefault() == Sharing.CLASS;
   }
 }

@@ -89,13 +89,16 @@ public record ClassPlan(
   public static List<Placement> placements(
       LoadBalancerClass loadBalancerClass, Stream<Placement> asked) {
     String name = loadBalancerClass.getMetadata().getName();
-    boolean sharesOne =
-        loadBalancerClass.getSpec().sharingOrDefault() == LoadBalancerClassSpec.Sharing.CLASS;
     return Stream.concat(
-            Stream.of(Placement.shared(name)).filter(unused -> sharesOne),
+            Stream.of(Placement.shared(name)).filter(unused -> sharesOne(loadBalancerClass)),
             asked.filter(placement -> placement.loadBalancerClass().equals(name)))
         .distinct()
         .toList();
+  }
+
+  /** Whether the class has one load balancer for all, which exists even without an Ingress. */
+  public static boolean sharesOne(LoadBalancerClass loadBalancerClass) {
+    return loadBalancerClass.getSpec().sharingOrDefault() == LoadBalancerClassSpec.Sharing.CLASS;
   }
 
   public static Optional<ObjectKey> defaultCertificate(@Nullable HaproxySettings haproxy) {
