@@ -16,8 +16,11 @@ public record CustomHeader(String name, List<Part> value) {
   /** HAProxy keeps only so much of its buffer free for added headers. */
   public static final int MAX_HAPROXY_LENGTH = 2048;
 
-  /** What a variable counts as, which none that HAProxy knows exceeds. */
-  private static final int VARIABLE_LENGTH = 256;
+  /** What tls_sni_hostname counts as. */
+  private static final int SERVER_NAME_LENGTH = 256;
+
+  /** What any other variable counts as. The longest is an IPv6 address. */
+  private static final int VARIABLE_LENGTH = 48;
 
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][-A-Za-z0-9_.]*");
   private static final Pattern PART = Pattern.compile("\\{\\{|}}|\\{([a-z0-9_]{1,64})}|[ -z|~]+");
@@ -110,7 +113,7 @@ public record CustomHeader(String name, List<Part> value) {
 
   private static int lengthOf(Part part) {
     if (part instanceof Variable variable) {
-      return variable.name().equals("tls_sni_hostname") ? VARIABLE_LENGTH : 48;
+      return variable.name().equals("tls_sni_hostname") ? SERVER_NAME_LENGTH : VARIABLE_LENGTH;
     }
     return ((Text) part).text().length();
   }
