@@ -16,15 +16,10 @@ final class Multimaps {
     map.computeIfAbsent(key, unused -> new HashSet<>(2)).add(value);
   }
 
-  /** Returns whether the value was there. */
-  static <K, V> boolean remove(Map<K, Set<V>> map, K key, V value) {
+  static <K, V> void remove(Map<K, Set<V>> map, K key, V value) {
     Set<V> values = map.get(key);
-    if (values == null || !values.remove(value)) {
-      return false;
-    }
-    if (values.isEmpty()) {
+    if (values != null && values.remove(value) && values.isEmpty()) {
       map.remove(key);
     }
-    return true;
   }
 }
