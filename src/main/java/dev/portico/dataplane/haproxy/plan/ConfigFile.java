@@ -27,6 +27,9 @@ public record ConfigFile(Machine machine, FrontEnd frontEnd, Layout layout, bool
   /** A request's line and headers must fit in this, less the room for the headers that we add. */
   static final int BUFFER_SIZE = 32 * 1024;
 
+  /** A command of the runtime API and its payload must fit one buffer together. */
+  static final int MAX_PAYLOAD = BUFFER_SIZE - 2048;
+
   String render(List<Server> servers) {
     StringBuilder text = new StringBuilder();
     text.append(global());

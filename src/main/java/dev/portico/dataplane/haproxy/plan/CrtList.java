@@ -25,7 +25,7 @@ public final class CrtList {
   /** HAProxy takes 2,048 words on a line, and a command must fit its buffer. */
   private static final int MAX_EXCLUSIONS = 2000;
 
-  private static final int MAX_LINE_LENGTH = ConfigFile.BUFFER_SIZE - 2048;
+  private static final int MAX_LINE_LENGTH = ConfigFile.MAX_PAYLOAD;
 
   /** A pair, the host to present it for, and the names below a wildcard to leave alone. */
   public record Line(PemBundle pair, Host host, List<Host> exclusions) {

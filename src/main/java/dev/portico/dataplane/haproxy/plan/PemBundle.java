@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
  * @param algorithm the key's, such as RSA or EC
  */
 public record PemBundle(String owner, String digest, String algorithm, String text) {
-  /** A command and its payload must fit one of HAProxy's buffers. */
-  static final int MAX_LENGTH = ConfigFile.BUFFER_SIZE - 2048;
+  /** The text is sent as one command's payload. */
+  static final int MAX_LENGTH = ConfigFile.MAX_PAYLOAD;
 
   private static final Pattern BLOCK =
       Pattern.compile(
