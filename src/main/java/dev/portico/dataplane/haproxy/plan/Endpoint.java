@@ -20,9 +20,9 @@ public record Endpoint(InetAddress address, int port) implements Comparable<Endp
         : Optional.of(new Endpoint(address, port));
   }
 
-  /** By way of Cidr, which drops an IPv6 scope. */
+  /** By way of its bytes, which drops an IPv6 scope. */
   String host() {
-    return new Cidr(address, address.getAddress().length * 8).network().getHostAddress();
+    return Cidr.addressOf(address.getAddress()).getHostAddress();
   }
 
   @Override
