@@ -35,7 +35,7 @@ public final class Eligibility {
     List<Endpoint> endpoints =
         slices.stream()
             .filter(slice -> address.family().toString().equals(slice.getAddressType()))
-            .flatMap(slice -> slice.getEndpoints().stream())
+            .flatMap(Slices::endpoints)
             .toList();
     Predicate<Endpoint> ready = Slices::isReady;
     Predicate<Endpoint> draining =

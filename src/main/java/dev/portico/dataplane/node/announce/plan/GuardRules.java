@@ -1,6 +1,7 @@
 package dev.portico.dataplane.node.announce.plan;
 
 import dev.portico.address.plan.AddressUse;
+import dev.portico.routing.Family;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -51,7 +52,7 @@ public final class GuardRules {
   }
 
   private static List<String> rules(Map<InetAddress, Set<AddressUse.Port>> held) {
-    String icmp = Dialect.of(held.keySet().iterator().next()) == Dialect.ARP ? "1" : "58";
+    String icmp = Family.of(held.keySet().iterator().next()) == Family.IPV4 ? "1" : "58";
     List<String> rules = new ArrayList<>();
     rules.add("-I PREROUTING" + UNKNOWN_FLOW + ENTRY);
     rules.add("-I INPUT" + UNKNOWN_FLOW + INPUT);

@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.announce.plan;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.portico.routing.Cidr;
+import dev.portico.routing.Family;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -45,7 +46,7 @@ public record Survey(
   /** A mortal address expires when its agent stays away, so that stale rules do not keep it. */
   public record Placement(InetAddress address, String device, boolean mortal) {
     private String target() {
-      return "%s dev %s".formatted(new Cidr(address, address.getAddress().length * 8), device);
+      return "%s dev %s".formatted(new Cidr(address, Family.of(address).bits()), device);
     }
 
     /** Being deprecated and in no subnet keeps it from being chosen as a source address. */
@@ -54,7 +55,7 @@ public record Survey(
           .formatted(
               target(),
               MARK,
-              Dialect.of(address) == Dialect.NDP ? " nodad" : "",
+              Family.of(address) == Family.IPV6 ? " nodad" : "",
               mortal ? LIFETIME_SECONDS : "forever");
     }
   }
