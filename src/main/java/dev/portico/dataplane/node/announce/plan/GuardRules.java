@@ -1,6 +1,7 @@
 package dev.portico.dataplane.node.announce.plan;
 
 import dev.portico.address.plan.AddressUse;
+import dev.portico.dataplane.node.iptables.plan.Frame;
 import dev.portico.routing.Family;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -15,9 +16,9 @@ import java.util.Set;
  * which comes before any node port or host port is translated, and before any firewall's ACCEPT.
  */
 public final class GuardRules {
-  private static final String ENTRY = "PORTICO-HELD";
-  private static final String INPUT = "PORTICO-HELD-INPUT";
-  private static final String LOCAL = "PORTICO-HELD-LOCAL";
+  private static final String ENTRY = Frame.ANNOUNCER_PREFIX;
+  private static final String INPUT = ENTRY + "-INPUT";
+  private static final String LOCAL = ENTRY + "-LOCAL";
   private static final List<String> CHAINS = List.of(ENTRY, INPUT, LOCAL);
   private static final String UNKNOWN_FLOW = " -m conntrack ! --ctstate RELATED,ESTABLISHED -j ";
 

@@ -12,6 +12,9 @@ import java.util.Map;
 
 /** The chains that are there with or without Services, and the jumps that lead to them. */
 public final class Frame {
+  /** Begins the name of each chain that the announcer keeps for itself. */
+  public static final String ANNOUNCER_PREFIX = "PORTICO-HELD";
+
   private static final String SERVICES = "PORTICO-SERVICES";
   private static final String NODE = "PORTICO-NODE";
   private static final String POSTROUTING = "PORTICO-POSTROUTING";
@@ -28,9 +31,9 @@ public final class Frame {
 
   private Frame() {}
 
-  /** The announcer has chains of its own. */
+  /** Whether the chain is one of the Service proxy's. */
   public static boolean owns(String chain) {
-    return chain.startsWith("PORTICO-") && !chain.startsWith("PORTICO-HELD");
+    return chain.startsWith("PORTICO-") && !chain.startsWith(ANNOUNCER_PREFIX);
   }
 
   /** Each is inserted at the top of its chain, so the last comes first. */
