@@ -47,7 +47,7 @@ public record AgentPlan(
     return snapshot.agents().isEmpty()
         && snapshot.removers().isEmpty()
         // An invalid spec makes no DaemonSet either, though the nodes still have rules.
-        && snapshot.resource().map(each -> each.statusOrEmpty().mode()).isEmpty()
+        && !snapshot.statusNamesMode()
         && creation(snapshot) instanceof Step.Leave;
   }
 

@@ -26,6 +26,11 @@ public record Snapshot(
     return resource.map(NodeAgent::isMarkedForDeletion).orElse(true);
   }
 
+  /** While the status names a mode, a missing DaemonSet would be made again. */
+  boolean statusNamesMode() {
+    return resource.map(each -> each.statusOrEmpty().mode()).isPresent();
+  }
+
   /** What an administrator annotates, and where problems are reported. */
   public HasMetadata subject() {
     return resource.<HasMetadata>map(found -> found).or(() -> agents).orElseThrow();

@@ -170,9 +170,7 @@ final class Transition {
     if (!present.isStopped()) {
       return new Step.Stop();
     }
-    // While the status names a mode, a missing DaemonSet would be made again.
-    boolean recorded = snapshot.resource().map(each -> each.statusOrEmpty().mode()).isEmpty();
-    return released.isEmpty() && recorded && Rollout.of(agents).observed()
+    return released.isEmpty() && !snapshot.statusNamesMode() && Rollout.of(agents).observed()
         ? new Step.Delete()
         : new Step.Leave();
   }
