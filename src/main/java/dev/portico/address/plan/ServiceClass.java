@@ -25,7 +25,7 @@ enum ServiceClass {
     return name.equals(AddressPoolNames.LOAD_BALANCER_CLASS) ? POOL : OTHER;
   }
 
-  /** Whether the Service has this address of the pool from Portico. */
+  /** Whether an address that the Service has in this pool counts as assigned by Portico. */
   static boolean isServedBy(Pool pool, Service service) {
     return switch (of(service)) {
       case POOL -> true;

@@ -18,7 +18,10 @@ import java.util.Map;
 final class AgentPruning {
   private AgentPruning() {}
 
-  /** Keeps the status, the spec but for its selector, and Portico's labels and annotations. */
+  /**
+   * Keeps the status, the spec but for its selector and target ports, the label that names the
+   * proxy, and Portico's labels and annotations.
+   */
   static void service(Service service) {
     slim(service.getMetadata(), NodeAgentNames.PROXY_NAME_LABEL, "");
     service.setAdditionalProperties(Map.of());

@@ -21,15 +21,15 @@ public final class Removal {
 
   /** Fails if anything may be left. */
   public static void removeAll() throws IOException, InterruptedException {
-    List<Iptables> usable = new ArrayList<>();
+    List<Iptables> all = new ArrayList<>();
     for (Backend backend : Backend.values()) {
       for (Family family : Family.values()) {
-        usable.add(new Iptables(backend, family));
+        all.add(new Iptables(backend, family));
       }
     }
-    requireAccess(usable);
+    requireAccess(all);
     Announcer.removeAll();
-    for (Iptables iptables : usable) {
+    for (Iptables iptables : all) {
       iptables.purge(Purge::ofPortico);
     }
     for (Family family : Family.values()) {
