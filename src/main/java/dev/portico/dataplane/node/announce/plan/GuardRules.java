@@ -1,6 +1,8 @@
 package dev.portico.dataplane.node.announce.plan;
 
 import dev.portico.address.plan.AddressUse;
+import dev.portico.dataplane.node.iptables.plan.Frame;
+import dev.portico.routing.Family;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,9 +16,9 @@ import java.util.Set;
  * which comes before any node port or host port is translated, and before any firewall's ACCEPT.
  */
 public final class GuardRules {
-  private static final String ENTRY = "PORTICO-HELD";
-  private static final String INPUT = "PORTICO-HELD-INPUT";
-  private static final String LOCAL = "PORTICO-HELD-LOCAL";
+  private static final String ENTRY = Frame.ANNOUNCER_PREFIX;
+  private static final String INPUT = ENTRY + "-INPUT";
+  private static final String LOCAL = ENTRY + "-LOCAL";
   private static final List<String> CHAINS = List.of(ENTRY, INPUT, LOCAL);
   private static final String UNKNOWN_FLOW = " -m conntrack ! --ctstate RELATED,ESTABLISHED -j ";
 
@@ -51,7 +53,7 @@ public final class GuardRules {
   }
 
   private static List<String> rules(Map<InetAddress, Set<AddressUse.Port>> held) {
-    String icmp = Dialect.of(held.keySet().iterator().next()) == Dialect.ARP ? "1" : "58";
+    String icmp = Family.of(held.keySet().iterator().next()) == Family.IPV4 ? "1" : "58";
     List<String> rules = new ArrayList<>();
     rules.add("-I PREROUTING" + UNKNOWN_FLOW + ENTRY);
     rules.add("-I INPUT" + UNKNOWN_FLOW + INPUT);
