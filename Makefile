@@ -81,7 +81,7 @@ test-bundle: compile-tests ## Test in a sandbox that has only what the OLM bundl
 soak: compile-tests ## Make random changes under faults for MINUTES (SEED=N repeats a run)
 	$(call in-sandbox,,$(FAILSAFE) -Dit.test=SoakE2E -Dsoak.seed=$(SEED) -Dsoak.minutes=$(MINUTES))
 
-native-test: native ## Run test-api and test-e2e with the native executable
+native-test: native-smoke ## Run native-smoke, test-api and test-e2e with the native executable
 	$(NATIVE) $(MAKE) test-api test-e2e
 
 native-smoke: native ## Run one test of each part with the native executable
