@@ -2,9 +2,11 @@ package dev.portico.apiservice;
 
 import dev.portico.api.Problem;
 import dev.portico.apiservice.plan.Api;
+import dev.portico.apiservice.plan.ApiNames;
 import dev.portico.apiservice.plan.Transition;
 import dev.portico.apiservice.plan.WantedConditions;
 import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.reconcile.Events;
 import dev.portico.kube.reconcile.Model;
 import dev.portico.kube.watch.Watches;
@@ -27,13 +29,16 @@ import java.util.Set;
 final class ConditionsDependent extends AbstractDependentResource<APIService, APIService>
     implements Updater<APIService, APIService> {
   private final StatusPatches patches;
+  private final ApiWriter writer;
   private final Watches watches;
   private final Events events;
   private final ApiMeters meters;
 
-  ConditionsDependent(ApiConnection api, Watches watches, Events events, ApiMeters meters) {
+  ConditionsDependent(
+      ApiConnection api, ApiWriter writer, Watches watches, Events events, ApiMeters meters) {
     super("conditions");
     this.patches = new StatusPatches(api.client());
+    this.writer = writer;
     this.watches = watches;
     this.events = events;
     this.meters = meters;
@@ -83,10 +88,9 @@ final class ConditionsDependent extends AbstractDependentResource<APIService, AP
     if (wanted.ownAreIn(api)) {
       return latest;
     }
-    return watches.remember(
-        wanted.own().isEmpty()
-            ? patches.removeOwn(actual)
-            : patches.applyOwn(actual, wanted.own()));
+    return wanted.own().isEmpty()
+        ? writer.removeConditions(actual, ApiNames.OWN_CONDITIONS)
+        : watches.remember(patches.applyOwn(actual, wanted.own()));
   }
 
   @Override

@@ -9,26 +9,13 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.util.List;
-import java.util.Map;
 
-/** The three writes to an APIService. Each goes to /status, and names only its own conditions. */
-public final class StatusPatches {
+/** Applies conditions to an APIService. Each write goes to /status, and names only its own. */
+final class StatusPatches {
   private final KubernetesClient client;
 
-  public StatusPatches(KubernetesClient client) {
+  StatusPatches(KubernetesClient client) {
     this.client = client;
-  }
-
-  /** By type and not by owner, so that it also works where the managed fields were lost. */
-  public APIService removeOwn(APIService api) {
-    List<Map<String, String>> deletions =
-        ApiNames.OWN_CONDITIONS.stream()
-            .map(type -> Map.of("type", type, "$patch", "delete"))
-            .toList();
-    return patch(
-        api,
-        new PatchContext.Builder().withPatchType(PatchType.STRATEGIC_MERGE),
-        Map.of("status", Map.of("conditions", deletions)));
   }
 
   APIService applyOwn(APIService api, List<APIServiceCondition> conditions) {
@@ -43,12 +30,13 @@ public final class StatusPatches {
   // No resource version: while an API fails, the built-in controller can write without a pause.
   private APIService apply(
       APIService api, List<APIServiceCondition> conditions, String manager, boolean force) {
-    return patch(
-        api,
+    PatchContext how =
         new PatchContext.Builder()
             .withPatchType(PatchType.SERVER_SIDE_APPLY)
             .withFieldManager(manager)
-            .withForce(force),
+            .withForce(force)
+            .build();
+    APIService body =
         new APIServiceBuilder()
             .withNewMetadata()
             .withName(api.getMetadata().getName())
@@ -56,13 +44,10 @@ public final class StatusPatches {
             .withNewStatus()
             .withConditions(conditions)
             .endStatus()
-            .build());
-  }
-
-  private APIService patch(APIService api, PatchContext.Builder how, Object body) {
+            .build();
     return client
         .resource(api)
         .subresource("status")
-        .patch(how.build(), client.getKubernetesSerialization().asJson(body));
+        .patch(how, client.getKubernetesSerialization().asJson(body));
   }
 }
