@@ -1,9 +1,8 @@
 package dev.portico.apiservice.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.portico.api.APIServiceMonitor;
 import dev.portico.api.APIServiceMonitorSpec;
+import dev.portico.api.Age;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -13,8 +12,7 @@ public final class Selection {
   private static final Comparator<APIServiceMonitor> PRECEDENCE =
       Comparator.comparing((APIServiceMonitor each) -> each.specOrDefault().names().isEmpty())
           .thenComparing(each -> !hasSelector(each))
-          .thenComparing(each -> requireNonNullElse(each.getMetadata().getCreationTimestamp(), ""))
-          .thenComparing(each -> each.getMetadata().getName());
+          .thenComparing(Age::of);
 
   private Selection() {}
 
