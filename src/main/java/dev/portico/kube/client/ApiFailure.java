@@ -43,6 +43,11 @@ public record ApiFailure(
     return Optional.empty();
   }
 
+  /** For a log: the failure's message, or else the exception itself. */
+  public static String describe(Throwable thrown) {
+    return behind(thrown).map(ApiFailure::message).orElse(thrown.toString());
+  }
+
   public static boolean is(Outcome outcome, Throwable thrown) {
     return behind(thrown).filter(failure -> failure.outcome() == outcome).isPresent();
   }

@@ -102,8 +102,7 @@ public final class Events implements AutoCloseable {
       if (!failing && !harmless) {
         failing = true;
         LOG.warnf(
-            "Cannot write Events; problems still show as conditions: %s",
-            ApiFailure.behind(e).map(ApiFailure::message).orElse(e.toString()));
+            "Cannot write Events; problems still show as conditions: %s", ApiFailure.describe(e));
       }
     }
   }

@@ -48,9 +48,7 @@ public final class Sweeper implements Election.Term {
       if (!Failures.isInterruption(e)
           && !ApiFailure.is(Outcome.CONFLICT, e)
           && failing.add(sweep)) {
-        LOG.warnf(
-            "Cannot remove unused objects, and will keep trying: %s",
-            ApiFailure.behind(e).map(ApiFailure::message).orElse(e.toString()));
+        LOG.warnf("Cannot remove unused objects, and will keep trying: %s", ApiFailure.describe(e));
       }
     }
   }

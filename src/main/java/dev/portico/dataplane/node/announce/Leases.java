@@ -115,7 +115,7 @@ public final class Leases {
       if (Thread.interrupted()) {
         throw new InterruptedException("The agent is stopping");
       }
-      String cause = ApiFailure.behind(e).map(ApiFailure::message).orElse(e.toString());
+      String cause = ApiFailure.describe(e);
       faults.report("renew Lease " + key, cause, SteadyClock.now());
       Threads.sleep(Duration.ofMillis(Roll.RENEW_MILLIS / 2));
     }
