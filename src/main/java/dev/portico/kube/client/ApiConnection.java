@@ -4,11 +4,9 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.impl.KubernetesClientImpl;
-import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.ByteArrayInputStream;
@@ -42,18 +40,10 @@ public final class ApiConnection implements AutoCloseable {
    */
   public ApiConnection(
       Config config, String probePath, int requestsPerSecond, MeterRegistry metrics) {
-    config.setRequestRetryBackoffLimit(0);
     config.setRequestTimeout((int) REQUEST_TIMEOUT.toMillis());
-    config.setUserAgent("portico");
-    ClientKey.normalise(config);
     server = config.getMasterUrl().replaceFirst("/$", "");
     KubernetesSerialization serialization = new KubernetesSerialization(json, false);
-    HttpClient http =
-        HttpClientUtils.getHttpClientFactory()
-            .newBuilder(config)
-            .tag(config.getRequestConfig())
-            .build();
-    transport = new Transport(http, json);
+    transport = Transport.of(config, json);
     HttpRequest probe = timed(probePath).build();
     retrier = new Retrier(requestsPerSecond, describe(probe), () -> transport.send(probe), metrics);
     client =

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
-import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -35,18 +34,9 @@ public final class ApiReader implements AutoCloseable {
   private final Transport transport;
 
   public ApiReader(Config config, ObjectMapper json) {
-    config.setRequestRetryBackoffLimit(0);
     config.setConnectionTimeout((int) CONNECT_TIMEOUT.toMillis());
-    config.setUserAgent("portico");
-    ClientKey.normalise(config);
     server = config.getMasterUrl().replaceFirst("/$", "");
-    transport =
-        new Transport(
-            HttpClientUtils.getHttpClientFactory()
-                .newBuilder(config)
-                .tag(config.getRequestConfig())
-                .build(),
-            json);
+    transport = Transport.of(config, json);
   }
 
   public String server() {

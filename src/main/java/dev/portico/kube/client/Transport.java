@@ -3,10 +3,12 @@ package dev.portico.kube.client;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +19,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Single trips to the server, classified. */
 record Transport(HttpClient http, ObjectMapper json) {
+
+  /** Changes the configuration: it turns the client's own retries off, and mends the key. */
+  static Transport of(Config config, ObjectMapper json) {
+    config.setRequestRetryBackoffLimit(0);
+    config.setUserAgent("portico");
+    ClientKey.normalise(config);
+    return new Transport(
+        HttpClientUtils.getHttpClientFactory()
+            .newBuilder(config)
+            .tag(config.getRequestConfig())
+            .build(),
+        json);
+  }
 
   Attempt<HttpResponse<byte[]>> send(HttpRequest request) throws InterruptedException {
     CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(request, byte[].class);
