@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** Every name that Portico stores in a cluster. Changing one needs a migration. */
+/** Names stored in a cluster; some jobs list more of their own. Changing one needs a migration. */
 public final class Names {
   public static final String GROUP = "portico.dev";
   public static final String VERSION = "v1alpha1";

@@ -20,7 +20,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 
 /**
- * Every kind that the operator watches, pruned to what it reads.
+ * The kinds that the operator's jobs share, pruned to what they read. A job may watch more.
  *
  * @param namespace the operator's own, to which Deployments, budgets and reports are limited
  */

@@ -22,8 +22,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All writes. None sends a cached object back, since those are pruned. One that depends on what was
- * read carries its resource version, so a stale decision is a conflict. Answers go into the cache.
+ * The writes that jobs share. None sends a cached object back, since those are pruned. One that
+ * depends on what was read carries its resource version, so a stale decision is a conflict. Answers
+ * go into the cache.
  */
 public final class ApiWriter {
   private final KubernetesClient client;
