@@ -2,7 +2,6 @@ package dev.portico.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.portico.api.Names;
 import dev.portico.api.ObjectKey;
 import dev.portico.api.Problem;
 import dev.portico.balancer.gcp.plan.Found;
@@ -61,7 +60,7 @@ final class CleanupCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    ObjectKey lease = new ObjectKey(cluster.namespace, Names.OPERATOR_LEASE);
+    ObjectKey lease = cluster.operatorLease();
     try (ApiConnection api =
             cluster.connect(kubeconfig, ApiPaths.object(Lease.class, lease), metrics);
         Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {

@@ -3,6 +3,7 @@ package dev.portico.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.Names;
+import dev.portico.api.ObjectKey;
 import dev.portico.kube.client.ApiConnection;
 import io.fabric8.kubernetes.client.Config;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -15,7 +16,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The options of every daemon. The cluster comes from KUBECONFIG, or from the pod. */
+/** The options of the daemons and of cleanup. The cluster comes from a kubeconfig, or the pod. */
 final class ClusterOptions {
   @Option(
       names = "--namespace",
@@ -75,6 +76,10 @@ final class ClusterOptions {
       throw new ParameterException(commandLine, rule);
     }
     return url;
+  }
+
+  ObjectKey operatorLease() {
+    return new ObjectKey(namespace, Names.OPERATOR_LEASE);
   }
 
   /** See {@link ApiConnection} for the probe. */

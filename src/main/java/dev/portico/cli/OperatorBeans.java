@@ -2,8 +2,6 @@ package dev.portico.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
 import dev.portico.balancer.haproxy.HaproxyImage;
 import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.client.ApiConnection;
@@ -28,7 +26,8 @@ final class OperatorBeans {
   @Produces
   @Singleton
   ApiConnection api(OperatorCommand command, MeterRegistry metrics) {
-    return command.cluster.connect(ApiPaths.object(Lease.class, lease(command)), metrics);
+    ClusterOptions cluster = command.cluster;
+    return cluster.connect(ApiPaths.object(Lease.class, cluster.operatorLease()), metrics);
   }
 
   @Produces
@@ -68,7 +67,7 @@ final class OperatorBeans {
   Election election(ApiConnection api, OperatorCommand command) {
     return new Election(
         api,
-        lease(command),
+        command.cluster.operatorLease(),
         requireNonNullElse(System.getenv("POD_NAME"), UUID.randomUUID().toString()));
   }
 
@@ -82,9 +81,5 @@ final class OperatorBeans {
   @Singleton
   Clock clock() {
     return Clock.systemUTC();
-  }
-
-  private static ObjectKey lease(OperatorCommand command) {
-    return new ObjectKey(command.cluster.namespace, Names.OPERATOR_LEASE);
   }
 }
