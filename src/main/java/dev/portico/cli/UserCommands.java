@@ -70,7 +70,7 @@ final class UserCommands {
 
   private static int misused(CommandLine.ParameterException failure, String[] args) {
     CommandLine command = failure.getCommandLine();
-    command.getErr().println("portico: " + Page.printable(String.valueOf(failure.getMessage())));
+    complain(command, String.valueOf(failure.getMessage()));
     CommandLine.UnmatchedArgumentException.printSuggestions(failure, command.getErr());
     if (command.getParent() == null) {
       command.usage(command.getErr());
@@ -84,19 +84,21 @@ final class UserCommands {
     if (failure instanceof CannotRun
         || failure instanceof CannotTell
         || failure instanceof InputRefused) {
-      command.getErr().println("portico: " + Page.printable(String.valueOf(failure.getMessage())));
+      complain(command, String.valueOf(failure.getMessage()));
     } else if (include(command.getCommandName()) && System.getenv("PORTICO_DEBUG") == null) {
-      command
-          .getErr()
-          .println(
-              "portico: "
-                  + command.getCommandName()
-                  + " failed with "
-                  + failure.getClass().getSimpleName()
-                  + ". Set PORTICO_DEBUG=1 to see where.");
+      complain(
+          command,
+          command.getCommandName()
+              + " failed with "
+              + failure.getClass().getSimpleName()
+              + ". Set PORTICO_DEBUG=1 to see where.");
     } else {
       failure.printStackTrace(command.getErr());
     }
     return Main.COULD_NOT_RUN;
+  }
+
+  private static void complain(CommandLine command, String message) {
+    command.getErr().println("portico: " + Page.printable(message));
   }
 }
