@@ -72,8 +72,7 @@ public final class Cleanup implements AutoCloseable {
         throw new CleanupFailure(
             "The operator is running, and would make everything again. Stop it: kubectl -n "
                 + lease.namespace()
-                + " scale deployment portico-operator --replicas=0",
-            null);
+                + " scale deployment portico-operator --replicas=0");
       }
     }
   }
@@ -93,20 +92,19 @@ public final class Cleanup implements AutoCloseable {
                         .withName(HaproxyReport.CONFIG_MAP)
                         .get()))
         .ifPresent(plain::add);
-    plain.addAll(requests.list(RouteTable.class, "", ""));
-    plain.addAll(requests.list(LoadBalancer.class, "", ""));
+    plain.addAll(requests.all(RouteTable.class));
+    plain.addAll(requests.all(LoadBalancer.class));
     return new Inventory(
         cloudObjects(),
         plain,
-        requests.list(Ingress.class, "", "").stream()
+        requests.all(Ingress.class).stream()
             .filter(ingress -> ingress.hasFinalizer(Names.FINALIZER))
             .toList(),
-        requests.list(AddressPool.class, "", "").stream()
+        requests.all(AddressPool.class).stream()
             .filter(pool -> pool.hasFinalizer(Names.FINALIZER))
             .toList(),
-        ForeignConditions.find(
-            requests.list(Service.class, "", ""), requests.list(APIService.class, "", "")),
-        !requests.list(NodeAgent.class, "", "").isEmpty()
+        ForeignConditions.find(requests.all(Service.class), requests.all(APIService.class)),
+        !requests.all(NodeAgent.class).isEmpty()
             || !made(DaemonSet.class, lease.namespace()).isEmpty());
   }
 

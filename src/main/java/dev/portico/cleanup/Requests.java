@@ -41,7 +41,11 @@ final class Requests implements AutoCloseable {
       }
     }
     throw new CleanupFailure(
-        object.getKind() + " " + ObjectKey.of(object) + " keeps changing. Run this again.", null);
+        object.getKind() + " " + ObjectKey.of(object) + " keeps changing. Run this again.");
+  }
+
+  <T extends HasMetadata> List<T> all(Class<T> type) {
+    return list(type, "", "");
   }
 
   /** A kind whose CRD is absent has no objects. */
@@ -81,7 +85,7 @@ final class Requests implements AutoCloseable {
     } catch (TimeoutException e) {
       answer.cancel(true);
       throw new CleanupFailure(
-          "The cluster at " + client.getMasterUrl() + " does not answer. Check KUBECONFIG.", null);
+          "The cluster at " + client.getMasterUrl() + " does not answer. Check KUBECONFIG.");
     } catch (ExecutionException e) {
       throw new CleanupFailure(
           "A request to the cluster at "
@@ -91,7 +95,7 @@ final class Requests implements AutoCloseable {
           e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new CleanupFailure("Interrupted.", null);
+      throw new CleanupFailure("Interrupted.");
     }
   }
 
