@@ -56,14 +56,13 @@ final class Validation {
 
   private void names(HasMetadata object) {
     ObjectKey key = ObjectKey.of(object);
-    String remedy = "Use lower-case letters, digits and hyphens";
     if (!(object instanceof Service
         ? DnsNames.isLabel(key.name())
         : DnsNames.isSubdomain(key.name()))) {
-      refuse(Complaint.invalid("metadata.name", "it is not a valid name", remedy));
+      refuseName("metadata.name");
     }
     if (object instanceof Namespaced && !DnsNames.isLabel(key.namespace())) {
-      refuse(Complaint.invalid("metadata.namespace", "it is not a valid name", remedy));
+      refuseName("metadata.namespace");
     }
   }
 
@@ -131,11 +130,7 @@ final class Validation {
       if (name.isEmpty() && spec.getPorts().size() > 1) {
         complaints.accept(Complaint.missing(field + ".name", "Name each of several ports"));
       } else if (!name.isEmpty() && !DnsNames.isLabel(name)) {
-        refuse(
-            Complaint.invalid(
-                field + ".name",
-                "it is not a valid name",
-                "Use lower-case letters, digits and hyphens"));
+        refuseName(field + ".name");
       }
     }
   }
@@ -161,6 +156,12 @@ final class Validation {
     if (!allowed.contains(value)) {
       complaints.accept(Complaint.unknownValue(field, value, allowed));
     }
+  }
+
+  private void refuseName(String field) {
+    refuse(
+        Complaint.invalid(
+            field, "it is not a valid name", "Use lower-case letters, digits and hyphens"));
   }
 
   private void refuse(Complaint complaint) {
