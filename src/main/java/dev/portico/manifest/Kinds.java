@@ -56,8 +56,7 @@ final class Kinds {
 
   /** Empty for an unrelated kind, and after a problem for one that the API server would refuse. */
   static Optional<Class<? extends HasMetadata>> of(
-      String apiVersion, Field object, Consumer<Complaint> complaints) {
-    String kind = object.kind();
+      String apiVersion, String kind, Consumer<Complaint> complaints) {
     Optional<String> meant = Spelling.nearest(kind, BY_KIND.keySet());
     if (meant.isEmpty()) {
       return Optional.empty();

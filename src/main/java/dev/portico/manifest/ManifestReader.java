@@ -110,12 +110,11 @@ public final class ManifestReader {
                 ? ""
                 : Defaults.orElse(metadata.path("namespace").asText(""), namespace),
             name);
-    Field identity = new Field(kind, key, "");
     Map<String, Complaint> complaints = new LinkedHashMap<>();
     Consumer<Complaint> complain = each -> complaints.putIfAbsent(each.path(), each);
-    Kinds.of(tree.path("apiVersion").asText(), identity, complain)
+    Kinds.of(tree.path("apiVersion").asText(), kind, complain)
         .flatMap(type -> bind(tree, type, key, complain))
-        .ifPresent(object -> keep(identity, new Manifest(object, document)));
+        .ifPresent(object -> keep(new Field(kind, key, ""), new Manifest(object, document)));
     for (Complaint each : complaints.values()) {
       if (complaints.values().stream().anyMatch(each::followsFrom)) {
         continue;
