@@ -7,7 +7,6 @@ import dev.portico.api.CloudStatus;
 import dev.portico.api.HealthCheck;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.ObjectKey;
-import dev.portico.api.ProblemText;
 import dev.portico.api.Reason;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.manifest.Flaw;
@@ -43,10 +42,7 @@ public final class PlanSummary {
                 if (problem.has(Reason.OTHER_CONTROLLER)) {
                   others.add(ObjectKey.of(ingress).toString());
                 } else {
-                  flaws.add(
-                      new Flaw(
-                          problem,
-                          ProblemText.of(problem.message()).field().flatMap(rehearsal::place)));
+                  flaws.add(rehearsal.locate(problem));
                 }
               });
     }

@@ -79,7 +79,7 @@ public final class Rehearsal {
   /** What the operator would report. */
   public List<Flaw> operatorFlaws() {
     List<Flaw> flaws = new ArrayList<>();
-    operator.classProblems().forEach(problem -> flaws.add(locate(problem, Optional.empty())));
+    operator.classProblems().forEach(problem -> flaws.add(locate(problem)));
     for (Ingress ingress : cluster.all(Ingress.class)) {
       ObjectKey key = ObjectKey.of(ingress);
       Stream<Problem> inCloud =
@@ -94,10 +94,15 @@ public final class Rehearsal {
     return flaws.stream().distinct().toList();
   }
 
-  /** Empty for an object that is not in the input. */
-  public Optional<Place> place(Field field) {
-    return Optional.ofNullable(manifests.get(new Field(field.kind(), field.object(), "")))
-        .map(manifest -> manifest.place(field.path()));
+  /** At the line of the field that its message names, if that object is in the input. */
+  public Flaw locate(Problem problem) {
+    return locate(problem, Optional.empty());
+  }
+
+  private Flaw locate(Problem problem, Optional<Place> otherwise) {
+    return new Flaw(
+        problem,
+        ProblemText.of(problem.message()).field().flatMap(this::place).or(() -> otherwise));
   }
 
   /** Everything that the operator would create. Secrets come without their data. */
@@ -119,9 +124,9 @@ public final class Rehearsal {
         .toList();
   }
 
-  private Flaw locate(Problem problem, Optional<Place> otherwise) {
-    return new Flaw(
-        problem,
-        ProblemText.of(problem.message()).field().flatMap(this::place).or(() -> otherwise));
+  /** Empty for an object that is not in the input. */
+  private Optional<Place> place(Field field) {
+    return Optional.ofNullable(manifests.get(new Field(field.kind(), field.object(), "")))
+        .map(manifest -> manifest.place(field.path()));
   }
 }
