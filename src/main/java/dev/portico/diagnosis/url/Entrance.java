@@ -59,8 +59,7 @@ final class Entrance {
     if (!byAddress.isEmpty() || isAddress()) {
       return byAddress.stream().map(this::front).toList();
     }
-    List<RouteTable> placed =
-        routing.tables().stream().filter(table -> !table.loadBalancers().isEmpty()).toList();
+    List<RouteTable> placed = routing.placed();
     int best = placed.stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
     if (best == Integer.MAX_VALUE) {
       List<LoadBalancer> all = view.lookup().list(LoadBalancer.class, "").items();
@@ -87,10 +86,7 @@ final class Entrance {
   /** An Ingress that is not served, and that would take the request from the rule that gets it. */
   Optional<Link> unserved(Optional<Route> winner) {
     Set<ObjectKey> placed =
-        routing.tables().stream()
-            .filter(table -> !table.loadBalancers().isEmpty())
-            .map(ObjectKey::of)
-            .collect(Collectors.toSet());
+        routing.placed().stream().map(ObjectKey::of).collect(Collectors.toSet());
     int served = routing.tables().stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
     return routing.ingresses().stream()
         .filter(ingress -> chosen.isEmpty() && !isAddress() && !ingress.isMarkedForDeletion())
@@ -158,11 +154,7 @@ final class Entrance {
           .toList();
     }
     return routing.tables().stream()
-        .filter(
-            table ->
-                routing.ingress(ObjectKey.of(table)).stream()
-                    .flatMap(FrontLinks::addresses)
-                    .anyMatch(this::isHost))
+        .filter(table -> routing.addresses(ObjectKey.of(table)).anyMatch(this::isHost))
         .flatMap(table -> table.loadBalancers().stream())
         .distinct()
         .toList();

@@ -17,7 +17,6 @@ import dev.portico.offline.ProviderKind;
 import dev.portico.report.Link;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import io.fabric8.kubernetes.api.model.networking.v1.IngressStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -31,14 +30,6 @@ record FrontLinks(Viewpoint view, Routing routing, Front front, Url url, List<Ob
 
   static boolean listensOn(LoadBalancerStatus status, Url url) {
     return Objects.equals(url.secure() ? status.httpsPort() : status.httpPort(), url.port());
-  }
-
-  static Stream<String> addresses(Ingress ingress) {
-    return Optional.ofNullable(ingress.getStatus()).map(IngressStatus::getLoadBalancer).stream()
-        .flatMap(status -> status.getIngress().stream())
-        .flatMap(
-            entry ->
-                Stream.ofNullable(entry.getIp() == null ? entry.getHostname() : entry.getIp()));
   }
 
   /** The others name the host as well. */
@@ -61,11 +52,7 @@ record FrontLinks(Viewpoint view, Routing routing, Front front, Url url, List<Ob
   private List<Link> address() {
     if (front.object().first().isEmpty()) {
       List<String> published =
-          tables.stream()
-              .flatMap(key -> routing.ingress(key).stream())
-              .flatMap(FrontLinks::addresses)
-              .distinct()
-              .toList();
+          tables.stream().flatMap(routing::addresses).distinct().toList();
       return List.of(
           published.isEmpty()
               ? Link.unknown(ADDRESS, "The Ingress shows none yet.")

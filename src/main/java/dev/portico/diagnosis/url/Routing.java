@@ -13,9 +13,11 @@ import dev.portico.offline.ProviderKind;
 import dev.portico.offline.StandInClasses;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The Ingresses and tables that the user can see.
@@ -51,6 +53,20 @@ record Routing(
 
   Optional<Ingress> ingress(ObjectKey key) {
     return ingresses.stream().filter(each -> ObjectKey.of(each).equals(key)).findFirst();
+  }
+
+  /** Those in the status of the Ingress. */
+  Stream<String> addresses(ObjectKey key) {
+    return ingress(key).map(Ingress::getStatus).map(IngressStatus::getLoadBalancer).stream()
+        .flatMap(status -> status.getIngress().stream())
+        .flatMap(
+            entry ->
+                Stream.ofNullable(entry.getIp() == null ? entry.getHostname() : entry.getIp()));
+  }
+
+  /** The tables that are on a load balancer. */
+  List<RouteTable> placed() {
+    return tables.stream().filter(table -> !table.loadBalancers().isEmpty()).toList();
   }
 
   /** Only those that the operator has taken on, as if on HAProxy with the default settings. */
