@@ -34,6 +34,9 @@ import java.util.stream.IntStream;
 final class Entrance {
   private static final String INGRESS = "ingress";
 
+  /** The rank of rules that name none of the URL's hosts. A lower rank is a better match. */
+  private static final int NO_MATCH = Integer.MAX_VALUE;
+
   private final Viewpoint view;
   private final Routing routing;
   private final Url url;
@@ -60,8 +63,8 @@ final class Entrance {
       return byAddress.stream().map(this::front).toList();
     }
     List<RouteTable> placed = routing.placed();
-    int best = placed.stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
-    if (best == Integer.MAX_VALUE) {
+    int best = bestRank(placed);
+    if (best == NO_MATCH) {
       List<LoadBalancer> all = view.lookup().list(LoadBalancer.class, "").items();
       return all.size() == 1 ? List.of(front(all.get(0).getMetadata().getName())) : List.of();
     }
@@ -87,13 +90,13 @@ final class Entrance {
   Optional<Link> unserved(Optional<Route> winner) {
     Set<ObjectKey> placed =
         routing.placed().stream().map(ObjectKey::of).collect(Collectors.toSet());
-    int served = routing.tables().stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
+    int served = bestRank(routing.tables());
     return routing.ingresses().stream()
         .filter(ingress -> chosen.isEmpty() && !isAddress() && !ingress.isMarkedForDeletion())
         .filter(
             ingress ->
                 !placed.contains(ObjectKey.of(ingress)) && view.asksAbout(ObjectKey.of(ingress)))
-        .filter(ingress -> rank(ingress) < Integer.MAX_VALUE)
+        .filter(ingress -> rank(ingress) < NO_MATCH)
         .filter(
             ingress ->
                 rank(ingress) < served || (rank(ingress) == served && outbids(ingress, winner)))
@@ -179,6 +182,10 @@ final class Entrance {
     return Front.of(name, object, routing.tables());
   }
 
+  private int bestRank(List<RouteTable> tables) {
+    return tables.stream().mapToInt(this::rank).min().orElse(NO_MATCH);
+  }
+
   private int rank(RouteTable table) {
     return rank(
         table.getSpec().routes().stream()
@@ -195,7 +202,7 @@ final class Entrance {
     return IntStream.range(0, candidates.size())
         .filter(i -> hosts.contains(candidates.get(i).name()))
         .findFirst()
-        .orElse(Integer.MAX_VALUE);
+        .orElse(NO_MATCH);
   }
 
   /** Whether it names a longer path of the request than the winner, or nothing wins. */

@@ -58,7 +58,7 @@ final class RuleLink {
     matching =
         routes(url.candidates())
             .filter(route -> route.match().matches(url.path()))
-            .sorted(Comparator.comparingInt(this::rank).thenComparing(Route::match))
+            .sorted(precedence())
             .toList();
   }
 
@@ -158,7 +158,7 @@ final class RuleLink {
    * takes the request, or if it is the rule of the namespace that the user asks about.
    */
   private Optional<Link> displaced(Optional<Route> winner) {
-    Comparator<Route> precedence = Comparator.comparingInt(this::rank).thenComparing(Route::match);
+    Comparator<Route> precedence = precedence();
     for (Route route : matching) {
       boolean own = view.scope() == Viewpoint.Scope.ONE && view.asksAbout(route.table());
       if (winner
@@ -314,6 +314,10 @@ final class RuleLink {
             member ->
                 hosts.stream()
                     .flatMap(host -> member.routes().getOrDefault(host, List.of()).stream()));
+  }
+
+  private Comparator<Route> precedence() {
+    return Comparator.comparingInt(this::rank).thenComparing(Route::match);
   }
 
   private int rank(Route route) {
