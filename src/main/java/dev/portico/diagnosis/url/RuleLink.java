@@ -1,7 +1,5 @@
 package dev.portico.diagnosis.url;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.Problem;
 import dev.portico.api.ProblemText;
@@ -22,7 +20,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -86,7 +83,7 @@ final class RuleLink {
     if (backend.isPresent()) {
       return new Result(List.of(rule), status, backend);
     }
-    Link closed = closed(winner);
+    Link closed = ClosedRoute.link(winner, front, routing);
     return new Result(
         closed.name().equals(NAME) && rule.state() == Link.State.OK
             ? List.of(closed.with(List.of(GOES_BY + describe(winner))).with(details))
@@ -265,47 +262,6 @@ final class RuleLink {
                 effects.add(
                     "the backend is asked for " + route.match().rewrite(url.path(), prefix)));
     return effects;
-  }
-
-  /** A table may have several problems of one reason, each about another route. */
-  private Link closed(Route route) {
-    String reason =
-        requireNonNullElse(front.rule(route).unavailable(), Reason.PROTECTION_NOT_ENFORCED.code());
-    Optional<IngressPaths.Written> written =
-        routing.ingress(route.table()).flatMap(ingress -> IngressPaths.behind(route, ingress));
-    Predicate<Problem> aboutPath =
-        problem ->
-            written
-                .filter(path -> problem.message().contains(", " + path.field() + "."))
-                .isPresent();
-    Predicate<Problem> aboutService =
-        problem ->
-            written
-                .filter(
-                    path ->
-                        problem
-                            .message()
-                            .startsWith("Service " + route.table().sibling(path.service()) + ","))
-                .isPresent();
-    return front.problems(route.table()).stream()
-        .filter(problem -> problem.reason().equals(reason))
-        .min(
-            Comparator.comparing(aboutPath.negate()::test)
-                .thenComparing(aboutService.negate()::test))
-        .map(
-            problem ->
-                Link.broken(
-                    Problem.about(Reason.Topic.BACKENDS, List.of(problem)).isEmpty()
-                        ? NAME
-                        : BackendLinks.SERVICE,
-                    problem))
-        .orElseGet(
-            () ->
-                Link.broken(
-                    BackendLinks.SERVICE,
-                    reason,
-                    "The route is closed.",
-                    "Read " + Words.kubectl("describe ingress", front.table(route.table())) + "."));
   }
 
   private Stream<Route> routes(List<Host> hosts) {
