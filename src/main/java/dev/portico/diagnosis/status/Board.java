@@ -81,7 +81,7 @@ final class Board {
         .ifPresent(ready -> add(Problem.Severity.ERROR, ready, name));
   }
 
-  /** A condition's message has a line for each problem. */
+  /** Of the problems in the condition's message, only the first is listed. */
   void add(Problem.Severity severity, StatusCondition condition, String object) {
     add(Finding.of(severity, condition.reason(), condition.message(), object));
   }
