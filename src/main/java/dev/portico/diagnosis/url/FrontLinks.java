@@ -16,7 +16,6 @@ import dev.portico.diagnosis.service.Proxying;
 import dev.portico.offline.ProviderKind;
 import dev.portico.report.Link;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
