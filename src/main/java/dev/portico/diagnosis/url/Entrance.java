@@ -34,6 +34,9 @@ import java.util.stream.IntStream;
 final class Entrance {
   private static final String INGRESS = "ingress";
 
+  /** The rank of rules that name none of the URL's hosts. A lower rank is a better match. */
+  private static final int NO_MATCH = Integer.MAX_VALUE;
+
   private final Viewpoint view;
   private final Routing routing;
   private final Url url;
@@ -59,10 +62,9 @@ final class Entrance {
     if (!byAddress.isEmpty() || isAddress()) {
       return byAddress.stream().map(this::front).toList();
     }
-    List<RouteTable> placed =
-        routing.tables().stream().filter(table -> !table.loadBalancers().isEmpty()).toList();
-    int best = placed.stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
-    if (best == Integer.MAX_VALUE) {
+    List<RouteTable> placed = routing.placed();
+    int best = bestRank(placed);
+    if (best == NO_MATCH) {
       List<LoadBalancer> all = view.lookup().list(LoadBalancer.class, "").items();
       return all.size() == 1 ? List.of(front(all.get(0).getMetadata().getName())) : List.of();
     }
@@ -87,17 +89,14 @@ final class Entrance {
   /** An Ingress that is not served, and that would take the request from the rule that gets it. */
   Optional<Link> unserved(Optional<Route> winner) {
     Set<ObjectKey> placed =
-        routing.tables().stream()
-            .filter(table -> !table.loadBalancers().isEmpty())
-            .map(ObjectKey::of)
-            .collect(Collectors.toSet());
-    int served = routing.tables().stream().mapToInt(this::rank).min().orElse(Integer.MAX_VALUE);
+        routing.placed().stream().map(ObjectKey::of).collect(Collectors.toSet());
+    int served = bestRank(routing.tables());
     return routing.ingresses().stream()
         .filter(ingress -> chosen.isEmpty() && !isAddress() && !ingress.isMarkedForDeletion())
         .filter(
             ingress ->
                 !placed.contains(ObjectKey.of(ingress)) && view.asksAbout(ObjectKey.of(ingress)))
-        .filter(ingress -> rank(ingress) < Integer.MAX_VALUE)
+        .filter(ingress -> rank(ingress) < NO_MATCH)
         .filter(
             ingress ->
                 rank(ingress) < served || (rank(ingress) == served && outbids(ingress, winner)))
@@ -158,11 +157,7 @@ final class Entrance {
           .toList();
     }
     return routing.tables().stream()
-        .filter(
-            table ->
-                routing.ingress(ObjectKey.of(table)).stream()
-                    .flatMap(FrontLinks::addresses)
-                    .anyMatch(this::isHost))
+        .filter(table -> routing.addresses(ObjectKey.of(table)).anyMatch(this::isHost))
         .flatMap(table -> table.loadBalancers().stream())
         .distinct()
         .toList();
@@ -187,6 +182,10 @@ final class Entrance {
     return Front.of(name, object, routing.tables());
   }
 
+  private int bestRank(List<RouteTable> tables) {
+    return tables.stream().mapToInt(this::rank).min().orElse(NO_MATCH);
+  }
+
   private int rank(RouteTable table) {
     return rank(
         table.getSpec().routes().stream()
@@ -203,7 +202,7 @@ final class Entrance {
     return IntStream.range(0, candidates.size())
         .filter(i -> hosts.contains(candidates.get(i).name()))
         .findFirst()
-        .orElse(Integer.MAX_VALUE);
+        .orElse(NO_MATCH);
   }
 
   /** Whether it names a longer path of the request than the winner, or nothing wins. */
