@@ -108,22 +108,26 @@ public final class Cleanup implements AutoCloseable {
             || !made(DaemonSet.class, lease.namespace()).isEmpty());
   }
 
-  /** Deletes them in order. Returns those that are left when the time is up. */
+  /**
+   * Deletes them in order, for at least one round. Returns those that are left when the time is up.
+   */
   public List<Found> removeCloudObjects(boolean abandon, Duration timeout)
       throws InterruptedException {
     long deadline = System.nanoTime() + timeout.toNanos();
-    for (List<Found> left = cloudObjects(); !left.isEmpty(); left = cloudObjects()) {
-      if (System.nanoTime() - deadline > 0) {
-        return left;
-      }
+    List<Found> left = cloudObjects();
+    while (!left.isEmpty()) {
       // A write that loses a race with Config Connector is made in the next round.
       for (Found each : abandon ? left : deletable(left)) {
         requests.succeeds(
             abandon ? () -> Removal.abandon(each, writer) : () -> Removal.delete(each, writer));
       }
       Thread.sleep(POLL.toMillis());
+      left = cloudObjects();
+      if (System.nanoTime() - deadline > 0) {
+        break;
+      }
     }
-    return List.of();
+    return left;
   }
 
   public void removeTheRest() {

@@ -36,9 +36,13 @@ public record Viewpoint(
   /** Even with -n, since another namespace may be the cause. */
   public <T extends HasMetadata> Reach<T> widest(Class<T> type) {
     Seen<T> all = lookup.list(type, "");
-    return all.isDenied() && scope != Scope.ALL
-        ? new Reach<>(lookup.list(type, namespace), Optional.of(namespace))
-        : new Reach<>(all, Optional.empty());
+    if (!all.isDenied()) {
+      return new Reach<>(all, Optional.empty());
+    }
+    if (scope == Scope.ALL) {
+      throw new CannotTell(all.denial().orElseThrow() + " Name your namespace with -n.");
+    }
+    return new Reach<>(lookup.list(type, namespace), Optional.of(namespace));
   }
 
   public boolean asksAbout(ObjectKey object) {

@@ -86,7 +86,10 @@ final class ShapeCheck {
     } else if (bool) {
       expect(node.isBoolean(), node, path, "true or false");
     } else if (WHOLE_NUMBERS.contains(raw)) {
-      boolean fits = raw == long.class || raw == Long.class || node.canConvertToInt();
+      boolean fits =
+          (raw == long.class || raw == Long.class)
+              ? node.canConvertToLong()
+              : node.canConvertToInt();
       expect(node.canConvertToExactIntegral() && fits, node, path, "a whole number");
     } else {
       expect(node.isNumber(), node, path, "a number");

@@ -136,6 +136,8 @@ public record Admission(List<String> hosts, List<Problem> problems) {
               elder ->
                   !isSameNamespace(elder)
                       || elder.getSpec().certificates().stream()
+                          .filter(tls -> !tls.missing() && tls.hosts().contains(slot.host()))
+                          .limit(1)
                           .noneMatch(tls -> tls.secretName().equals(secretName)))
           .map(
               elder ->

@@ -172,6 +172,12 @@ class ManifestReaderTest {
         arguments("80", "'80'", "InvalidValue", 16, "it is in quotes"),
         arguments("80", "http", "InvalidValue", 16, "Make it a whole number"),
         arguments("80", "99999999999", "InvalidValue", 16, "Make it a whole number"),
+        arguments(
+            "spec:",
+            "  generation: 99999999999999999999\nspec:",
+            "InvalidValue",
+            5,
+            "Make it a whole number"),
         arguments("number: 80", "{}", "InvalidValue", 15, "exactly one of name and number"),
         arguments(
             "spec:",

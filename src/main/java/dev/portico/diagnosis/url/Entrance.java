@@ -210,9 +210,7 @@ final class Entrance {
     int toBeat = winner.map(route -> route.match().path().stem().length()).orElse(-1);
     return IngressPaths.of(ingress).stream()
         .filter(path -> url.candidates().stream().anyMatch(host -> host.name().equals(path.host())))
-        .anyMatch(
-            path ->
-                path.stem().length() > toBeat && (url.path() + "/").startsWith(path.stem() + "/"));
+        .anyMatch(path -> path.stem().length() > toBeat && path.covers(url.path()));
   }
 
   private Link whyUnserved(Ingress ingress) {

@@ -50,8 +50,7 @@ record FrontLinks(Viewpoint view, Routing routing, Front front, Url url, List<Ob
 
   private List<Link> address() {
     if (front.object().first().isEmpty()) {
-      List<String> published =
-          tables.stream().flatMap(routing::addresses).distinct().toList();
+      List<String> published = tables.stream().flatMap(routing::addresses).distinct().toList();
       return List.of(
           published.isEmpty()
               ? Link.unknown(ADDRESS, "The Ingress shows none yet.")

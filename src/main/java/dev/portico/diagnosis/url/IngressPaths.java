@@ -24,7 +24,14 @@ final class IngressPaths {
    * @param stem in normal form, without a trailing slash or star
    * @param service empty for another kind of backend
    */
-  record Written(String field, String host, String stem, boolean exact, String service) {}
+  record Written(String field, String host, String stem, boolean exact, String service) {
+    /** An exact path covers itself, with or without a trailing slash. */
+    boolean covers(String request) {
+      return exact
+          ? request.equals(stem) || request.equals(stem + "/")
+          : (request + "/").startsWith(stem + "/");
+    }
+  }
 
   private IngressPaths() {}
 

@@ -270,7 +270,10 @@ class UrlChainTest {
         TestIngress.named("shop", "typo")
             .ofClass("portcio")
             .route("typo.test", "/", "web")
-            .route("shop.test", "/api", "web"));
+            .route("shop.test", "/api", "web")
+            .route("shop.test", "Exact", "/exact", "web"));
+    assertThat(cause(explain("shop.test/exact"))).isEqualTo("ingress ClassMissing");
+    assertThat(cause(explain("shop.test/exact/x"))).isEqualTo("OK");
     assertThat(explain("typo.test").cause())
         .extracting(Link::reason, Link::remedy)
         .containsExactly("ClassMissing", "Set it to portico.");

@@ -93,6 +93,20 @@ class CertificatesTest {
   }
 
   @Test
+  void aSecretThatTheOlderIngressUsesOnlyForAnotherHostIsNotUsedForThisOne() {
+    cluster
+        .put(TestCertificates.ec("www.shop.test").secret("shop", "tls"))
+        .put(TestCertificates.ec("www.shop.test", "api.shop.test").secret("shop", "both"))
+        .put(ingress.tls("tls", "www.shop.test").tls("both", "api.shop.test"))
+        .put(
+            TestIngress.named("shop", "younger")
+                .route("www.shop.test", "/b", "web")
+                .tls("both", "www.shop.test"));
+
+    assertThat(cluster.reasons("shop/younger")).containsExactly("CertificateNotUsed");
+  }
+
+  @Test
   void aWrongNameAndASecondCertificateAreWarnings() {
     cluster
         .put(TestCertificates.ec("other.test").secret("shop", "tls"))
