@@ -4,7 +4,7 @@ FAILSAFE := $(MVN) --offline failsafe:integration-test failsafe:verify
 SANDBOX := PORTICO_SANDBOX=test hack/sandbox
 SLOW := -DexcludedGroups=slow
 NATIVE := PORTICO_EXECUTABLE=$(CURDIR)/target/portico
-IMG := localhost/portico:dev
+IMG ?= localhost/portico:dev
 NAMESPACE := portico-system
 RUNTIME := native
 SEED := random

@@ -31,6 +31,8 @@ jobs:
           repository=ghcr.io/${GITHUB_REPOSITORY,,}
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           make image IMG="$repository:$GITHUB_REF_NAME"
+          # The tests ran an executable from another toolchain.
+          docker run --rm "$repository:$GITHUB_REF_NAME" --version
           docker push "$repository:$GITHUB_REF_NAME"
           {
             # By digest, so that the image can be mirrored.

@@ -24,6 +24,9 @@ jobs:
       - run: apt-get update && apt-get install --yes curl g++ git kmod make maven openjdk-17-jdk-headless zlib1g-dev
       - uses: actions/checkout@v5
       - run: .ci/run
+      - name: Install from the bundle, upgrade and uninstall
+        if: startsWith(github.ref, 'refs/tags/')
+        run: make test-bundle && make test-e2e SLOW= ONLY=InstallationE2E
       # After the tests, because it puts its own Java first on PATH.
       - uses: graalvm/setup-graalvm@v1
         with:
