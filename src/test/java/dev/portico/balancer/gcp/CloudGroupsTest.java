@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.CloudStatus;
 import dev.portico.api.ObjectKey;
+import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.GkeAnnotations;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.testing.Manifests;
@@ -12,6 +13,7 @@ import dev.portico.testing.TestIngress;
 import dev.portico.testing.gcp.CloudTraffic;
 import dev.portico.testing.gcp.FakeCloud;
 import dev.portico.testing.gcp.OfflineCloud;
+import io.fabric8.kubernetes.api.model.Service;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -58,6 +60,31 @@ class CloudGroupsTest {
         .extracting(CloudStatus.TableReport::table)
         .containsExactly(BLOG);
     assertThat(offline.reasons(BLOG)).containsExactly("CloudFailure");
+  }
+
+  @Test
+  void aMemberOnItsWayToHaproxyKeepsItsRoutesAndHoldsUpNobody() {
+    Service tuned = Manifests.service("blog", "a");
+    tuned
+        .getMetadata()
+        .getAnnotations()
+        .put("cloud.google.com/backend-config", "{\"default\": \"config\"}");
+    offline
+        .cluster
+        .put(
+            Manifests.parse(
+                BackendConfig.class,
+                "metadata: {namespace: blog, name: config}\nspec: {timeoutSec: 40}"))
+        .put(Manifests.loadBalancerClass("local", "haproxy: {}"))
+        .put(Manifests.ingressClass("local", "local"));
+    offline.expose(tuned).put(member("shop")).put(member("blog"));
+
+    offline.put(TestIngress.named("blog", "web").ofClass("local").route("blog.test", "/", "a"));
+    offline.put(member("shop").route("shop.test", "/b", "b"));
+
+    assertThat(offline.cluster.table(BLOG).loadBalancers()).hasSize(2);
+    assertThat(offline.answer(SHOP, "blog.test", "/")).isEqualTo("blog/a:http");
+    assertThat(offline.answer(SHOP, "shop.test", "/b")).isEqualTo("shop/b:http");
   }
 
   @Test

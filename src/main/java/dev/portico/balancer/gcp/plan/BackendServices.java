@@ -125,10 +125,17 @@ final class BackendServices {
 
   private Destination of(Route route, Target.Endpoints target) {
     Tenant tenant = requireNonNull(tenants.get(route.table()));
+    if (!tenant.table().isMeantFor(site.owner())) {
+      // Its settings are already those for the load balancer that it moves to.
+      return new Destination.Broken();
+    }
     Backend backend =
         tenant.spec().routes().stream()
             .flatMap(rule -> Stream.ofNullable(rule.backend()))
-            .filter(each -> Target.of(tenant.key().namespace(), each, false).equals(target))
+            .filter(
+                each ->
+                    Target.of(tenant.key().namespace(), each, tenant.spec().settingsOf(each), false)
+                        .equals(target))
             .findFirst()
             .orElseThrow();
     Use use =
@@ -138,10 +145,6 @@ final class BackendServices {
             target.service(),
             backend,
             route.policy().responseTimeout());
-    if (!tenant.table().isMeantFor(site.owner())) {
-      // Its settings are already those for the load balancer that it moves to.
-      return new Destination.Broken();
-    }
     return tenant
         .spec()
         .settingsOf(backend)
