@@ -51,4 +51,9 @@ public final class NodeAgent extends CustomResource<NodeAgentSpec, NodeAgentStat
   public NodeAgentStatus statusOrEmpty() {
     return requireNonNullElse(getStatus(), NodeAgentStatus.EMPTY);
   }
+
+  /** The status lags behind the spec while leaving Replace is not confirmed. */
+  public NodeAgentSpec.Mode modeInForce() {
+    return requireNonNullElse(statusOrEmpty().mode(), getSpec().mode());
+  }
 }

@@ -1,7 +1,5 @@
 package dev.portico.address.plan;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.portico.address.plan.ExternalIpRules.Refusal;
 import dev.portico.address.plan.ExternalIpRules.Verdict;
 import dev.portico.address.plan.Users.User;
@@ -55,15 +53,11 @@ public final class ExternalIpNotices {
     return agent.filter(found -> found.getSpec().externalIPs() == setting).isPresent();
   }
 
-  private static NodeAgentSpec.Mode modeInForce(NodeAgent agent) {
-    return requireNonNullElse(agent.statusOrEmpty().mode(), agent.getSpec().mode());
-  }
-
   private Stream<Problem> problems(User user) {
     Field field = Field.of(user.service(), "spec.externalIPs");
     String proxy = user.service().getMetadata().getLabels().get(NodeAgentNames.PROXY_NAME_LABEL);
     boolean replaces =
-        agent.map(ExternalIpNotices::modeInForce).equals(Optional.of(NodeAgentSpec.Mode.REPLACE));
+        agent.map(NodeAgent::modeInForce).equals(Optional.of(NodeAgentSpec.Mode.REPLACE));
     if (proxy == null ? !replaces : !proxy.equals(NodeAgentNames.PROXY_NAME)) {
       String server = proxy == null ? "kube-proxy" : "the proxy " + Field.quote(proxy);
       return findings(user)

@@ -27,4 +27,15 @@ public final class Slices {
     return endpoint.getConditions() == null
         || !Boolean.FALSE.equals(endpoint.getConditions().getReady());
   }
+
+  /** One that does not say is serving. */
+  public static boolean isServing(Endpoint endpoint) {
+    return endpoint.getConditions() == null
+        || !Boolean.FALSE.equals(endpoint.getConditions().getServing());
+  }
+
+  public static boolean isTerminating(Endpoint endpoint) {
+    return endpoint.getConditions() != null
+        && Boolean.TRUE.equals(endpoint.getConditions().getTerminating());
+  }
 }

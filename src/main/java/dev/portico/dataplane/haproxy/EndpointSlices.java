@@ -3,11 +3,11 @@ package dev.portico.dataplane.haproxy;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.Names;
+import dev.portico.api.core.Slices;
 import dev.portico.dataplane.haproxy.plan.Endpoint;
 import dev.portico.routing.Cidr;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectReference;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.net.Inet4Address;
 import java.util.ArrayList;
@@ -78,13 +78,9 @@ final class EndpointSlices {
     }
     List<Candidate> candidates = new ArrayList<>();
     for (var entry : orEmpty(slice.getEndpoints())) {
-      EndpointConditions state =
-          requireNonNullElse(entry.getConditions(), new EndpointConditions());
-      boolean ready = requireNonNullElse(state.getReady(), true);
-      boolean serving = requireNonNullElse(state.getServing(), true);
-      boolean terminating = requireNonNullElse(state.getTerminating(), false);
+      boolean terminating = Slices.isTerminating(entry);
       ObjectReference pod = entry.getTargetRef();
-      if (terminating ? serving : ready) {
+      if (terminating ? Slices.isServing(entry) : Slices.isReady(entry)) {
         // Further addresses of an endpoint have no defined meaning.
         orEmpty(entry.getAddresses()).stream()
             .findFirst()

@@ -163,10 +163,7 @@ public record Proxying(Viewpoint view, Service service, Seen<NodeAgent> agent) {
   }
 
   private static Mode mode(NodeAgent agent) {
-    return requireNonNullElse(agent.statusOrEmpty().mode(), agent.getSpec().mode())
-            == NodeAgentSpec.Mode.REPLACE
-        ? Mode.REPLACE
-        : Mode.ALONGSIDE;
+    return agent.modeInForce() == NodeAgentSpec.Mode.REPLACE ? Mode.REPLACE : Mode.ALONGSIDE;
   }
 
   private static List<Cidr> ranges(List<String> texts) {

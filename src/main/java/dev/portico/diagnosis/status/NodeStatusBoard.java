@@ -1,7 +1,5 @@
 package dev.portico.diagnosis.status;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.portico.api.AddressPool;
 import dev.portico.api.AddressPoolStatus;
 import dev.portico.api.NodeAgent;
@@ -34,8 +32,7 @@ final class NodeStatusBoard {
     }
     for (NodeAgent agent : board.read(view.lookup().list(NodeAgent.class, ""))) {
       NodeAgentStatus status = agent.statusOrEmpty();
-      boolean replaces =
-          requireNonNullElse(status.mode(), agent.getSpec().mode()) == NodeAgentSpec.Mode.REPLACE;
+      boolean replaces = agent.modeInForce() == NodeAgentSpec.Mode.REPLACE;
       board.add(
           agent,
           status.conditions(),

@@ -27,7 +27,7 @@ public record Machine(String zone, String link, boolean ready) {
     if (!id.matches()
         || EXCLUDING_LABELS.stream().anyMatch(node.getMetadata().getLabels()::containsKey)
         || spec.getTaints().stream()
-            .anyMatch(taint -> taint.getKey().equals("ToBeDeletedByClusterAutoscaler"))) {
+            .anyMatch(taint -> taint.getKey().equals(Names.AUTOSCALER_TAINT))) {
       return Optional.empty();
     }
     boolean ready =

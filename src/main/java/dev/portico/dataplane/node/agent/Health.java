@@ -2,6 +2,7 @@ package dev.portico.dataplane.node.agent;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.api.Names;
 import dev.portico.dataplane.node.NodeCaches;
 import io.fabric8.kubernetes.api.model.Node;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -13,7 +14,6 @@ import java.util.Optional;
 
 /** Answers /healthz and /livez as kube-proxy does, since load balancers ask them. */
 final class Health {
-  private static final String AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
   private final List<FamilyProxy> families;
   private final Inbox inbox;
@@ -85,6 +85,6 @@ final class Health {
     return !node.isMarkedForDeletion()
         && (node.getSpec() == null
             || node.getSpec().getTaints().stream()
-                .noneMatch(taint -> AUTOSCALER_TAINT.equals(taint.getKey())));
+                .noneMatch(taint -> Names.AUTOSCALER_TAINT.equals(taint.getKey())));
   }
 }

@@ -2,9 +2,9 @@ package dev.portico.dataplane.node.plan;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.core.Slices;
 import dev.portico.routing.Family;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointHints;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointPort;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
@@ -13,7 +13,6 @@ import io.fabric8.kubernetes.api.model.discovery.v1.ForZone;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
@@ -61,15 +60,13 @@ record Candidate(
   }
 
   private static Candidate of(IpPort address, Endpoint endpoint) {
-    EndpointConditions conditions =
-        Objects.requireNonNullElseGet(endpoint.getConditions(), EndpointConditions::new);
     EndpointHints hints = endpoint.getHints();
     return new Candidate(
         address,
         requireNonNullElse(endpoint.getNodeName(), ""),
-        requireNonNullElse(conditions.getReady(), true),
-        requireNonNullElse(conditions.getServing(), true),
-        requireNonNullElse(conditions.getTerminating(), false),
+        Slices.isReady(endpoint),
+        Slices.isServing(endpoint),
+        Slices.isTerminating(endpoint),
         hints == null ? List.of() : hints.getForNodes().stream().map(ForNode::getName).toList(),
         hints == null ? List.of() : hints.getForZones().stream().map(ForZone::getName).toList());
   }

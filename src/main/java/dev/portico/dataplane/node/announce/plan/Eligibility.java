@@ -6,12 +6,9 @@ import dev.portico.api.Names;
 import dev.portico.api.core.Slices;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.discovery.v1.Endpoint;
-import io.fabric8.kubernetes.api.model.discovery.v1.EndpointConditions;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -38,17 +35,9 @@ public final class Eligibility {
             .flatMap(Slices::endpoints)
             .toList();
     Predicate<Endpoint> ready = Slices::isReady;
-    Predicate<Endpoint> draining =
-        each ->
-            holds(each, EndpointConditions::getServing, true)
-                && holds(each, EndpointConditions::getTerminating, false);
+    Predicate<Endpoint> draining = each -> Slices.isServing(each) && Slices.isTerminating(each);
     return endpoints.stream()
         .filter(endpoints.stream().anyMatch(ready) ? ready : draining)
         .anyMatch(each -> node.equals(each.getNodeName()));
-  }
-
-  private static boolean holds(
-      Endpoint endpoint, Function<EndpointConditions, Boolean> condition, boolean ifUnset) {
-    return Optional.ofNullable(endpoint.getConditions()).map(condition).orElse(ifUnset);
   }
 }
