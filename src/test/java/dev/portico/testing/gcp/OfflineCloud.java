@@ -180,6 +180,9 @@ public final class OfflineCloud implements ConfigConnector.Store {
   private boolean turn() {
     List<Runnable> moves = new ArrayList<>();
     for (LoadBalancer loadBalancer : cluster.all(LoadBalancer.class)) {
+      if (loadBalancer.getSpec().gcp() == null) {
+        continue;
+      }
       steps(loadBalancer, cluster.operator.tablesOn(loadBalancer.getMetadata().getName()))
           .forEach(step -> moves.add(() -> take(step, Site.of(loadBalancer))));
     }
