@@ -116,7 +116,9 @@ final class Sites {
   }
 
   void deleteIngresses() {
-    cluster.client().network().v1().ingresses().inNamespace(NAMESPACE).delete();
+    // One request for all of them would outlast the client's patience.
+    List<Ingress> all = ingresses();
+    Writers.forEach(0, all.size(), each -> cluster.client().resource(all.get(each)).delete());
     await().pollInterval(Duration.ofSeconds(1)).atMost(PATIENCE).until(() -> ingresses().isEmpty());
   }
 

@@ -14,7 +14,6 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Sends one request after another on each of a few threads, and keeps whatever went wrong. */
 public final class SteadyRequests implements AutoCloseable {
-  private static final Duration TIME_LIMIT = Duration.ofMinutes(10);
   private static final Duration PAUSE = Duration.ofMillis(10);
 
   private final List<Thread> threads = new ArrayList<>();
@@ -28,6 +27,8 @@ public final class SteadyRequests implements AutoCloseable {
       threads.add(new Thread(() -> repeat(call, 1)));
       threads.add(new Thread(() -> repeat(call, Integer.MAX_VALUE)));
     }
+    // A test that fails before it closes this must not keep the JVM alive.
+    threads.forEach(thread -> thread.setDaemon(true));
     threads.forEach(Thread::start);
     awaitMore();
   }
@@ -60,13 +61,10 @@ public final class SteadyRequests implements AutoCloseable {
   }
 
   private void repeat(HttpCall call, int requestsPerConnection) {
-    Instant end = Instant.now().plus(TIME_LIMIT);
-    while (!stopped && Instant.now().isBefore(end)) {
+    while (!stopped) {
       try (HttpLink link = call.connect()) {
         boolean open = true;
-        for (int sent = 0;
-            open && sent < requestsPerConnection && !stopped && Instant.now().isBefore(end);
-            sent++) {
+        for (int sent = 0; open && sent < requestsPerConnection && !stopped; sent++) {
           open = !count(link.send(call)).closesConnection();
           LockSupport.parkNanos(PAUSE.toNanos());
         }
