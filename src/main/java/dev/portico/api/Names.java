@@ -22,7 +22,6 @@ public final class Names {
   /** Kubernetes' own label on an EndpointSlice. */
   public static final String SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
-
   /** On a Node that the cluster autoscaler is about to remove. */
   public static final String AUTOSCALER_TAINT = "ToBeDeletedByClusterAutoscaler";
 
