@@ -1,13 +1,10 @@
 package dev.portico.bench;
 
+import dev.portico.testing.Launcher;
 import dev.portico.testing.net.KubeProxy;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** A program that serves Service addresses, with its settings. */
 enum Contender {
@@ -35,11 +32,6 @@ enum Contender {
     return title;
   }
 
-  /** A native executable to use in place of the JVM. */
-  static Optional<String> executable() {
-    return Optional.ofNullable(System.getenv("PORTICO_EXECUTABLE")).filter(path -> !path.isEmpty());
-  }
-
   List<String> command(Path kubeconfig) {
     if (this != PORTICO) {
       List<String> all = new ArrayList<>(flags);
@@ -47,17 +39,7 @@ enum Contender {
       return KubeProxy.command(kubeconfig, BenchNode.NAME, all);
     }
     List<String> command = new ArrayList<>(List.of("env", "KUBECONFIG=" + kubeconfig));
-    command.addAll(executable().map(List::of).orElseGet(Contender::launcherOfTheImage));
-    command.addAll(List.of("agent", "--node-name=" + BenchNode.NAME, "--mode=replace"));
+    command.addAll(Launcher.command("agent", "--node-name=" + BenchNode.NAME, "--mode=replace"));
     return command;
-  }
-
-  private static List<String> launcherOfTheImage() {
-    try {
-      String script = Files.readString(Path.of("hack/images/portico"));
-      return List.of("sh", "-c", script.replace("/opt/portico/", "target/quarkus-app/"), "portico");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

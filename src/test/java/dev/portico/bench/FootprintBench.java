@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.portico.testing.ControlPlane;
+import dev.portico.testing.Launcher;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ public final class FootprintBench {
 
   public static void main(String[] arguments) throws Exception {
     System.out.printf(
-        "%s%nPortico %s%n%n", Machine.describe(), Contender.executable().orElse("on the JVM"));
+        "%s%nPortico %s%n%n", Machine.describe(), Launcher.executable().orElse("on the JVM"));
     Path logs = Processes.LOGS.resolve("bench");
     try (ControlPlane controlPlane = new ControlPlane(logs)) {
       Path admin = controlPlane.cluster().kubeconfig();

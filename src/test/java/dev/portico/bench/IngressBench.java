@@ -1,6 +1,7 @@
 package dev.portico.bench;
 
 import dev.portico.testing.ControlPlane;
+import dev.portico.testing.Launcher;
 import dev.portico.testing.SteadyRequests;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,7 +63,7 @@ public final class IngressBench implements Callable<Integer> {
         Machine.describe(),
         Machine.version("traefik", "version").replaceFirst("Version:\\s*", ""),
         Machine.version("haproxy", "-v").replaceFirst(" \\d{4}/.*", ""),
-        Contender.executable().orElse("on the JVM"));
+        Launcher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend();
         Throughput one = Throughput.toOneSite(backend);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
+import dev.portico.testing.Launcher;
 import dev.portico.testing.SteadyRequests;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ public final class ScaleBench implements Callable<Integer> {
       return 2;
     }
     System.out.printf(
-        "%s%nPortico %s%n%n", Machine.describe(), Contender.executable().orElse("on the JVM"));
+        "%s%nPortico %s%n%n", Machine.describe(), Launcher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend()) {
       Sites sites = new Sites(controlPlane.cluster(), backend);

@@ -2,6 +2,7 @@ package dev.portico.bench;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
+import dev.portico.testing.Launcher;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
 import dev.portico.testing.net.Daemon;
@@ -85,7 +86,7 @@ public final class ServicesBench implements Callable<Integer> {
         Machine.describe(),
         Machine.version("kube-proxy", "--version"),
         Machine.version("iptables", "--version"),
-        Contender.executable().orElse("on the JVM"));
+        Launcher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Processes.LOGS.resolve("bench"))) {
       addNode(controlPlane.cluster());
       Population population = new Population(controlPlane.cluster().client());

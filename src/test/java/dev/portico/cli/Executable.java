@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
+import dev.portico.testing.Launcher;
 import dev.portico.testing.PorticoProcess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,7 +19,7 @@ public final class Executable {
   private Executable() {}
 
   static boolean isNative() {
-    return System.getenv("PORTICO_EXECUTABLE") != null;
+    return Launcher.executable().isPresent();
   }
 
   /** The command line is split at its spaces. */

@@ -36,7 +36,7 @@ class NativeLauncherIT {
 
     List<String> arguments = Processes.run("", Root.command(command)).orThrow().lines().toList();
 
-    assertThat(arguments).endsWith("operator");
+    assertThat(arguments).contains("-Xmn16m").endsWith("operator");
     assertThat(arguments.stream().filter(argument -> argument.startsWith("-Xmx")))
         .containsExactlyElementsOf(heap.lines().toList());
   }

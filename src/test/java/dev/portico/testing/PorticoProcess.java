@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The built executable, running as a daemon. */
@@ -24,14 +25,19 @@ public final class PorticoProcess implements AutoCloseable {
     Map<String, String> all = new HashMap<>(environment);
     all.put("KUBECONFIG", kubeconfig.toString());
     all.put("PORTICO_STATUS_PORT", Integer.toString(statusPort));
-    process = Processes.start(log, all, command(arguments));
+    process = Processes.start(log, all, daemonCommand(arguments));
+  }
+
+  /** A native daemon gets the flags that it has in a pod. */
+  private static List<String> daemonCommand(String... arguments) {
+    return Launcher.executable().isPresent() ? Launcher.command(arguments) : command(arguments);
   }
 
   /** The native executable that PORTICO_EXECUTABLE names, or else the jar. */
   public static List<String> command(String... arguments) {
-    String executable = System.getenv("PORTICO_EXECUTABLE");
-    if (executable != null) {
-      return Stream.concat(Stream.of(executable), Arrays.stream(arguments)).toList();
+    Optional<String> executable = Launcher.executable();
+    if (executable.isPresent()) {
+      return Stream.concat(executable.stream(), Arrays.stream(arguments)).toList();
     }
     String java = ProcessHandle.current().info().command().orElseThrow();
     return Stream.concat(
