@@ -104,7 +104,7 @@ public final class BackendLinks {
     Link none =
         Link.broken(
             ENDPOINTS,
-            "NoReadyEndpoint",
+            "NoReadyEndpoints",
             "Service " + ObjectKey.of(service) + " has no ready endpoint.",
             pods.isEmpty()
                 ? "It has no selector, so add one, or write an EndpointSlice with its ports' names."

@@ -149,7 +149,7 @@ public final class ServiceChain {
       return Optional.of(
           Link.broken(
                   ENDPOINTS,
-                  "NoReadyEndpoint",
+                  "NoReadyEndpoints",
                   "Port "
                       + dead.get(0).port()
                       + " has no ready "

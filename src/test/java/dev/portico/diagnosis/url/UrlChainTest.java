@@ -195,7 +195,7 @@ class UrlChainTest {
                 + " {labels: {app: wbe}}}}}"));
     assertThat(cause(explain("shop.test"))).isEqualTo("pods ScaledToZero");
     cluster.put(service("{ports: [{name: http, port: 80}]}"));
-    assertThat(cause(explain("shop.test"))).isEqualTo("endpoints NoReadyEndpoint");
+    assertThat(cause(explain("shop.test"))).isEqualTo("endpoints NoReadyEndpoints");
   }
 
   @Test
