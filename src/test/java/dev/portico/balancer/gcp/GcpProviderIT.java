@@ -38,7 +38,8 @@ class GcpProviderIT {
   @AfterEach
   void theCloudWasNeverAskedTheImpossible() {
     assertThat(GCP.cloud.mistakes()).isEmpty();
-    assertThat(GCP.rig.operator().log("ERROR")).isEmpty();
+    // A refusal that a test injects is rightly logged if it lasts for enough passes.
+    assertThat(GCP.rig.operator().log("ERROR")).allMatch(line -> line.contains("injected"));
   }
 
   @Test
