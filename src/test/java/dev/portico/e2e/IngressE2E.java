@@ -111,6 +111,7 @@ class IngressE2E {
 
   /** Google's own sample where the test data is at hand, and else one of the same shape. */
   @Test
+  @Tag("slow")
   void aGkeManifestServesWithOnlyItsImageSwapped() throws IOException {
     Path manifest =
         Optional.ofNullable(System.getenv("PORTICO_TEST_DATA"))

@@ -23,6 +23,7 @@ class NodeAgentE2E {
   }
 
   @Test
+  @Tag("slow")
   void aRolloutDropsNeitherARequestNorAnIdleConnection() throws Exception {
     HttpCall call = Agents.echo("agents");
     List<String> before = Agents.pods().stream().map(pod -> pod.getMetadata().getUid()).toList();

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** With etcd really stopped. */
+@Tag("slow")
 class EtcdOutageIT {
   private static final int INGRESSES = 200;
   private static final Duration OUTAGE = Duration.ofSeconds(60);
@@ -68,7 +69,6 @@ class EtcdOutageIT {
   }
 
   @Test
-  @Tag("slow")
   void trafficFlowsTheOperatorStaysQuietAndThenConverges() throws Exception {
     cluster.apply(TestCertificates.ec("*.example.com").secret("shop", "tls"));
     HaproxyProcess haproxy = rig.startHaproxy("edge");
