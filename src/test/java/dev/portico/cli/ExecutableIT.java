@@ -80,7 +80,10 @@ class ExecutableIT {
       ---
       {apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}
       ---
-      {apiVersion: portico.dev/v1alpha1, kind: NodeAgent, metadata: {name: cluster}, spec: {mode: Replace}}
+      apiVersion: portico.dev/v1alpha1
+      kind: NodeAgent
+      metadata: {name: cluster}
+      spec: {mode: Replace, apiServer: "https://192.0.2.1:6443"}
       ---
       apiVersion: portico.dev/v1alpha1
       kind: AddressPool
