@@ -1,5 +1,6 @@
 package dev.portico.kube.client;
 
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.HashMap;
@@ -8,9 +9,13 @@ import java.util.concurrent.TimeUnit;
 
 /** Decides when a request may start. All of a process's requests pass the same one. */
 final class Gate {
+  private static final String HELD = "portico.api.held.seconds";
+
   private final long nanosPerRequest;
   private final long burstNanos;
-  private final MeterRegistry metrics;
+  private final Counter heldByOutage;
+  private final Counter heldByHint;
+  private final Counter heldByLimit;
 
   private final Map<String, Long> notBefore = new HashMap<>();
   private boolean closed;
@@ -22,7 +27,10 @@ final class Gate {
   Gate(int requestsPerSecond, MeterRegistry metrics) {
     this.nanosPerRequest = TimeUnit.SECONDS.toNanos(1) / requestsPerSecond;
     this.burstNanos = TimeUnit.SECONDS.toNanos(2) - nanosPerRequest;
-    this.metrics = metrics;
+    // Exported from the start, since rate() misses the step with which a series appears.
+    this.heldByOutage = metrics.counter(HELD, "cause", "outage");
+    this.heldByHint = metrics.counter(HELD, "cause", "hint");
+    this.heldByLimit = metrics.counter(HELD, "cause", "rate_limit");
   }
 
   /** Waits for every hold. One that begins during the wait counts too. */
@@ -32,11 +40,11 @@ final class Gate {
       long hinted = heldNanos(resource, now);
       long limited = paidAt - burstNanos - now;
       if (closed) {
-        waitFor("outage", TimeUnit.SECONDS.toNanos(1));
+        waitFor(heldByOutage, TimeUnit.SECONDS.toNanos(1));
       } else if (hinted > 0) {
-        waitFor("hint", hinted);
+        waitFor(heldByHint, hinted);
       } else if (limited > 0) {
-        waitFor("rate_limit", limited);
+        waitFor(heldByLimit, limited);
       } else {
         paidAt = (paidAt - now > 0 ? paidAt : now) + nanosPerRequest;
         return;
@@ -67,7 +75,7 @@ final class Gate {
 
   synchronized void awaitOpen() throws InterruptedException {
     while (closed) {
-      waitFor("outage", TimeUnit.SECONDS.toNanos(1));
+      waitFor(heldByOutage, TimeUnit.SECONDS.toNanos(1));
     }
   }
 
@@ -75,11 +83,9 @@ final class Gate {
     return Math.max(0, notBefore.getOrDefault(resource, now) - now);
   }
 
-  private void waitFor(String cause, long nanos) throws InterruptedException {
+  private void waitFor(Counter held, long nanos) throws InterruptedException {
     long start = System.nanoTime();
     TimeUnit.NANOSECONDS.timedWait(this, nanos);
-    metrics
-        .counter("portico.api.held.seconds", "cause", cause)
-        .increment((System.nanoTime() - start) / 1e9);
+    held.increment((System.nanoTime() - start) / 1e9);
   }
 }
