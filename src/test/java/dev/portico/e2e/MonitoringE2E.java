@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.portico.testing.Cluster;
+import dev.portico.testing.HttpCall;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,6 +49,20 @@ class MonitoringE2E {
       """
           .formatted(Cluster.SYSTEM);
 
+  private final String selector;
+  private final String port;
+
+  MonitoringE2E() throws IOException {
+    JsonNode monitor = new YAMLMapper().readTree(MONITORING.resolve("pod-monitor.yaml").toFile());
+    selector =
+        monitor
+            .at("/spec/selector/matchLabels")
+            .propertyStream()
+            .map(label -> label.getKey() + "=" + label.getValue().asText())
+            .collect(Collectors.joining(","));
+    port = monitor.at("/spec/podMetricsEndpoints/0/port").asText();
+  }
+
   @Test
   void everyMetricOfTheAlertsAndTheDashboardIsExported() throws IOException {
     Set<String> named =
@@ -55,33 +70,34 @@ class MonitoringE2E {
                 Files.readString(MONITORING.resolve("alerts.yaml"))
                     + Files.readString(MONITORING.resolve("dashboard.json")))
             .collect(Collectors.toSet());
-    JsonNode monitor = new YAMLMapper().readTree(MONITORING.resolve("pod-monitor.yaml").toFile());
-    String selector =
-        monitor
-            .at("/spec/selector/matchLabels")
-            .propertyStream()
-            .map(label -> label.getKey() + "=" + label.getValue().asText())
-            .collect(Collectors.joining(","));
-    String port = monitor.at("/spec/podMetricsEndpoints/0/port").asText();
     assertThat(named)
         .hasSizeGreaterThan(15)
         .contains("portico_haproxy_responses_total{code=\"5xx\"}");
 
     Sandbox.kubectl(SUBJECTS, "apply", "-f", "-");
     try {
-      eventually(
-          () ->
-              assertThat(
-                      Sandbox.pods(Cluster.SYSTEM, selector).stream()
-                          .filter(pod -> !pod.isMarkedForDeletion())
-                          .flatMap(pod -> metrics(Sandbox.samples(pod, port))))
-                  .containsAll(named));
+      eventually(() -> assertThat(metrics(scrape())).containsAll(named));
     } finally {
       Sandbox.kubectl(SUBJECTS, "delete", "-f", "-");
     }
     assertThat(Sandbox.pods(Cluster.SYSTEM, selector))
         .extracting(pod -> pod.getMetadata().getLabels().get("app.kubernetes.io/component"))
         .contains("operator", "agent", "haproxy");
+  }
+
+  @Test
+  void noLabelHoldsWhatTenantsOrTheirClientsChoose() {
+    String address = Sandbox.address(Sandbox.CLUSTER.apply(IngressE2E.echo("unbounded")));
+    Sandbox.pod(HttpCall.to(address, 80).host("unbounded.example.com").path("/unbounded"));
+
+    assertThat(scrape()).contains("portico_resources{").doesNotContain("unbounded", "echo");
+  }
+
+  private String scrape() {
+    return Sandbox.pods(Cluster.SYSTEM, selector).stream()
+        .filter(pod -> !pod.isMarkedForDeletion())
+        .map(pod -> Sandbox.samples(pod, port))
+        .collect(Collectors.joining("\n"));
   }
 
   /** Each as its name, and also as its name with each label that is in braces behind it. */
