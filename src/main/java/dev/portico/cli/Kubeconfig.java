@@ -1,10 +1,12 @@
 package dev.portico.cli;
 
+import dev.portico.kube.client.LazyModels;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.NamedAuthInfo;
 import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
+import io.fabric8.kubernetes.client.utils.Serialization;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -22,7 +24,10 @@ final class Kubeconfig {
   private final Config config = Config.empty();
   private final List<io.fabric8.kubernetes.api.model.Config> parts;
 
+  @SuppressWarnings("deprecation") // parseConfig takes no other mapper
   private Kubeconfig(List<File> files) {
+    // The type of a kubeconfig's extensions would otherwise load every kind that there is.
+    Serialization.jsonMapper().registerModule(LazyModels.module());
     parts = files.stream().map(KubeConfigUtils::parseConfig).toList();
   }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.Field;
 import dev.portico.api.ObjectKey;
+import dev.portico.kube.client.LazyModels;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -24,7 +25,9 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /** A fault costs only its own object, or in the syntax, the rest of its file. */
 public final class ManifestReader {
   private static final ObjectMapper JSON =
-      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+      new ObjectMapper()
+          .registerModule(LazyModels.module())
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
   private static final Schema SCHEMA = new Schema(JSON);
 
   private final String namespace;

@@ -14,6 +14,7 @@ import dev.portico.diagnosis.Seen;
 import dev.portico.diagnosis.Words;
 import dev.portico.kube.client.ApiPaths;
 import dev.portico.kube.client.ApiReader;
+import dev.portico.kube.client.LazyModels;
 import dev.portico.kube.client.Outcome;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
@@ -32,6 +33,7 @@ public final class ClusterLookup implements Lookup, AutoCloseable {
   private final ObjectMapper json =
       new ObjectMapper()
           .registerModule(new JavaTimeModule()) // for a Lease's times
+          .registerModule(LazyModels.module())
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
   private final ApiReader api;
   private final Map<String, Seen<?>> read = new HashMap<>();
