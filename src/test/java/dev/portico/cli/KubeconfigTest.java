@@ -104,6 +104,16 @@ class KubeconfigTest {
   }
 
   @Test
+  void extensionsOfOtherToolsDoNoHarm() throws IOException {
+    String extensions =
+        "extensions: [{name: a, extension: {provider: b}},"
+            + " {name: c, extension: {apiVersion: example.com/v1, kind: Note}}]";
+
+    assertThat(load(SERVER + ", " + extensions, "token: t, " + extensions).getMasterUrl())
+        .startsWith("https://127.0.0.1:1");
+  }
+
+  @Test
   void theProxyTheTokenFileAndImpersonationCount() throws IOException {
     Files.writeString(folder.resolve("token"), "secret\n");
     Config config =
