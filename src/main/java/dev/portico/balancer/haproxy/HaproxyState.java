@@ -96,8 +96,9 @@ record HaproxyState(
               "AddressPending",
               "Service "
                   + objects.key()
-                  + " has no address yet. If nothing in this cluster gives out addresses, set"
-                  + " spec.haproxy.exposure.type or publishedAddresses in the LoadBalancerClass."));
+                  + " has no address yet. If nothing in this cluster gives out addresses, create"
+                  + " an AddressPool with serveClassless, or set spec.haproxy.exposure.type or"
+                  + " publishedAddresses in the LoadBalancerClass."));
     }
     return Optional.empty();
   }
