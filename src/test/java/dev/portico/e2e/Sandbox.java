@@ -55,6 +55,24 @@ final class Sandbox {
         "-f",
         "-");
     awaitRollout(namespace, name);
+    // The EndpointSlice can follow the pods by a second, in which a ready route answers 503.
+    eventually(() -> assertThat(readyEndpoints(namespace, name)).isEqualTo(2));
+  }
+
+  private static long readyEndpoints(String namespace, String service) {
+    return CLUSTER
+        .client()
+        .discovery()
+        .v1()
+        .endpointSlices()
+        .inNamespace(namespace)
+        .withLabel("kubernetes.io/service-name", service)
+        .list()
+        .getItems()
+        .stream()
+        .flatMap(slice -> slice.getEndpoints().stream())
+        .filter(endpoint -> Boolean.TRUE.equals(endpoint.getConditions().getReady()))
+        .count();
   }
 
   static String kubectl(String input, String... arguments) {
