@@ -59,6 +59,18 @@ class ContinuityIT {
   }
 
   @Test
+  void trafficIsCountedWhileANeededReloadKeepsFailing() throws IOException {
+    Files.writeString(proxy.sabotage, "global\n  no-such-keyword\n");
+    proxy.ask("del map routes.map shop.test/");
+    proxy.submit(Table.named("shop/web").prefix("shop.test", "/", "web").rewrite("/v2"));
+    await().until(() -> proxy.report().error() != null);
+
+    proxy.get("unknown.test", "/");
+
+    await().until(() -> proxy.count("portico.haproxy.responses", "code", "4xx") == 1);
+  }
+
+  @Test
   void churnLosesNoRequestAndNeedsNoReload() {
     proxy.service("other/wrong");
     proxy.put(Table.named("other/wide").prefix("*.test", "/", "wrong"));

@@ -243,17 +243,17 @@ public final class Engine implements AutoCloseable {
 
   private void sweep() {
     haproxy.reap();
-    if (behind.isEmpty()) {
-      try {
+    try {
+      if (behind.isEmpty()) {
         haproxy.api().run(drainLimits.overdue(plan.backends().drainLimits(), System.nanoTime()));
         // In this order, a server is deleted no sooner than a sweep after its route went.
         new LiveUpdates(haproxy.api()).collect(plan.backends());
         haproxy.api().run(plan.sweep());
-        // Also keeps the connection from timing out.
-        traffic.read(haproxy.api());
-      } catch (IOException e) {
-        failed(e);
       }
+      // Also keeps the connection from timing out.
+      traffic.read(haproxy.api());
+    } catch (IOException e) {
+      failed(e);
     }
     save();
   }
