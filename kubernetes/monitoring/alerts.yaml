@@ -98,6 +98,13 @@ spec:
           annotations:
             summary: "Another host claims an address that {{ $labels.node }} announces."
             description: "The agent's log has its MAC address."
+        - alert: PorticoAddressNotTaken
+          expr: portico_announce_addresses{standing="answered"} > 0 or portico_announce_addresses{standing="fault"} > 0
+          for: 10m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.node }} cannot announce an address, because of another host or a fault of its own."
+            description: "Run portico status, and read the agent's log."
         - alert: PorticoAPIUnreachable
           expr: max by (apiservice) (portico_apiservice_reachable) == 0
           for: 5m

@@ -31,3 +31,17 @@ tests:
             exp_annotations:
               summary: Over 5 % of the responses of the load balancer bad are 5xx.
               description: Find the host in the access log, and run portico explain on its URL.
+  - name: an address that another host answers for alerts, and one on standby does not
+    interval: 1m
+    input_series:
+      - {series: 'portico_announce_addresses{node="a",standing="answered"}', values: 1x20}
+      - {series: 'portico_announce_addresses{node="b",standing="standby"}', values: 1x20}
+      - {series: 'portico_announce_addresses{node="b",standing="fault"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: PorticoAddressNotTaken
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, standing: answered}
+            exp_annotations:
+              summary: a cannot announce an address, because of another host or a fault of its own.
+              description: Run portico status, and read the agent's log.
