@@ -28,8 +28,10 @@ spec:
 
     ### Before you uninstall
 
-    Delete these four kinds of resource, and wait until they are gone. OLM removes the accounts that
-    Portico needs to release its finalizers and to take its rules off the nodes.
+    OLM removes the accounts that Portico needs to release its finalizers and to take its rules off
+    the nodes. So first delete Portico's Ingresses or move them to another class, release the Services
+    that have addresses from a pool, and give its other Services back to kube-proxy. Then delete these
+    four kinds of resource, and wait until they and `loadbalancers.portico.dev` are gone.
   keywords: [ingress, load balancer, haproxy, kube-proxy, iptables, apiservice]
   maturity: alpha
   minKubeVersion: 1.31.0

@@ -471,8 +471,10 @@ spec:
 
     ### Before you uninstall
 
-    Delete these four kinds of resource, and wait until they are gone. OLM removes the accounts that
-    Portico needs to release its finalizers and to take its rules off the nodes.
+    OLM removes the accounts that Portico needs to release its finalizers and to take its rules off
+    the nodes. So first delete Portico's Ingresses or move them to another class, release the Services
+    that have addresses from a pool, and give its other Services back to kube-proxy. Then delete these
+    four kinds of resource, and wait until they and `loadbalancers.portico.dev` are gone.
   displayName: Portico
   icon:
   - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTIiIGZpbGw9IiMxZjRlNzkiLz48cGF0aCBmaWxsPSIjZmZmIiBkPSJNMzIgMTAgOSAyM3Y0aDQ2di00ek0xMyAzMGg2djE4aC02em0xMSAwaDZ2MThoLTZ6bTEwIDBoNnYxOGgtNnptMTEgMGg2djE4aC02ek05IDUxaDQ2djRIOXoiLz48L3N2Zz4K
