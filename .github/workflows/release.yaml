@@ -33,6 +33,9 @@ jobs:
           make image IMG="$repository:$GITHUB_REF_NAME"
           # The tests ran an executable from another toolchain.
           docker run --rm "$repository:$GITHUB_REF_NAME" --version
+          for output in json yaml; do
+            target/portico plan -f examples --ignore SecretNotFound -o "$output"
+          done
           docker push "$repository:$GITHUB_REF_NAME"
           {
             # By digest, so that the image can be mirrored.

@@ -4,12 +4,13 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+  schedule: [{cron: "0 3 * * 0"}]
 permissions:
   contents: read
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: ${{ github.event_name == 'schedule' && 240 || 90 }}
     # hack/tools installs Debian's packages. The sandbox needs namespaces, cgroups, kernel modules,
     # a first process that reaps orphans, and folders that can hold overlay mounts.
     container:
@@ -23,7 +24,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes curl g++ git kmod make maven openjdk-17-jdk-headless zlib1g-dev
       - uses: actions/checkout@v5
-      - run: .ci/run
+      - run: ${{ github.event_name == 'schedule' && 'make test-full' || '.ci/run' }}
       - name: Install from the bundle, upgrade and uninstall
         if: startsWith(github.ref, 'refs/tags/')
         run: make test-bundle && make test-e2e SLOW= ONLY=InstallationE2E
