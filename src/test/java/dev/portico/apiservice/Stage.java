@@ -133,15 +133,7 @@ final class Stage implements AutoCloseable {
 
   /** As "Warning TimedOut". */
   static List<String> events(APIService api) {
-    return CLUSTER
-        .client()
-        .v1()
-        .events()
-        .inNamespace("default")
-        .withField("involvedObject.name", api.getMetadata().getName())
-        .list()
-        .getItems()
-        .stream()
+    return CLUSTER.events(api).stream()
         .map(event -> event.getType() + " " + event.getReason())
         .toList();
   }

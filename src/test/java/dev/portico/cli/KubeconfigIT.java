@@ -103,6 +103,24 @@ class KubeconfigIT {
                 "clientKeyData", Files.readString(FILES.resolve("p256.key")))));
   }
 
+  @Test
+  void cleanupGivesUpOnAClusterThatDoesNotAnswer() throws IOException {
+    Path kubeconfig =
+        Files.writeString(
+            FILES.resolve("unanswered"),
+            """
+            current-context: test
+            clusters: [{name: test, cluster: {server: "http://127.0.0.1:%d"}}]
+            contexts: [{name: test, context: {cluster: test}}]
+            """
+                .formatted(Processes.freePort()));
+
+    InProcessCli.Result result = Executable.against(kubeconfig, "cleanup");
+
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).hasLineCount(1).contains("cluster at http://127.0.0.1:");
+  }
+
   private static String plugin(Map<String, String> status) throws IOException {
     String version = "client.authentication.k8s.io/v1";
     Path answer = FILES.resolve("credential.json");

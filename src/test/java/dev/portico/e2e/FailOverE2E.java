@@ -14,7 +14,6 @@ import dev.portico.testing.net.Root;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -218,18 +217,8 @@ class FailOverE2E {
         });
   }
 
-  private static List<Lease> leases() {
-    return CLUSTER
-        .client()
-        .leases()
-        .inNamespace(Cluster.SYSTEM)
-        .withLabel("portico.dev/announcer")
-        .list()
-        .getItems();
-  }
-
   private static Map<String, String> renewals() {
-    return leases().stream()
+    return Agents.AGENT.announcerLeases().stream()
         .collect(
             Collectors.toMap(
                 lease -> lease.getSpec().getHolderIdentity(),
@@ -238,7 +227,7 @@ class FailOverE2E {
 
   private static List<String> nodesThatSay(String standing) {
     String key = "announce.portico.dev/" + standing;
-    return leases().stream()
+    return Agents.AGENT.announcerLeases().stream()
         .filter(
             lease -> lease.getMetadata().getAnnotations().getOrDefault(key, "").contains(ADDRESS))
         .map(lease -> lease.getSpec().getHolderIdentity())

@@ -14,6 +14,7 @@ import dev.portico.testing.HttpCall;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.SteadyRequests;
 import dev.portico.testing.TestCertificates;
+import dev.portico.testing.TestData;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -29,7 +30,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -114,8 +114,8 @@ class IngressE2E {
   @Tag("slow")
   void aGkeManifestServesWithOnlyItsImageSwapped() throws IOException {
     Path manifest =
-        Optional.ofNullable(System.getenv("PORTICO_TEST_DATA"))
-            .map(data -> Path.of(data, "gke-recipes", "external-ingress-basic.yaml"))
+        TestData.folder("gke-recipes")
+            .map(recipes -> recipes.resolve("external-ingress-basic.yaml"))
             .orElse(Path.of("src/test/resources/gke-style-ingress.yaml"));
     String swapped =
         Files.readString(manifest).replaceAll("image: .*", "image: " + Sandbox.ECHO_IMAGE);

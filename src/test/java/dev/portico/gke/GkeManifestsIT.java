@@ -13,6 +13,7 @@ import dev.portico.testing.EchoBackend;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
+import dev.portico.testing.TestData;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -28,7 +29,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -77,10 +77,7 @@ class GkeManifestsIT {
   /** Our own, and Google's recipes too if PORTICO_TEST_DATA has them. */
   static List<Path> manifests() throws IOException {
     List<Path> folders = new ArrayList<>(List.of(Path.of("src/test/resources/gke")));
-    Optional.ofNullable(System.getenv("PORTICO_TEST_DATA"))
-        .map(data -> Path.of(data, "gke-recipes"))
-        .filter(Files::isDirectory)
-        .ifPresent(folders::add);
+    TestData.folder("gke-recipes").ifPresent(folders::add);
     List<Path> files = new ArrayList<>();
     for (Path folder : folders) {
       try (Stream<Path> all = Files.list(folder)) {

@@ -7,10 +7,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Processes;
+import dev.portico.testing.TestData;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -33,9 +35,9 @@ class InstallIT {
 
   @Test
   void theCsvIsValidUnderOlmsOwnCrd() {
-    String data = System.getenv("PORTICO_TEST_DATA");
-    assumeTrue(data != null, "needs OLM's CRD in PORTICO_TEST_DATA; see docs/developing.md");
-    String crd = Path.of(data, "olm", "clusterserviceversions.yaml").toString();
+    Optional<Path> olm = TestData.folder("olm");
+    assumeTrue(olm.isPresent(), "needs OLM's CRD in PORTICO_TEST_DATA; see docs/developing.md");
+    String crd = olm.get().resolve("clusterserviceversions.yaml").toString();
     cluster.kubectl("", "create", "-f", crd).orThrow();
     cluster.awaitCrds();
 

@@ -12,6 +12,7 @@ import dev.portico.api.StatusCondition;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -168,12 +169,17 @@ public record Cluster(KubernetesClient client, Path kubeconfig) {
         .toList();
   }
 
-  public List<Event> events(Ingress ingress) {
+  public List<Event> events(HasMetadata subject) {
+    ObjectMeta metadata = subject.getMetadata();
+    return events(requireNonNullElse(metadata.getNamespace(), "default"), metadata.getName());
+  }
+
+  public List<Event> events(String namespace, String subject) {
     return client
         .v1()
         .events()
-        .inNamespace(ingress.getMetadata().getNamespace())
-        .withField("involvedObject.name", ingress.getMetadata().getName())
+        .inNamespace(namespace)
+        .withField("involvedObject.name", subject)
         .list()
         .getItems();
   }

@@ -66,10 +66,6 @@ public final class EchoBackend implements AutoCloseable {
     return new EchoBackend(name, address, port, protocol);
   }
 
-  public String name() {
-    return name;
-  }
-
   public String address() {
     return address;
   }

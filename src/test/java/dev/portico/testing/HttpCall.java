@@ -17,7 +17,6 @@ public final class HttpCall {
   String preamble = "";
 
   private final List<String> headers = new ArrayList<>();
-  private String method = "GET";
   private String host;
   private String target = "/";
 
@@ -28,11 +27,6 @@ public final class HttpCall {
 
   public static HttpCall to(String address, int port) {
     return new HttpCall(address, port);
-  }
-
-  public HttpCall method(String name) {
-    method = name;
-    return this;
   }
 
   public HttpCall host(String header) {
@@ -86,14 +80,9 @@ public final class HttpCall {
     return new HttpLink(this);
   }
 
-  boolean isHead() {
-    return method.equals("HEAD");
-  }
-
   @Override
   public String toString() {
-    return method
-        + " "
+    return "GET "
         + target
         + " HTTP/1.1\r\nHost: "
         + host

@@ -74,7 +74,7 @@ public final class HttpLink implements AutoCloseable {
         String[] parts = line.split(":", 2);
         headers.put(parts[0].toLowerCase(Locale.ROOT), parts[1].strip());
       }
-      boolean bodiless = call.isHead() || status < 200 || status == 204 || status == 304;
+      boolean bodiless = status < 200 || status == 204 || status == 304;
       return new HttpAnswer(status, headers, bodiless ? "" : body(headers), certificate);
     } catch (IOException e) {
       throw new UncheckedIOException(e);

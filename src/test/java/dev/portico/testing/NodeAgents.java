@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.portico.api.NodeAgent;
 import dev.portico.api.StatusCondition;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
+import java.util.List;
 
 /** An administrator's hands on the NodeAgent. */
 public record NodeAgents(Cluster cluster) {
@@ -42,5 +44,15 @@ public record NodeAgents(Cluster cluster) {
 
   public void confirm() {
     follow(await("Confirmed", "ConfirmationRequired").message());
+  }
+
+  public List<Lease> announcerLeases() {
+    return cluster
+        .client()
+        .leases()
+        .inNamespace(Cluster.SYSTEM)
+        .withLabel("portico.dev/announcer")
+        .list()
+        .getItems();
   }
 }

@@ -64,15 +64,7 @@ public final class PoolManifests {
 
   /** Each as "reason: message". */
   public static List<String> events(Cluster cluster, Service service) {
-    return cluster
-        .client()
-        .v1()
-        .events()
-        .inNamespace(service.getMetadata().getNamespace())
-        .withField("involvedObject.name", service.getMetadata().getName())
-        .list()
-        .getItems()
-        .stream()
+    return cluster.events(service).stream()
         .map(event -> event.getReason() + ": " + event.getMessage())
         .toList();
   }

@@ -69,8 +69,12 @@ public final class PorticoProcess implements AutoCloseable {
     return this;
   }
 
-  /** The sum of the samples that have this name and all of these label texts. */
   public double metric(String name, String... labels) {
+    return metric(statusPort, name, labels);
+  }
+
+  /** The sum of the samples that have this name and all of these label texts; there must be one. */
+  public static double metric(int statusPort, String name, String... labels) {
     List<String> samples =
         HttpCall.to("127.0.0.1", statusPort)
             .path("/metrics")

@@ -2,7 +2,6 @@ package dev.portico.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -68,8 +67,8 @@ public final class SteadyRequests implements AutoCloseable {
           open = !count(link.send(call)).closesConnection();
           LockSupport.parkNanos(PAUSE.toNanos());
         }
-      } catch (UncheckedIOException e) {
-        failures.add(Instant.now() + " " + e.getCause());
+      } catch (RuntimeException lostOrGarbled) {
+        failures.add(Instant.now() + " " + lostOrGarbled);
         LockSupport.parkNanos(PAUSE.toNanos());
       }
     }

@@ -6,22 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.StatusCondition;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.FaultProxy;
-import dev.portico.testing.PorticoProcess;
-import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestIngress;
 import dev.portico.testing.gcp.GcpRig;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Each operator gets one write to a Config Connector object or its Secret, and is then killed. */
 @Tag("slow")
@@ -68,31 +61,6 @@ class GcpKillIT {
       assertThat(gcp.cloud.made()).isEmpty();
       assertThat(gcp.cloud.mistakes()).isEmpty();
     }
-  }
-
-  @Test
-  void cleanupGivesUpOnAClusterThatDoesNotAnswer(@TempDir Path directory) throws IOException {
-    Path kubeconfig =
-        Files.writeString(
-            directory.resolve("kubeconfig"),
-            """
-            current-context: test
-            clusters: [{name: test, cluster: {server: "http://127.0.0.1:%d"}}]
-            contexts: [{name: test, context: {cluster: test}}]
-            """
-                .formatted(Processes.freePort()));
-    Processes.Result result =
-        Processes.run(
-            "",
-            Stream.concat(
-                    Stream.of("env", "KUBECONFIG=" + kubeconfig),
-                    PorticoProcess.command("cleanup").stream())
-                .toList());
-    assertThat(result.status()).isEqualTo(2);
-    assertThat(result.output().lines())
-        .singleElement()
-        .asString()
-        .contains("cluster at http://127.0.0.1:");
   }
 
   private void killUntil(BooleanSupplier done) {

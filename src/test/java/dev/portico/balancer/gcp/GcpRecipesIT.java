@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Processes;
+import dev.portico.testing.TestData;
 import dev.portico.testing.gcp.FakeCloud;
 import dev.portico.testing.gcp.GcpRig;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -51,7 +52,7 @@ class GcpRecipesIT {
   static List<Path> recipes() throws IOException {
     List<Path> recipes =
         new ArrayList<>(List.of(Path.of("src/test/resources/gcp/storefront.yaml")));
-    Optional<Path> folder = GcpRig.data("gke-recipes");
+    Optional<Path> folder = TestData.folder("gke-recipes");
     if (folder.isPresent()) {
       try (Stream<Path> files = Files.list(folder.get())) {
         files.filter(file -> file.toString().endsWith(".yaml")).sorted().forEach(recipes::add);

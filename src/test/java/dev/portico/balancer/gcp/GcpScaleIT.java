@@ -40,7 +40,7 @@ class GcpScaleIT {
   private static final int GROUP_SIZE = 100;
 
   /** How many have a load balancer to themselves. */
-  private static final int ALONE = Integer.getInteger("alone", 100);
+  private static final int ALONE = 100;
 
   private static final Duration QUIET = Duration.ofSeconds(5);
 

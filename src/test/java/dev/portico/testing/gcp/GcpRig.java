@@ -12,6 +12,7 @@ import dev.portico.kube.client.Threads;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Rig;
+import dev.portico.testing.TestData;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
@@ -21,8 +22,6 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -78,13 +77,6 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
       shared = new GcpRig("gcp");
     }
     return shared;
-  }
-
-  /** A folder of third-party files, if PORTICO_TEST_DATA has it. */
-  public static Optional<Path> data(String folder) {
-    return Optional.ofNullable(System.getenv("PORTICO_TEST_DATA"))
-        .map(root -> Path.of(root, folder))
-        .filter(Files::isDirectory);
   }
 
   /** More of spec.gcp, and more of spec, both in flow style. */
@@ -207,7 +199,7 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
 
   /** Portico writes by server-side apply, which refuses any field that Google's schemas lack. */
   private void installKinds() {
-    data("config-connector")
+    TestData.folder("config-connector")
         .ifPresentOrElse(
             folder -> cluster.kubectl("", "create", "--filename", folder.toString()).orThrow(),
             () -> computeKinds().forEach(type -> cluster.apply(schemaless(type))));

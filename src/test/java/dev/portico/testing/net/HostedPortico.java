@@ -10,7 +10,6 @@ import dev.portico.testing.Processes;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The built executable on a {@link Host}, with its status port within the tests' reach. */
 public record HostedPortico(Daemon process, int statusPort) implements AutoCloseable {
@@ -33,15 +32,8 @@ public record HostedPortico(Daemon process, int statusPort) implements AutoClose
     return this;
   }
 
-  /** The sum of the samples that have this name and all of these label texts; there must be one. */
   public double metric(String name, String... labels) {
-    String metrics = get("/metrics").body();
-    return metrics
-        .lines()
-        .filter(line -> line.matches(name + "[{ ].*") && Stream.of(labels).allMatch(line::contains))
-        .map(line -> Double.valueOf(line.substring(line.lastIndexOf(' '))))
-        .reduce(Double::sum)
-        .orElseThrow(() -> new AssertionError("No sample of " + name + " in\n" + metrics));
+    return PorticoProcess.metric(statusPort, name, labels);
   }
 
   @Override

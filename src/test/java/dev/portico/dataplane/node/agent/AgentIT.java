@@ -270,15 +270,8 @@ class AgentIT {
   }
 
   private List<String> events(String service, String reason) {
-    return cluster
-        .client()
-        .v1()
-        .events()
-        .inNamespace("shop")
-        .withFields(Map.of("involvedObject.name", service, "reason", reason))
-        .list()
-        .getItems()
-        .stream()
+    return cluster.events("shop", service).stream()
+        .filter(event -> reason.equals(event.getReason()))
         .map(Event::getMessage)
         .toList();
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.AddressPool;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
+import dev.portico.testing.NodeAgents;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
 import dev.portico.testing.net.Daemon;
@@ -220,13 +221,7 @@ final class Lan implements AutoCloseable {
   }
 
   List<Lease> leases() {
-    return cluster
-        .client()
-        .leases()
-        .inNamespace(Cluster.SYSTEM)
-        .withLabel("portico.dev/announcer")
-        .list()
-        .getItems();
+    return new NodeAgents(cluster).announcerLeases();
   }
 
   @Override
