@@ -52,11 +52,12 @@ END
   await_process kube-apiserver api_answers
 }
 
-# Without leader election they have no lease to lose, so they outlive an outage.
+# Without leader election they have no lease to lose, so they outlive an outage. After several, their watches back off
+# for longer than the usual 50 s of grace, and healthy nodes and all of their pods would be marked as not ready.
 start_controllers() {
   local shared=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
   spawn kube-controller-manager kube-controller-manager "${shared[@]}" --kube-api-qps 200 --kube-api-burst 400 \
-    --service-account-private-key-file service-accounts.key --root-ca-file api.crt \
+    --service-account-private-key-file service-accounts.key --root-ca-file api.crt --node-monitor-grace-period 5m \
     --flex-volume-plugin-dir "$PRIVATE/volume-plugins"
   spawn kube-scheduler kube-scheduler "${shared[@]}"
 }
