@@ -52,12 +52,24 @@ END
   await_process kube-apiserver api_answers
 }
 
-# Without leader election they have no lease to lose, so they outlive an outage. After several, their watches back off
-# for longer than the usual 50 s of grace, and healthy nodes and all of their pods would be marked as not ready.
 start_controllers() {
-  local shared=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
+  local shared=(--kubeconfig "$KUBECONFIG" --leader-elect=false)
   spawn kube-controller-manager kube-controller-manager "${shared[@]}" --kube-api-qps 200 --kube-api-burst 400 \
-    --service-account-private-key-file service-accounts.key --root-ca-file api.crt --node-monitor-grace-period 5m \
-    --flex-volume-plugin-dir "$PRIVATE/volume-plugins"
-  spawn kube-scheduler kube-scheduler "${shared[@]}"
+    --service-account-private-key-file service-accounts.key --root-ca-file api.crt \
+    --flex-volume-plugin-dir "$PRIVATE/volume-plugins" \
+    --bind-address 127.0.0.1 --tls-cert-file api.crt --tls-private-key-file api.key
+  spawn kube-scheduler kube-scheduler "${shared[@]}" --secure-port 0
+  await_process kube-controller-manager controllers_run
 }
+
+# Their checks are listed once all of them have started. An outage before then would end the process.
+controllers_run() { curl --fail --max-time 5 --insecure 'https://127.0.0.1:10257/healthz?verbose' | grep endpointslice; }
+
+# As losing their leases would. Left running, they back off for minutes after repeated outages: EndpointSlices go
+# stale, and healthy nodes are marked as not ready.
+stop_controllers() {
+  kill_process kube-controller-manager
+  kill_process kube-scheduler
+}
+
+resume_controllers() { is_alive kube-controller-manager || start_controllers; }
