@@ -23,7 +23,6 @@ import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.Watches;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServiceBuilder;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.javaoperatorsdk.operator.api.config.informer.Informer;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
@@ -131,21 +130,7 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
         || (badNews && (!hasLasted(ObjectKey.of(service)) || voices.isBehind()))) {
       return;
     }
-    Service partial =
-        new ServiceBuilder()
-            .withNewMetadata()
-            .withNamespace(service.getMetadata().getNamespace())
-            .withName(service.getMetadata().getName())
-            .endMetadata()
-            .withNewStatus()
-            .withConditions(after.stream().toList())
-            .endStatus()
-            .build();
-    watches.remember(
-        api.client()
-            .resource(partial)
-            .subresource("status")
-            .patch(Leases.applying(), api.json().valueToTree(partial).toString()));
+    watches.remember(AnnouncedCondition.write(api, service, after));
   }
 
   /** An election takes a moment, and its stages are not worth a write each. */
