@@ -40,7 +40,7 @@ final class Outages implements AutoCloseable {
     Gauge.builder("portico.api.outage", ongoing::get).register(metrics);
   }
 
-  void suspect(ApiFailure failure) {
+  synchronized void suspect(ApiFailure failure) {
     if (!prober.isShutdown() && gate.close()) {
       prober.execute(() -> investigate(failure));
     }
@@ -52,8 +52,10 @@ final class Outages implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     prober.shutdownNow();
+    // An investigation that had not begun would leave it closed.
+    gate.open();
   }
 
   private void investigate(ApiFailure suspicion) {

@@ -15,9 +15,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Single trips to the server, classified. */
+/** Single trips to the server, classified. Closing the client withdraws them like an interrupt. */
 record Transport(HttpClient http, ObjectMapper json) {
 
   /** Changes the configuration: it turns the client's own retries off, and mends the key. */
@@ -34,7 +35,8 @@ record Transport(HttpClient http, ObjectMapper json) {
   }
 
   Attempt<HttpResponse<byte[]>> send(HttpRequest request) throws InterruptedException {
-    CompletableFuture<HttpResponse<byte[]>> pending = http.sendAsync(request, byte[].class);
+    CompletableFuture<HttpResponse<byte[]>> pending =
+        start(() -> http.sendAsync(request, byte[].class));
     try {
       // The client's own timeout ends with the headers, and a body can stall too.
       HttpResponse<byte[]> response =
@@ -44,6 +46,7 @@ record Transport(HttpClient http, ObjectMapper json) {
           : new Attempt.Failed<>(
               classify(request, response, response.body()), Optional.of(response));
     } catch (ExecutionException | TimeoutException e) {
+      requireOpen();
       return new Attempt.Failed<>(Classifier.exception(e), Optional.empty());
     } finally {
       pending.cancel(true);
@@ -53,7 +56,7 @@ record Transport(HttpClient http, ObjectMapper json) {
   Attempt<LineStream> open(HttpRequest request) throws InterruptedException {
     LineStream lines = new LineStream();
     CompletableFuture<HttpResponse<AsyncBody>> pending =
-        http.consumeBytes(request, (buffers, body) -> lines.receive(buffers));
+        start(() -> http.consumeBytes(request, (buffers, body) -> lines.receive(buffers)));
     try {
       HttpResponse<AsyncBody> response =
           pending.get(ApiConnection.REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
@@ -67,9 +70,27 @@ record Transport(HttpClient http, ObjectMapper json) {
             Optional.empty());
       }
     } catch (ExecutionException | TimeoutException e) {
+      requireOpen();
       return new Attempt.Failed<>(Classifier.exception(e), Optional.empty());
     } finally {
       pending.cancel(true);
+    }
+  }
+
+  /** A closed client throws at once, and which exception depends on how far its close has got. */
+  private <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> request)
+      throws InterruptedException {
+    try {
+      return request.get();
+    } catch (RuntimeException e) {
+      requireOpen();
+      throw e;
+    }
+  }
+
+  private void requireOpen() throws InterruptedException {
+    if (http.isClosed()) {
+      throw new InterruptedException("The connection was closed on purpose");
     }
   }
 

@@ -18,7 +18,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +32,19 @@ final class CacheInformer<T extends HasMetadata> implements SharedIndexInformer<
   private final List<ResourceEventHandler<? super T>> handlers = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
-  /** The SDK's handlers take a lock that the thread which starts an informer already holds. */
+  /**
+   * The SDK's handlers take a lock that the thread which starts an informer already holds. A change
+   * that is being relayed as the informer stops is dropped.
+   */
   private final ExecutorService dispatcher =
-      Executors.newSingleThreadExecutor(Threads.named("sdk-events"));
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          Threads.named("sdk-events"),
+          new ThreadPoolExecutor.DiscardPolicy());
 
   private volatile @Nullable Runnable unsubscribe;
 
