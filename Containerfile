@@ -1,5 +1,5 @@
 # `make image` builds the application and then this file. RUNTIME is native or jvm.
-ARG BASE=docker.io/library/debian:12-slim
+ARG BASE=docker.io/library/debian:13-slim
 ARG RUNTIME=native
 
 FROM ${BASE} AS programs
@@ -7,7 +7,7 @@ FROM ${BASE} AS programs
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       ca-certificates haproxy openssl tini \
-      conntrack iproute2 iptables socat \
+      conntrack iproute2 iptables nftables socat \
  && groupadd --gid 65532 portico && useradd --uid 65532 --gid portico --no-log-init --home-dir /nonexistent portico \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 # tini forwards signals, and reaps the HAProxy processes that outlive their parent.
@@ -22,7 +22,7 @@ FROM programs AS jvm
 # The JRE's package fails without the man directory. Its class-data archive shortens start-up.
 RUN mkdir -p /usr/share/man/man1 \
  && apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends openjdk-17-jre-headless \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends openjdk-21-jre-headless \
  && java -Xshare:dump >/dev/null \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 COPY --chmod=755 hack/images/portico /usr/local/bin/portico

@@ -1,6 +1,7 @@
 MVN := mvn --batch-mode --no-transfer-progress
 # These run with no network, so Maven must have everything already.
 FAILSAFE := $(MVN) --offline failsafe:integration-test failsafe:verify
+ISOLATED := REAL_JAVA_HOME=$(JAVA_HOME) $(FAILSAFE) -Djvm=$(CURDIR)/hack/lib/fork/bin/java
 SANDBOX := PORTICO_SANDBOX=test hack/sandbox
 SLOW := -DexcludedGroups=slow
 NATIVE := PORTICO_EXECUTABLE=$(CURDIR)/target/portico
@@ -9,7 +10,7 @@ NAMESPACE := portico-system
 RUNTIME := native
 SEED := random
 MINUTES := 20
-SMOKE := ExecutableIT,KubeconfigIT,HaproxyCommandIT,GcpRecipesIT,CausesIT,LiveCommandsIT,ExternalIpTrafficIT
+SMOKE := ExecutableIT,KubeconfigIT,KeyPairFormsIT,HaproxyCommandIT,GcpRecipesIT,CausesIT,LiveCommandsIT,ExternalIpTrafficIT
 
 # $(call in-sandbox,OPTIONS OF UP,COMMAND)
 in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TERM; \
@@ -18,7 +19,7 @@ in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TER
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help build native image deploy fmt generate bundle demo test test-full lint test-unit test-api test-e2e \
-  test-bundle soak native-test native-smoke bench clean compile-tests
+  test-bundle test-upgrade soak native-test native-smoke bench clean compile-tests
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,7 +55,7 @@ demo: ## Serve the examples from a sandbox cluster on this machine
 test: lint test-unit test-api test-e2e ## Run every check and test but the slow ones
 
 test-full: SLOW :=
-test-full: test test-bundle ## Also run the slow tests
+test-full: test test-bundle test-upgrade ## Also run the slow tests
 
 lint: ## Check format, style, scripts, workflows and alerts
 	hack/lint
@@ -68,15 +69,21 @@ test-unit: ## Run Error Prone and the unit tests, and check that generated files
 
 test-api: compile-tests ## Test against a real kube-apiserver, HAProxy and kernel (ONLY=NameIT picks some)
 	hack/isolated true
-	REAL_JAVA_HOME=$(JAVA_HOME) $(FAILSAFE) $(SLOW) -Djvm=$(CURDIR)/hack/lib/fork/bin/java -DforkCount=2 \
-	  -Dit.test='$(or $(ONLY),*IT)'
+	$(ISOLATED) $(SLOW) -DforkCount=2 -Dit.test='$(or $(ONLY),*IT)'
 
 test-e2e: compile-tests ## Test in a sandbox cluster (ONLY=NameE2E picks some)
-	$(call in-sandbox,,$(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*E2E)')
+	$(call in-sandbox,--dual-stack,$(FAILSAFE) $(SLOW) -Dit.test='$(or $(ONLY),*E2E)')
 
 test-bundle: compile-tests ## Test in a sandbox that has only what the OLM bundle installs
 	export PORTICO_NAMESPACE=operators PORTICO_FROM_BUNDLE=true; \
 	  $(call in-sandbox,,$(FAILSAFE) -DexcludedGroups=slow -Dit.test='$(or $(ONLY),*E2E)')
+
+test-upgrade: compile-tests ## Upgrade from the first release: on gcp, and in a sandbox under traffic
+	hack/first-release image
+	hack/image $(if $(PORTICO_EXECUTABLE),native,jvm)
+	hack/isolated true
+	$(ISOLATED) -Dit.test=GcpUpgrade,ChangedIngressesUpgrade
+	$(call in-sandbox,--no-cloud --bare,$(FAILSAFE) -Dit.test=SandboxUpgrade)
 
 soak: compile-tests ## Make random changes under faults for MINUTES (SEED=N repeats a run)
 	$(call in-sandbox,,$(FAILSAFE) -Dit.test=SoakE2E -Dsoak.seed=$(SEED) -Dsoak.minutes=$(MINUTES))
@@ -95,5 +102,5 @@ clean: ## Remove target/
 
 # One real unit test makes Maven fetch the JUnit launcher, and -DskipITs the plugin.
 compile-tests:
-	$(MVN) --quiet package failsafe:integration-test -DskipITs -Dtest=NamesTest
+	$(MVN) --quiet package failsafe:integration-test -DskipITs -Dtest=StoredNamesTest
 	rm -f target/failsafe-reports/failsafe-summary.xml

@@ -82,6 +82,16 @@
       <artifactId>crd-generator-api-v2</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Only the lightweight API is used; no JCA provider is registered. bcpkix must stay out of
+         the executable, since Netty would then read PEM through it. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bctls-jdk18on</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>

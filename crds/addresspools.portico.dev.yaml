@@ -53,7 +53,8 @@ spec:
             properties:
               addresses:
                 description: "IPv4 and IPv6 addresses, CIDRs, and ranges written first-last.\
-                  \ A CIDR includes its first and last address."
+                  \ A CIDR includes its first and last address, unless those are the\
+                  \ network and broadcast addresses of the nodes' subnet."
                 items:
                   maxLength: 91
                   type: "string"
@@ -64,6 +65,11 @@ spec:
                 default: false
                 description: "Lets Services of the allowed namespaces name these addresses\
                   \ in spec.externalIPs."
+                type: "boolean"
+              allowSharingAcrossNamespaces:
+                default: false
+                description: "Lets Services of different namespaces share an address,\
+                  \ if they have the same sharing key."
                 type: "boolean"
               allowedNamespaces:
                 description: "The namespaces whose Services may use the pool. Empty\
@@ -214,6 +220,27 @@ spec:
                 required:
                 - "free"
                 type: "object"
+              portHolders:
+                description: "Who is served on the ports of external IPs and shared\
+                  \ addresses. These Services keep them against later claims."
+                items:
+                  properties:
+                    address:
+                      description: "The address."
+                      type: "string"
+                    ports:
+                      description: "The ports that it holds, such as 53/UDP."
+                      items:
+                        type: "string"
+                      type: "array"
+                    service:
+                      description: "The Service, as namespace/name."
+                      type: "string"
+                  required:
+                  - "address"
+                  - "service"
+                  type: "object"
+                type: "array"
               reservations:
                 description: "Addresses that are being written to Services at this\
                   \ moment."

@@ -74,6 +74,35 @@ spec:
                 - "namespace"
                 - "port"
                 type: "object"
+              defaults:
+                description: "Settings for the Ingresses that have no annotation of\
+                  \ their own for them."
+                properties:
+                  hsts:
+                    description: "Strict-Transport-Security for responses over HTTPS.\
+                      \ Absent: none."
+                    properties:
+                      includeSubdomains:
+                        description: "Whether that covers subdomains."
+                        type: "boolean"
+                      maxAgeSeconds:
+                        description: "For how long browsers insist on HTTPS. 0 makes\
+                          \ them forget."
+                        minimum: 0.0
+                        type: "integer"
+                      preload:
+                        description: "Asks for a place on browsers' built-in lists."
+                        type: "boolean"
+                    type: "object"
+                  httpsRedirect:
+                    description: "Which Ingresses redirect plain HTTP to HTTPS. WithTLS:\
+                      \ those that have spec.tls or a cloud certificate. Absent: Never."
+                    enum:
+                    - "Always"
+                    - "Never"
+                    - "WithTLS"
+                    type: "string"
+                type: "object"
               domains:
                 description: "Domains that only some namespaces may serve. The longest\
                   \ match decides."
@@ -99,7 +128,7 @@ spec:
                   \ Connector."
                 properties:
                   addresses:
-                    description: "Cloud addresses that only some namespaces may name."
+                    description: "Which namespaces may name which cloud addresses."
                     items:
                       properties:
                         name:
@@ -107,11 +136,16 @@ spec:
                             \ are not listed."
                           type: "string"
                         namespaces:
-                          description: "The namespaces that may name it. Empty allows\
-                            \ none."
+                          description: "The namespaces that may name it, or * for\
+                            \ all. Empty allows none."
                           items:
                             type: "string"
                           type: "array"
+                        subnetwork:
+                          description: "For an internal address outside the class's\
+                            \ subnetwork, its own: a name or a path."
+                          maxLength: 255
+                          type: "string"
                       required:
                       - "name"
                       type: "object"
@@ -125,8 +159,7 @@ spec:
                     - "NetworkEndpointGroups"
                     type: "string"
                   certificates:
-                    description: "Pre-shared certificates that only some namespaces\
-                      \ may name."
+                    description: "Which namespaces may name which pre-shared certificates."
                     items:
                       properties:
                         name:
@@ -134,11 +167,16 @@ spec:
                             \ are not listed."
                           type: "string"
                         namespaces:
-                          description: "The namespaces that may name it. Empty allows\
-                            \ none."
+                          description: "The namespaces that may name it, or * for\
+                            \ all. Empty allows none."
                           items:
                             type: "string"
                           type: "array"
+                        subnetwork:
+                          description: "For an internal address outside the class's\
+                            \ subnetwork, its own: a name or a path."
+                          maxLength: 255
+                          type: "string"
                       required:
                       - "name"
                       type: "object"
@@ -279,6 +317,12 @@ spec:
                       type: "LoadBalancer"
                     description: "How clients reach the pods."
                     properties:
+                      drainTimeoutSeconds:
+                        description: "How long a stopping pod then waits for open\
+                          \ requests. The default is 300; for HostPort, 60."
+                        maximum: 3600.0
+                        minimum: 1.0
+                        type: "integer"
                       externalTrafficPolicy:
                         description: "Local, the default, keeps the client's address,\
                           \ which source ranges need. Cluster lets every node accept\
@@ -299,6 +343,15 @@ spec:
                         maximum: 65535.0
                         minimum: 1.0
                         type: "integer"
+                      ipFamilyPolicy:
+                        description: "The IP families to publish, as for a Service.\
+                          \ The default is PreferDualStack, but a Service that exists\
+                          \ already keeps its families."
+                        enum:
+                        - "PreferDualStack"
+                        - "RequireDualStack"
+                        - "SingleStack"
+                        type: "string"
                       loadBalancerClass:
                         description: "The Service's loadBalancerClass. Kubernetes\
                           \ refuses to change it later."
@@ -308,6 +361,13 @@ spec:
                           type: "string"
                         description: "Annotations for the Service."
                         type: "object"
+                      shutdownDelaySeconds:
+                        description: "How long a stopping pod still accepts connections,\
+                          \ while the health checks in front of it notice. The default\
+                          \ is 45; for HostPort, 5."
+                        maximum: 3600.0
+                        minimum: 5.0
+                        type: "integer"
                       type:
                         default: "LoadBalancer"
                         description: "A Service of type LoadBalancer or NodePort,\

@@ -109,7 +109,8 @@ spec:
                 type: "object"
               podCIDRs:
                 description: "The CIDRs of the cluster's pods, which tell their traffic\
-                  \ from outside traffic. The default is each Node's spec.podCIDRs."
+                  \ from outside traffic. The default is each Node's spec.podCIDRs,\
+                  \ where its pods lie in them."
                 items:
                   type: "string"
                 maxItems: 16

@@ -16,7 +16,7 @@ spec:
   scope: "Namespaced"
   versions:
   - additionalPrinterColumns:
-    - jsonPath: ".spec.placement.loadBalancer"
+    - jsonPath: ".spec.attachments[*].loadBalancer"
       name: "LoadBalancer"
       priority: 0
       type: "string"
@@ -43,11 +43,40 @@ spec:
           \ the operator writes it."
         properties:
           spec:
-            description: "Hosts, paths, backends and certificate references. Backends\
-              \ and Secrets are in the table's namespace."
+            description: "Rules, streams and certificate references. Backends and\
+              \ Secrets are in the table's namespace."
             properties:
+              attachments:
+                description: "The load balancers that the table is meant for. Empty\
+                  \ if the class refuses it."
+                items:
+                  properties:
+                    dedicatedTo:
+                      description: "The one table that it serves, as namespace/name."
+                      type: "string"
+                    group:
+                      description: "The group that shares it, as namespace/name unless\
+                        \ the class lists it."
+                      type: "string"
+                    listeners:
+                      description: "The listeners whose requests the rules take. Empty\
+                        \ means http and https."
+                      items:
+                        type: "string"
+                      type: "array"
+                    loadBalancer:
+                      description: "The LoadBalancer's name."
+                      type: "string"
+                    loadBalancerClass:
+                      description: "The LoadBalancerClass that it belongs to."
+                      type: "string"
+                  required:
+                  - "loadBalancer"
+                  - "loadBalancerClass"
+                  type: "object"
+                type: "array"
               backends:
-                description: "The settings of the routes' Service ports, sorted. On\
+                description: "The settings of the rules' Service ports, sorted. On\
                   \ haproxy a port without any is left out."
                 items:
                   properties:
@@ -132,6 +161,11 @@ spec:
                           - "cacheKey"
                           - "cacheMode"
                           type: "object"
+                        companionService:
+                          description: "The Service that Portico keeps beside this\
+                            \ one to get those groups from GKE. Absent: the Service\
+                            \ has its own."
+                          type: "string"
                         iap:
                           description: "Identity-Aware Proxy. Absent: off."
                           properties:
@@ -310,6 +344,22 @@ spec:
                     service:
                       description: "The Service's name."
                       type: "string"
+                    tls:
+                      description: "Whom the backend's certificate must be from and\
+                        \ for. Absent: it is not verified."
+                      properties:
+                        caBundle:
+                          description: "The certificates of the authorities to trust,\
+                            \ in PEM."
+                          type: "string"
+                        serverName:
+                          description: "The name to ask for by SNI, which the certificate\
+                            \ must list."
+                          type: "string"
+                      required:
+                      - "caBundle"
+                      - "serverName"
+                      type: "object"
                     traffic:
                       description: "Timeouts, draining, affinity and headers."
                       properties:
@@ -322,6 +372,20 @@ spec:
                                 \ for the browser's session."
                               minimum: 0.0
                               type: "integer"
+                            hashKey:
+                              description: "For ClientIP: what to go by in place of\
+                                \ the address, when a request has it."
+                              properties:
+                                cookie:
+                                  description: "A cookie's name."
+                                  type: "string"
+                                header:
+                                  description: "A header's name."
+                                  type: "string"
+                                query:
+                                  description: "A query parameter's name."
+                                  type: "string"
+                              type: "object"
                             type:
                               description: "The client's address, or a cookie that\
                                 \ the load balancer sets."
@@ -390,14 +454,277 @@ spec:
                         type: "string"
                       type: "array"
                     missing:
-                      description: "True while there is no usable key pair. These\
-                        \ hosts are then not redirected to HTTPS."
+                      description: "True while there is no usable key pair."
                       type: "boolean"
                     secretName:
                       description: "The Secret, of which the operator keeps a copy."
                       type: "string"
                   required:
                   - "secretName"
+                  type: "object"
+                type: "array"
+              claims:
+                description: "The hosts that the table holds. Only these are served.\
+                  \ While it moves, it holds them on both load balancers."
+                items:
+                  properties:
+                    host:
+                      description: "The host that is held on it."
+                      type: "string"
+                    loadBalancer:
+                      description: "The LoadBalancer's name."
+                      type: "string"
+                    since:
+                      description: "When it was granted, in RFC 3339 form. Of two\
+                        \ claims to a host the earlier one stays."
+                      type: "string"
+                  required:
+                  - "host"
+                  - "loadBalancer"
+                  - "since"
+                  type: "object"
+                type: "array"
+              closedHosts:
+                description: "Hosts under a protection that covers a whole host and\
+                  \ cannot be enforced. Every table's routes for them answer 503,\
+                  \ except those for ACME challenges."
+                items:
+                  type: "string"
+                type: "array"
+              filters:
+                description: "Filters for all of the rules."
+                items:
+                  properties:
+                    cors:
+                      description: "Answers preflights, and marks responses for browsers."
+                      properties:
+                        allowCredentials:
+                          description: "Whether requests may carry cookies."
+                          type: "boolean"
+                        allowHeaders:
+                          description: "Request headers, or *."
+                          items:
+                            type: "string"
+                          type: "array"
+                        allowMethods:
+                          description: "Methods, or *."
+                          items:
+                            type: "string"
+                          type: "array"
+                        allowOrigins:
+                          description: "Origins such as https://a.example or https://*.a.example,\
+                            \ or *."
+                          items:
+                            type: "string"
+                          type: "array"
+                        exposeHeaders:
+                          description: "Response headers that scripts may read."
+                          items:
+                            type: "string"
+                          type: "array"
+                        maxAgeSeconds:
+                          description: "For how long browsers keep a preflight's answer."
+                          minimum: 0.0
+                          type: "integer"
+                      type: "object"
+                    fixedResponse:
+                      description: "Answers without a backend."
+                      properties:
+                        body:
+                          description: "The body."
+                          type: "string"
+                        contentType:
+                          description: "Absent: text/plain."
+                          type: "string"
+                        status:
+                          description: "The status."
+                          maximum: 599.0
+                          minimum: 200.0
+                          type: "integer"
+                      required:
+                      - "status"
+                      type: "object"
+                    hsts:
+                      description: "Sets Strict-Transport-Security on responses over\
+                        \ TLS."
+                      properties:
+                        includeSubdomains:
+                          description: "Whether that covers subdomains."
+                          type: "boolean"
+                        maxAgeSeconds:
+                          description: "For how long browsers insist on HTTPS. 0 makes\
+                            \ them forget."
+                          minimum: 0.0
+                          type: "integer"
+                        preload:
+                          description: "Asks for a place on browsers' built-in lists."
+                          type: "boolean"
+                      type: "object"
+                    redirect:
+                      description: "Answers with a redirect."
+                      properties:
+                        code:
+                          description: "The status."
+                          maximum: 308.0
+                          minimum: 301.0
+                          type: "integer"
+                        dropQuery:
+                          description: "Leaves out the request's query."
+                          type: "boolean"
+                        host:
+                          description: "Absent: the request's."
+                          type: "string"
+                        path:
+                          description: "Absent: the request's."
+                          properties:
+                            full:
+                              description: "Replaces the whole path. $1 to $9 stand\
+                                \ for a pattern's groups."
+                              type: "string"
+                            prefix:
+                              description: "Replaces the matched part of the path."
+                              type: "string"
+                          type: "object"
+                        port:
+                          description: "Absent: the request's, or the scheme's own\
+                            \ if the scheme or host is given."
+                          maximum: 65535.0
+                          minimum: 1.0
+                          type: "integer"
+                        scheme:
+                          description: "http or https. Absent: the request's."
+                          type: "string"
+                        suffix:
+                          description: "A query or fragment, with its ? or #, in place\
+                            \ of the request's query."
+                          type: "string"
+                      required:
+                      - "code"
+                      type: "object"
+                    requestHeaders:
+                      description: "Changes the request's headers."
+                      properties:
+                        add:
+                          description: "Each is added to those of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
+                        remove:
+                          description: "Names, which are removed first."
+                          items:
+                            type: "string"
+                          type: "array"
+                        set:
+                          description: "Each replaces any of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
+                      type: "object"
+                    requireHttps:
+                      description: "Redirects or refuses requests without TLS."
+                      properties:
+                        redirect:
+                          description: "Redirects them to HTTPS. Otherwise they get\
+                            \ 403."
+                          type: "boolean"
+                        redirectCode:
+                          description: "The redirect's status, if a FrontendConfig\
+                            \ gives one. Absent: 308."
+                          maximum: 308.0
+                          minimum: 301.0
+                          type: "integer"
+                      type: "object"
+                    responseHeaders:
+                      description: "Changes the response's headers."
+                      properties:
+                        add:
+                          description: "Each is added to those of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
+                        remove:
+                          description: "Names, which are removed first."
+                          items:
+                            type: "string"
+                          type: "array"
+                        set:
+                          description: "Each replaces any of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
+                      type: "object"
+                    rewrite:
+                      description: "Changes the path that the backend gets."
+                      properties:
+                        full:
+                          description: "Replaces the whole path. $1 to $9 stand for\
+                            \ a pattern's groups."
+                          type: "string"
+                        prefix:
+                          description: "Replaces the matched part of the path."
+                          type: "string"
+                      type: "object"
+                    sourceRanges:
+                      description: "Clients from elsewhere get 403."
+                      properties:
+                        allow:
+                          description: "The CIDRs that clients must come from."
+                          items:
+                            type: "string"
+                          type: "array"
+                      type: "object"
+                    timeouts:
+                      description: "How long a backend or a WebSocket may stay silent."
+                      properties:
+                        responseMillis:
+                          description: "For a backend, in milliseconds."
+                          minimum: 1.0
+                          type: "integer"
+                        tunnelMillis:
+                          description: "For a WebSocket, in milliseconds."
+                          minimum: 1.0
+                          type: "integer"
+                      type: "object"
                   type: "object"
                 type: "array"
               frontEnd:
@@ -438,7 +765,8 @@ spec:
                     type: "string"
                 type: "object"
               options:
-                description: "Settings for all of the routes."
+                description: "The filters, as the first release's pods read them.\
+                  \ Present only while such pods run."
                 properties:
                   plainHttp:
                     description: "What happens to requests without TLS."
@@ -448,8 +776,7 @@ spec:
                     - "Serve"
                     type: "string"
                   redirectCode:
-                    description: "The status of the redirect to HTTPS, if a FrontendConfig\
-                      \ asks for one. Absent: 308."
+                    description: "The status of the redirect to HTTPS. Absent: 308."
                     maximum: 308.0
                     minimum: 301.0
                     type: "integer"
@@ -472,8 +799,8 @@ spec:
                     type: "integer"
                 type: "object"
               placement:
-                description: "The load balancer that the table is meant for. Absent\
-                  \ if the class refuses it."
+                description: "The first attachment, as the first release's pods read\
+                  \ it. Present only while such pods run."
                 properties:
                   dedicatedTo:
                     description: "The one table that it serves, as namespace/name."
@@ -493,7 +820,8 @@ spec:
                 - "loadBalancerClass"
                 type: "object"
               routes:
-                description: "Sorted by host, then by precedence."
+                description: "The rules, as the first release's pods read them. Present\
+                  \ only while such pods run."
                 items:
                   properties:
                     backend:
@@ -533,14 +861,14 @@ spec:
                         \ or * for any host."
                       type: "string"
                     match:
-                      description: "Exact: this path. Prefix: this path and all below\
-                        \ it. Below: all below it. Fallback: whatever else the host\
-                        \ gets."
+                      description: "Exact, Prefix, Below or Fallback."
                       enum:
                       - "Below"
                       - "Exact"
                       - "Fallback"
+                      - "Pattern"
                       - "Prefix"
+                      - "StringPrefix"
                       type: "string"
                     path:
                       description: "Percent-encoded, in normal form."
@@ -553,6 +881,401 @@ spec:
                   - "host"
                   - "match"
                   - "path"
+                  type: "object"
+                type: "array"
+              rules:
+                description: "What happens to HTTP requests. Of two rules of equal\
+                  \ precedence, the first wins."
+                items:
+                  properties:
+                    backends:
+                      description: "Where requests go, unless a filter answers them.\
+                        \ Without one they get 503."
+                      items:
+                        properties:
+                          service:
+                            description: "Absent while it cannot be resolved; its\
+                              \ share then gets 503."
+                            properties:
+                              externalName:
+                                description: "For an ExternalName Service, the host\
+                                  \ that stands in for endpoints."
+                                type: "string"
+                              port:
+                                description: "The Service's port."
+                                maximum: 65535.0
+                                minimum: 1.0
+                                type: "integer"
+                              portName:
+                                description: "That port's name, by which EndpointSlices\
+                                  \ know it."
+                                type: "string"
+                              protocol:
+                                description: "What the backend speaks."
+                                enum:
+                                - "H2"
+                                - "H2C"
+                                - "HTTP"
+                                - "HTTPS"
+                                type: "string"
+                              service:
+                                description: "The Service's name."
+                                type: "string"
+                            required:
+                            - "port"
+                            - "protocol"
+                            - "service"
+                            type: "object"
+                          weight:
+                            description: "Its share of the requests, against the sum\
+                              \ of the rule's weights. Absent: 1."
+                            maximum: 1000000.0
+                            minimum: 0.0
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    filters:
+                      description: "Each replaces the table's filter of the same kind."
+                      items:
+                        properties:
+                          cors:
+                            description: "Answers preflights, and marks responses\
+                              \ for browsers."
+                            properties:
+                              allowCredentials:
+                                description: "Whether requests may carry cookies."
+                                type: "boolean"
+                              allowHeaders:
+                                description: "Request headers, or *."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              allowMethods:
+                                description: "Methods, or *."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              allowOrigins:
+                                description: "Origins such as https://a.example or\
+                                  \ https://*.a.example, or *."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              exposeHeaders:
+                                description: "Response headers that scripts may read."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              maxAgeSeconds:
+                                description: "For how long browsers keep a preflight's\
+                                  \ answer."
+                                minimum: 0.0
+                                type: "integer"
+                            type: "object"
+                          fixedResponse:
+                            description: "Answers without a backend."
+                            properties:
+                              body:
+                                description: "The body."
+                                type: "string"
+                              contentType:
+                                description: "Absent: text/plain."
+                                type: "string"
+                              status:
+                                description: "The status."
+                                maximum: 599.0
+                                minimum: 200.0
+                                type: "integer"
+                            required:
+                            - "status"
+                            type: "object"
+                          hsts:
+                            description: "Sets Strict-Transport-Security on responses\
+                              \ over TLS."
+                            properties:
+                              includeSubdomains:
+                                description: "Whether that covers subdomains."
+                                type: "boolean"
+                              maxAgeSeconds:
+                                description: "For how long browsers insist on HTTPS.\
+                                  \ 0 makes them forget."
+                                minimum: 0.0
+                                type: "integer"
+                              preload:
+                                description: "Asks for a place on browsers' built-in\
+                                  \ lists."
+                                type: "boolean"
+                            type: "object"
+                          redirect:
+                            description: "Answers with a redirect."
+                            properties:
+                              code:
+                                description: "The status."
+                                maximum: 308.0
+                                minimum: 301.0
+                                type: "integer"
+                              dropQuery:
+                                description: "Leaves out the request's query."
+                                type: "boolean"
+                              host:
+                                description: "Absent: the request's."
+                                type: "string"
+                              path:
+                                description: "Absent: the request's."
+                                properties:
+                                  full:
+                                    description: "Replaces the whole path. $1 to $9\
+                                      \ stand for a pattern's groups."
+                                    type: "string"
+                                  prefix:
+                                    description: "Replaces the matched part of the\
+                                      \ path."
+                                    type: "string"
+                                type: "object"
+                              port:
+                                description: "Absent: the request's, or the scheme's\
+                                  \ own if the scheme or host is given."
+                                maximum: 65535.0
+                                minimum: 1.0
+                                type: "integer"
+                              scheme:
+                                description: "http or https. Absent: the request's."
+                                type: "string"
+                              suffix:
+                                description: "A query or fragment, with its ? or #,\
+                                  \ in place of the request's query."
+                                type: "string"
+                            required:
+                            - "code"
+                            type: "object"
+                          requestHeaders:
+                            description: "Changes the request's headers."
+                            properties:
+                              add:
+                                description: "Each is added to those of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
+                              remove:
+                                description: "Names, which are removed first."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              set:
+                                description: "Each replaces any of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
+                            type: "object"
+                          requireHttps:
+                            description: "Redirects or refuses requests without TLS."
+                            properties:
+                              redirect:
+                                description: "Redirects them to HTTPS. Otherwise they\
+                                  \ get 403."
+                                type: "boolean"
+                              redirectCode:
+                                description: "The redirect's status, if a FrontendConfig\
+                                  \ gives one. Absent: 308."
+                                maximum: 308.0
+                                minimum: 301.0
+                                type: "integer"
+                            type: "object"
+                          responseHeaders:
+                            description: "Changes the response's headers."
+                            properties:
+                              add:
+                                description: "Each is added to those of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
+                              remove:
+                                description: "Names, which are removed first."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              set:
+                                description: "Each replaces any of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
+                            type: "object"
+                          rewrite:
+                            description: "Changes the path that the backend gets."
+                            properties:
+                              full:
+                                description: "Replaces the whole path. $1 to $9 stand\
+                                  \ for a pattern's groups."
+                                type: "string"
+                              prefix:
+                                description: "Replaces the matched part of the path."
+                                type: "string"
+                            type: "object"
+                          sourceRanges:
+                            description: "Clients from elsewhere get 403."
+                            properties:
+                              allow:
+                                description: "The CIDRs that clients must come from."
+                                items:
+                                  type: "string"
+                                type: "array"
+                            type: "object"
+                          timeouts:
+                            description: "How long a backend or a WebSocket may stay\
+                              \ silent."
+                            properties:
+                              responseMillis:
+                                description: "For a backend, in milliseconds."
+                                minimum: 1.0
+                                type: "integer"
+                              tunnelMillis:
+                                description: "For a WebSocket, in milliseconds."
+                                minimum: 1.0
+                                type: "integer"
+                            type: "object"
+                        type: "object"
+                      type: "array"
+                    matches:
+                      description: "The rule takes a request that meets any of these."
+                      items:
+                        properties:
+                          conditions:
+                            description: "What the request must meet besides, all\
+                              \ of it."
+                            items:
+                              properties:
+                                cookie:
+                                  description: "A cookie. The first of that name counts."
+                                  properties:
+                                    name:
+                                      description: "Its name."
+                                      type: "string"
+                                    pattern:
+                                      description: "A regular expression for the whole\
+                                        \ value. With neither, it need only be there."
+                                      type: "string"
+                                    value:
+                                      description: "The value that it must have."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                header:
+                                  description: "A header. Any of its lines may match."
+                                  properties:
+                                    name:
+                                      description: "Its name."
+                                      type: "string"
+                                    pattern:
+                                      description: "A regular expression for the whole\
+                                        \ value. With neither, it need only be there."
+                                      type: "string"
+                                    value:
+                                      description: "The value that it must have."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                method:
+                                  description: "The method, in upper case."
+                                  type: "string"
+                                query:
+                                  description: "A query parameter, decoded. The first\
+                                    \ of that name counts."
+                                  properties:
+                                    name:
+                                      description: "Its name."
+                                      type: "string"
+                                    pattern:
+                                      description: "A regular expression for the whole\
+                                        \ value. With neither, it need only be there."
+                                      type: "string"
+                                    value:
+                                      description: "The value that it must have."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                              type: "object"
+                            type: "array"
+                          host:
+                            description: "A name, a wildcard for one label such as\
+                              \ *.example.com, or * for any host."
+                            type: "string"
+                          path:
+                            description: "Percent-encoded, in normal form; or the\
+                              \ regular expression."
+                            type: "string"
+                          pathType:
+                            description: "Exact: this path. Prefix: this path and\
+                              \ all below it. Below: all below it. StringPrefix: whatever\
+                              \ begins with it. Pattern: a regular expression for\
+                              \ the whole path. Fallback: whatever else the host gets."
+                            enum:
+                            - "Below"
+                            - "Exact"
+                            - "Fallback"
+                            - "Pattern"
+                            - "Prefix"
+                            - "StringPrefix"
+                            type: "string"
+                          priority:
+                            description: "A match with a higher one wins, whatever\
+                              \ its path. Absent: 0."
+                            type: "integer"
+                        required:
+                        - "host"
+                        - "path"
+                        - "pathType"
+                        type: "object"
+                      type: "array"
+                    origin:
+                      description: "The field of the source that it came from."
+                      type: "string"
+                    unavailable:
+                      description: "The reason of the problem that leaves the rule\
+                        \ without a backend."
+                      type: "string"
                   type: "object"
                 type: "array"
               source:
@@ -569,6 +1292,76 @@ spec:
                 - "created"
                 - "kind"
                 type: "object"
+              streams:
+                description: "What happens to TLS and TCP connections."
+                items:
+                  properties:
+                    backends:
+                      description: "Where connections go. Without one they are closed."
+                      items:
+                        properties:
+                          service:
+                            description: "Absent while it cannot be resolved; its\
+                              \ share then gets 503."
+                            properties:
+                              externalName:
+                                description: "For an ExternalName Service, the host\
+                                  \ that stands in for endpoints."
+                                type: "string"
+                              port:
+                                description: "The Service's port."
+                                maximum: 65535.0
+                                minimum: 1.0
+                                type: "integer"
+                              portName:
+                                description: "That port's name, by which EndpointSlices\
+                                  \ know it."
+                                type: "string"
+                              protocol:
+                                description: "What the backend speaks."
+                                enum:
+                                - "H2"
+                                - "H2C"
+                                - "HTTP"
+                                - "HTTPS"
+                                type: "string"
+                              service:
+                                description: "The Service's name."
+                                type: "string"
+                            required:
+                            - "port"
+                            - "protocol"
+                            - "service"
+                            type: "object"
+                          weight:
+                            description: "Its share of the requests, against the sum\
+                              \ of the rule's weights. Absent: 1."
+                            maximum: 1000000.0
+                            minimum: 0.0
+                            type: "integer"
+                        type: "object"
+                      type: "array"
+                    host:
+                      description: "The server name, a wildcard for one label, or\
+                        \ * for any. TCP has only *."
+                      type: "string"
+                    listener:
+                      description: "A TLS or TCP listener of the load balancer."
+                      type: "string"
+                    origin:
+                      description: "The field of the source that it came from."
+                      type: "string"
+                  required:
+                  - "host"
+                  - "listener"
+                  type: "object"
+                type: "array"
+              unservedHosts:
+                description: "Hosts whose rules were all refused. They are held all\
+                  \ the same, so that no other host's rules get their requests."
+                items:
+                  type: "string"
+                type: "array"
             required:
             - "source"
             type: "object"
@@ -576,8 +1369,8 @@ spec:
             description: "What is being served, and why the rest is not."
             properties:
               claims:
-                description: "The hosts that the table holds. Only these are served.\
-                  \ There are two claims while it moves between load balancers."
+                description: "The hosts of spec.claims, by load balancer. There are\
+                  \ two entries while the table moves between load balancers."
                 items:
                   properties:
                     hosts:

@@ -43,7 +43,7 @@ metadata:
   name: portico-agent
 rules:
   - apiGroups: [coordination.k8s.io]
-    resources: [leases] # to elect each address's announcer
+    resources: [leases] # to elect each address's announcer, and to report on the node
     verbs: [list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [daemonsets]

@@ -8,7 +8,11 @@ resources:
   - haproxy-rbac.yaml
   - agent-rbac.yaml
   - tenant-rbac.yaml
+  - deletion-policy.yaml
+  - flow-schema.yaml
   - operator.yaml
+configurations:
+  - kustomize-config.yaml
 images:
   - name: localhost/portico
     newTag: dev

@@ -86,6 +86,14 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [servicecidrs] # which no pool may cover
     verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io] # the optional policy in external-ip-policy/
+    resources: [validatingadmissionpolicies]
+    resourceNames: [portico-external-ips-default-deny]
+    verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies/status]
+    resourceNames: [portico-external-ips-default-deny]
+    verbs: [patch]
 
   # Aggregated APIs
   - apiGroups: [apiregistration.k8s.io]
@@ -130,7 +138,7 @@ rules:
     verbs: [list, watch, create, patch, delete]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get]
+    verbs: [get, patch] # patch sends a pod with host ports to its predecessor's node
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [portico-haproxy-reports]

@@ -54,7 +54,7 @@ jobs:
         run: |
           mkdir target/release
           cp target/portico target/release/portico-linux-amd64
-          cp olm-bundle/subscription.yaml target/release/
+          cp olm-bundle/subscription.yaml olm-bundle/flow-schema.yaml target/release/
           hack/manifests "$IMG" >target/release/install.yaml
           (cd target/release && sha256sum portico-linux-amd64 ./*.yaml >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" --generate-notes target/release/*

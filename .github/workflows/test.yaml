@@ -10,7 +10,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: ${{ github.event_name == 'schedule' && 240 || 90 }}
+    timeout-minutes: ${{ github.event_name == 'schedule' && 240 || 120 }}
     # hack/tools installs Debian's packages. The sandbox needs namespaces, cgroups, kernel modules,
     # a first process that reaps orphans, and folders that can hold overlay mounts.
     container:
@@ -23,11 +23,16 @@ jobs:
       PORTICO_CACHE: /cache
     steps:
       - run: apt-get update && apt-get install --yes curl g++ git kmod make maven openjdk-17-jdk-headless zlib1g-dev
+      # The upgrade test builds the first release from the history.
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      # The checkout belongs to the runner's user, and this container runs as root.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: ${{ github.event_name == 'schedule' && 'make test-full' || '.ci/run' }}
       - name: Install from the bundle, upgrade and uninstall
         if: startsWith(github.ref, 'refs/tags/')
-        run: make test-bundle && make test-e2e SLOW= ONLY=InstallationE2E
+        run: make test-bundle test-upgrade && make test-e2e SLOW= ONLY=InstallationE2E
       # After the tests, because it puts its own Java first on PATH.
       - uses: graalvm/setup-graalvm@v1
         with:

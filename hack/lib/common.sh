@@ -7,9 +7,11 @@ CACHE=${PORTICO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/portico}
 [[ $CACHE == /* ]] || CACHE=$PWD/$CACHE
 KUBERNETES_VERSION=1.34
 KUBERNETES_HOME=$CACHE/kubernetes-$KUBERNETES_VERSION
+HAPROXY_VERSION=3.0
+HAPROXY_HOME=$CACHE/haproxy-$HAPROXY_VERSION
 ACTIONLINT_HOME=$CACHE/actionlint
 TRAEFIK_HOME=$CACHE/traefik
-export PATH=$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin:$TRAEFIK_HOME/bin
+export PATH=$HAPROXY_HOME/bin:$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin:$TRAEFIK_HOME/bin
 
 say() { echo "==> $*" >&2; }
 
@@ -19,6 +21,9 @@ die() {
 }
 
 has() { command -v "$1" >/dev/null; }
+
+# Whether the first haproxy on PATH is the version in the image.
+has_haproxy() { [[ $(haproxy -v 2>/dev/null) == "HAProxy version $HAPROXY_VERSION."* ]]; }
 
 # Prints the comment at the top of the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }

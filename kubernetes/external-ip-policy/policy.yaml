@@ -55,3 +55,46 @@ spec:
   paramRef:
     selector: {}
     parameterNotFoundAction: Allow # Deny would refuse every Service while there is no pool
+---
+# The policy above does not run while there is no pool. This one then refuses every new external IP.
+# Its parameter is itself: the operator sets a condition in its status while a pool allows some.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: portico-external-ips-default-deny
+spec:
+  failurePolicy: Fail
+  paramKind: {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [services]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: has-external-ips
+      expression: has(object.spec.externalIPs)
+  variables:
+    - name: added
+      expression: >-
+        object.spec.externalIPs.filter(address,
+          oldObject == null || !(address in oldObject.spec.?externalIPs.orValue([])))
+  validations:
+    - expression: >-
+        size(variables.added) == 0 || params.?status.?conditions.orValue([]).exists(each,
+          each.type == 'portico.dev/PoolsAllowExternalIPs' && each.status == 'True')
+      reason: Forbidden
+      messageExpression: >-
+        'spec.externalIPs: ' + string(variables.added[0]) + ' is in no AddressPool that allows external IPs.'
+        + ' Use an address of a pool that has allowExternalIPs, or a Service of type LoadBalancer.'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: portico-external-ips-default-deny
+spec:
+  policyName: portico-external-ips-default-deny
+  validationActions: [Deny]
+  paramRef:
+    name: portico-external-ips-default-deny
+    parameterNotFoundAction: Allow # it is missing only when the policy is

@@ -5,7 +5,7 @@ metadata:
   name: portico-agent
 allowHostNetwork: true
 allowHostPorts: true
-allowHostDirVolumePlugin: true # the xtables lock
+allowHostDirVolumePlugin: true # the xtables lock, and conntrack's sysctls
 allowHostIPC: false
 allowHostPID: false
 allowPrivilegedContainer: false

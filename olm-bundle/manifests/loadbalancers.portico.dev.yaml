@@ -176,6 +176,11 @@ spec:
                             - "cacheKey"
                             - "cacheMode"
                             type: "object"
+                          companionService:
+                            description: "The Service that Portico keeps beside this\
+                              \ one to get those groups from GKE. Absent: the Service\
+                              \ has its own."
+                            type: "string"
                           iap:
                             description: "Identity-Aware Proxy. Absent: off."
                             properties:
@@ -356,6 +361,22 @@ spec:
                       service:
                         description: "The Service's name."
                         type: "string"
+                      tls:
+                        description: "Whom the backend's certificate must be from\
+                          \ and for. Absent: it is not verified."
+                        properties:
+                          caBundle:
+                            description: "The certificates of the authorities to trust,\
+                              \ in PEM."
+                            type: "string"
+                          serverName:
+                            description: "The name to ask for by SNI, which the certificate\
+                              \ must list."
+                            type: "string"
+                        required:
+                        - "caBundle"
+                        - "serverName"
+                        type: "object"
                       traffic:
                         description: "Timeouts, draining, affinity and headers."
                         properties:
@@ -368,6 +389,20 @@ spec:
                                   \ for the browser's session."
                                 minimum: 0.0
                                 type: "integer"
+                              hashKey:
+                                description: "For ClientIP: what to go by in place\
+                                  \ of the address, when a request has it."
+                                properties:
+                                  cookie:
+                                    description: "A cookie's name."
+                                    type: "string"
+                                  header:
+                                    description: "A header's name."
+                                    type: "string"
+                                  query:
+                                    description: "A query parameter's name."
+                                    type: "string"
+                                type: "object"
                               type:
                                 description: "The client's address, or a cookie that\
                                   \ the load balancer sets."
@@ -428,11 +463,31 @@ spec:
                 required:
                 - "namespace"
                 type: "object"
+              domains:
+                description: "The class's pinned domains, which no other namespace's\
+                  \ wildcard or catch-all serves."
+                items:
+                  properties:
+                    domain:
+                      description: "A domain. It includes all of its subdomains."
+                      maxLength: 253
+                      pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                      type: "string"
+                    namespaces:
+                      description: "The namespaces that may serve it. Empty allows\
+                        \ none."
+                      items:
+                        type: "string"
+                      type: "array"
+                  required:
+                  - "domain"
+                  type: "object"
+                type: "array"
               gcp:
                 description: "The settings of the gcp provider."
                 properties:
                   addresses:
-                    description: "Cloud addresses that only some namespaces may name."
+                    description: "Which namespaces may name which cloud addresses."
                     items:
                       properties:
                         name:
@@ -440,11 +495,16 @@ spec:
                             \ are not listed."
                           type: "string"
                         namespaces:
-                          description: "The namespaces that may name it. Empty allows\
-                            \ none."
+                          description: "The namespaces that may name it, or * for\
+                            \ all. Empty allows none."
                           items:
                             type: "string"
                           type: "array"
+                        subnetwork:
+                          description: "For an internal address outside the class's\
+                            \ subnetwork, its own: a name or a path."
+                          maxLength: 255
+                          type: "string"
                       required:
                       - "name"
                       type: "object"
@@ -458,8 +518,7 @@ spec:
                     - "NetworkEndpointGroups"
                     type: "string"
                   certificates:
-                    description: "Pre-shared certificates that only some namespaces\
-                      \ may name."
+                    description: "Which namespaces may name which pre-shared certificates."
                     items:
                       properties:
                         name:
@@ -467,11 +526,16 @@ spec:
                             \ are not listed."
                           type: "string"
                         namespaces:
-                          description: "The namespaces that may name it. Empty allows\
-                            \ none."
+                          description: "The namespaces that may name it, or * for\
+                            \ all. Empty allows none."
                           items:
                             type: "string"
                           type: "array"
+                        subnetwork:
+                          description: "For an internal address outside the class's\
+                            \ subnetwork, its own: a name or a path."
+                          maxLength: 255
+                          type: "string"
                       required:
                       - "name"
                       type: "object"
@@ -598,6 +662,12 @@ spec:
                       type: "LoadBalancer"
                     description: "How clients reach the pods."
                     properties:
+                      drainTimeoutSeconds:
+                        description: "How long a stopping pod then waits for open\
+                          \ requests. The default is 300; for HostPort, 60."
+                        maximum: 3600.0
+                        minimum: 1.0
+                        type: "integer"
                       externalTrafficPolicy:
                         description: "Local, the default, keeps the client's address,\
                           \ which source ranges need. Cluster lets every node accept\
@@ -618,6 +688,15 @@ spec:
                         maximum: 65535.0
                         minimum: 1.0
                         type: "integer"
+                      ipFamilyPolicy:
+                        description: "The IP families to publish, as for a Service.\
+                          \ The default is PreferDualStack, but a Service that exists\
+                          \ already keeps its families."
+                        enum:
+                        - "PreferDualStack"
+                        - "RequireDualStack"
+                        - "SingleStack"
+                        type: "string"
                       loadBalancerClass:
                         description: "The Service's loadBalancerClass. Kubernetes\
                           \ refuses to change it later."
@@ -627,6 +706,13 @@ spec:
                           type: "string"
                         description: "Annotations for the Service."
                         type: "object"
+                      shutdownDelaySeconds:
+                        description: "How long a stopping pod still accepts connections,\
+                          \ while the health checks in front of it notice. The default\
+                          \ is 45; for HostPort, 5."
+                        maximum: 3600.0
+                        minimum: 5.0
+                        type: "integer"
                       type:
                         default: "LoadBalancer"
                         description: "A Service of type LoadBalancer or NodePort,\
@@ -1073,6 +1159,44 @@ spec:
                     \ forge its address"
                   rule: "!self.proxyProtocol || (has(self.trustedProxies) && size(self.trustedProxies)\
                     \ > 0)"
+              listeners:
+                description: "Ports besides those of the listeners http and https.\
+                  \ Only haproxy has any."
+                items:
+                  properties:
+                    name:
+                      description: "The name by which attachments and streams refer\
+                        \ to it."
+                      pattern: "^[a-z0-9]([-a-z0-9]{0,13}[a-z0-9])?$"
+                      type: "string"
+                    port:
+                      description: "The port that clients use."
+                      maximum: 65535.0
+                      minimum: 1.0
+                      type: "integer"
+                    protocol:
+                      description: "HTTP and HTTPS serve rules. TLS serves streams\
+                        \ by server name, without decrypting them, and TCP serves\
+                        \ one stream."
+                      enum:
+                      - "HTTP"
+                      - "HTTPS"
+                      - "TCP"
+                      - "TLS"
+                      type: "string"
+                    targetPort:
+                      description: "The port in the pods."
+                      maximum: 65535.0
+                      minimum: 1024.0
+                      type: "integer"
+                  required:
+                  - "name"
+                  - "port"
+                  - "protocol"
+                  - "targetPort"
+                  type: "object"
+                maxItems: 64
+                type: "array"
               loadBalancerClass:
                 description: "The LoadBalancerClass that the settings came from."
                 type: "string"
@@ -1213,6 +1337,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - "type"
                 x-kubernetes-list-type: "map"
+              externalNameFaults:
+                additionalProperties:
+                  type: "string"
+                description: "ExternalNames that do not resolve, or only to forbidden\
+                  \ addresses, with the reason."
+                type: "object"
               httpPort:
                 description: "The port that HTTP clients use."
                 type: "integer"
@@ -1234,6 +1364,10 @@ spec:
               servedRevision:
                 description: "RouteTables are being served as they were at this resource\
                   \ version, or later."
+                type: "integer"
+              tableFormat:
+                description: "2 once every HAProxy pod reads spec.rules of RouteTables.\
+                  \ Until then the tables have the first release's fields too."
                 type: "integer"
             type: "object"
         type: "object"

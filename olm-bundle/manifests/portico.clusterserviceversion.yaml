@@ -21,13 +21,20 @@ spec:
       name: addresspools.portico.dev
       specDescriptors:
       - description: IPv4 and IPv6 addresses, CIDRs, and ranges written first-last.
-          A CIDR includes its first and last address.
+          A CIDR includes its first and last address, unless those are the network
+          and broadcast addresses of the nodes' subnet.
         displayName: Addresses
         path: addresses
       - description: Lets Services of the allowed namespaces name these addresses
           in spec.externalIPs.
         displayName: Allow External IPs
         path: allowExternalIPs
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Lets Services of different namespaces share an address, if they
+          have the same sharing key.
+        displayName: Allow Sharing Across Namespaces
+        path: allowSharingAcrossNamespaces
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: The namespaces whose Services may use the pool. Empty allows
@@ -69,6 +76,10 @@ spec:
       - description: The IPv6 addresses, if there are any.
         displayName: Ipv6
         path: ipv6
+      - description: Who is served on the ports of external IPs and shared addresses.
+          These Services keep them against later claims.
+        displayName: Port Holders
+        path: portHolders
       - description: Addresses that are being written to Services at this moment.
         displayName: Reservations
         path: reservations
@@ -183,6 +194,10 @@ spec:
           get 404.
         displayName: Default Backend
         path: defaultBackend
+      - description: Settings for the Ingresses that have no annotation of their own
+          for them.
+        displayName: Defaults
+        path: defaults
       - description: Domains that only some namespaces may serve. The longest match
           decides.
         displayName: Domains
@@ -245,6 +260,10 @@ spec:
       - description: Gets the requests that nothing else matches.
         displayName: Default Backend
         path: defaultBackend
+      - description: The class's pinned domains, which no other namespace's wildcard
+          or catch-all serves.
+        displayName: Domains
+        path: domains
       - description: The settings of the gcp provider.
         displayName: Gcp
         path: gcp
@@ -257,6 +276,10 @@ spec:
       - description: The settings of the haproxy provider.
         displayName: Haproxy
         path: haproxy
+      - description: Ports besides those of the listeners http and https. Only haproxy
+          has any.
+        displayName: Listeners
+        path: listeners
       - description: The LoadBalancerClass that the settings came from.
         displayName: Load Balancer Class
         path: loadBalancerClass
@@ -280,6 +303,10 @@ spec:
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
+      - description: ExternalNames that do not resolve, or only to forbidden addresses,
+          with the reason.
+        displayName: External Name Faults
+        path: externalNameFaults
       - description: The port that HTTP clients use.
         displayName: Http Port
         path: httpPort
@@ -298,6 +325,10 @@ spec:
           or later.
         displayName: Served Revision
         path: servedRevision
+      - description: 2 once every HAProxy pod reads spec.rules of RouteTables. Until
+          then the tables have the first release's fields too.
+        displayName: Table Format
+        path: tableFormat
       version: v1alpha1
     - description: Runs Portico's agent on the nodes, which serves Service addresses
         with iptables.
@@ -346,7 +377,8 @@ spec:
         displayName: Node Selector
         path: nodeSelector
       - description: The CIDRs of the cluster's pods, which tell their traffic from
-          outside traffic. The default is each Node's spec.podCIDRs.
+          outside traffic. The default is each Node's spec.podCIDRs, where its pods
+          lie in them.
         displayName: Pod CIDRs
         path: podCIDRs
       - description: The pods' priority class.
@@ -414,33 +446,62 @@ spec:
       kind: RouteTable
       name: routetables.portico.dev
       specDescriptors:
-      - description: The settings of the routes' Service ports, sorted. On haproxy
+      - description: The load balancers that the table is meant for. Empty if the
+          class refuses it.
+        displayName: Attachments
+        path: attachments
+      - description: The settings of the rules' Service ports, sorted. On haproxy
           a port without any is left out.
         displayName: Backends
         path: backends
       - description: The key pairs to present.
         displayName: Certificates
         path: certificates
+      - description: The hosts that the table holds. Only these are served. While
+          it moves, it holds them on both load balancers.
+        displayName: Claims
+        path: claims
+      - description: Hosts under a protection that covers a whole host and cannot
+          be enforced. Every table's routes for them answer 503, except those for
+          ACME challenges.
+        displayName: Closed Hosts
+        path: closedHosts
+      - description: Filters for all of the rules.
+        displayName: Filters
+        path: filters
       - description: Addresses, certificates and the SSL policy in the cloud. Only
           gcp has them.
         displayName: Front End
         path: frontEnd
-      - description: Settings for all of the routes.
+      - description: The filters, as the first release's pods read them. Present only
+          while such pods run.
         displayName: Options
         path: options
-      - description: The load balancer that the table is meant for. Absent if the
-          class refuses it.
+      - description: The first attachment, as the first release's pods read it. Present
+          only while such pods run.
         displayName: Placement
         path: placement
-      - description: Sorted by host, then by precedence.
+      - description: The rules, as the first release's pods read them. Present only
+          while such pods run.
         displayName: Routes
         path: routes
+      - description: What happens to HTTP requests. Of two rules of equal precedence,
+          the first wins.
+        displayName: Rules
+        path: rules
       - description: The object that the table was made from.
         displayName: Source
         path: source
+      - description: What happens to TLS and TCP connections.
+        displayName: Streams
+        path: streams
+      - description: Hosts whose rules were all refused. They are held all the same,
+          so that no other host's rules get their requests.
+        displayName: Unserved Hosts
+        path: unservedHosts
       statusDescriptors:
-      - description: The hosts that the table holds. Only these are served. There
-          are two claims while it moves between load balancers.
+      - description: The hosts of spec.claims, by load balancer. There are two entries
+          while the table moves between load balancers.
         displayName: Claims
         path: claims
       - description: Accepted, BackendsResolved, CertificatesValid, SettingsApplied,
@@ -696,6 +757,23 @@ spec:
           - list
           - watch
         - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - portico-external-ips-default-deny
+          resources:
+          - validatingadmissionpolicies
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - portico-external-ips-default-deny
+          resources:
+          - validatingadmissionpolicies/status
+          verbs:
+          - patch
+        - apiGroups:
           - apiregistration.k8s.io
           resources:
           - apiservices
@@ -890,6 +968,7 @@ spec:
           - pods
           verbs:
           - get
+          - patch
         - apiGroups:
           - ""
           resourceNames:

@@ -57,8 +57,9 @@ def owned: .spec.versions[0] as $served | $served.schema.openAPIV3Schema as $sch
       }}
     }
   }) as $csv
-# What the install strategy has no place for goes beside it. OLM chooses the namespace.
-| [.[] | select(.kind | IN("Namespace", "CustomResourceDefinition", "Deployment", "ServiceAccount", "RoleBinding", "ClusterRoleBinding") | not)
+# What the install strategy has no place for goes beside it. OLM chooses the namespace, and takes no admission policy or FlowSchema.
+| [.[] | select(.kind | IN("Namespace", "CustomResourceDefinition", "Deployment", "ServiceAccount", "RoleBinding", "ClusterRoleBinding", "FlowSchema") | not)
+    | select(.apiVersion != "admissionregistration.k8s.io/v1")
     | select(IN($granted[]) | not) | del(.metadata.namespace)] as $others
 | {
     manifests: ({"portico.clusterserviceversion": $csv}

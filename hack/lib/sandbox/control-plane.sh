@@ -47,7 +47,8 @@ END
     --advertise-address "$CLIENT_IP" --tls-cert-file api.crt --tls-private-key-file api.key \
     --token-auth-file tokens.csv --authorization-mode RBAC --admission-control-config-file admission.yaml \
     --service-account-key-file service-accounts.key --service-account-signing-key-file service-accounts.key \
-    --service-account-issuer https://kubernetes.default.svc --service-cluster-ip-range "$SERVICE_RANGE" \
+    --service-account-issuer https://kubernetes.default.svc \
+    --service-cluster-ip-range "$(per_family "$SERVICE_RANGE" "$SERVICE_RANGE_IPV6")" \
     --allow-privileged --enable-aggregator-routing --kubelet-preferred-address-types InternalIP
   await_process kube-apiserver api_answers
 }
@@ -65,8 +66,8 @@ start_controllers() {
 # Their checks are listed once all of them have started. An outage before then would end the process.
 controllers_run() { curl --fail --max-time 5 --insecure 'https://127.0.0.1:10257/healthz?verbose' | grep endpointslice; }
 
-# As losing their leases would. Left running, they back off for minutes after repeated outages: EndpointSlices go
-# stale, and healthy nodes are marked as not ready.
+# client-go's watch back-off grows to a minute, and resets only after two quiet minutes. Left running through repeated
+# outages, the controllers leave EndpointSlices stale and mark healthy nodes as not ready. See docs/soak.md.
 stop_controllers() {
   kill_process kube-controller-manager
   kill_process kube-scheduler

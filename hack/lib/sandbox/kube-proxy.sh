@@ -4,7 +4,8 @@
 start_kube_proxy() {
   # The size of the conntrack table is machine-wide, so kube-proxy must leave it alone.
   is_alive "$1-kube-proxy" || spawn "$1-kube-proxy" kube-proxy --kubeconfig "$PRIVATE/kubeconfig" \
-    --hostname-override "$1" --cluster-cidr "$POD_RANGE" --conntrack-max-per-core 0 --oom-score-adj 0
+    --hostname-override "$1" --cluster-cidr "$(per_family "$POD_RANGE" "$POD_RANGE_IPV6")" \
+    --conntrack-max-per-core 0 --oom-score-adj 0
   await_process "$1-kube-proxy" kube_proxy_has_synced
 }
 

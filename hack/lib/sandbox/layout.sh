@@ -28,9 +28,20 @@ node_ip() { echo "192.0.2.$((10 + $1))"; }
 node_pod_range() { echo "198.19.$1.0/24"; }
 node_numbers() { seq "$(<"$STATE/nodes")"; }
 
-# These two follow the options of `up`; the first also follows `start` and `stop`.
+CLIENT_IPV6=2001:db8::1
+SERVICE_RANGE_IPV6=2001:db8:18::/112
+POD_RANGE_IPV6=2001:db8:19::/48
+PUBLISHED_NETWORK_IPV6=2001:db8:113::
+node_ipv6() { echo "2001:db8::$((10 + $1))"; }
+node_pod_range_ipv6() { echo "2001:db8:19:$1::/64"; }
+
+# per_family IPV4 IPV6: those that this sandbox uses, with a comma between them.
+per_family() { if is_dual_stack; then echo "$1,$2"; else echo "$1"; fi; }
+
+# These follow the options of `up`; the first also follows `start` and `stop`.
 has_kube_proxy() { [[ ! -e $STATE/no-kube-proxy ]]; }
 has_cloud() { [[ ! -e $STATE/no-cloud ]]; }
+is_dual_stack() { [[ -e $STATE/dual-stack ]]; }
 
 # A running sandbox holds a lock on its directory. Unlike a PID file, a lock cannot go stale.
 is_running() { [[ -d $STATE ]] && ! flock --nonblock --shared "$STATE" true; }

@@ -24,6 +24,21 @@ make_network() {
   sysctl -qw net.ipv4.fib_multipath_hash_policy=1
   ip route add "$PUBLISHED_NETWORK.0/24" "${next_hops[@]}"
   ip route add "$SERVICE_RANGE" "${next_hops[@]}"
+  ! is_dual_stack || add_ipv6_to_network
+}
+
+add_ipv6_to_network() {
+  local node next_hops=()
+  # A node cannot be kept from sending redirects, which would lead the client past it.
+  sysctl -qw net.ipv6.conf.all.forwarding=0 net.ipv6.conf.eth0.{accept_dad,accept_redirects}=0 \
+    net.ipv6.fib_multipath_hash_policy=1
+  ip address add "$CLIENT_IPV6/64" dev eth0 nodad
+  for node in $(node_numbers); do
+    ip route add "$(node_pod_range_ipv6 "$node")" via "$(node_ipv6 "$node")"
+    next_hops+=(nexthop via "$(node_ipv6 "$node")")
+  done
+  ip route add "$PUBLISHED_NETWORK_IPV6/64" "${next_hops[@]}"
+  ip route add "$SERVICE_RANGE_IPV6" "${next_hops[@]}"
 }
 
 # connect_node NUMBER
@@ -43,6 +58,20 @@ connect_node() {
   on_node "$node" ip route add "$PUBLISHED_NETWORK.0/24" via "$CLIENT_IP"
   for peer in $(node_numbers); do
     ((peer == node)) || on_node "$node" ip route add "$(node_pod_range "$peer")" via "$(node_ip "$peer")"
+  done
+  ! is_dual_stack || add_ipv6_to_node "$node"
+}
+
+# add_ipv6_to_node NUMBER
+add_ipv6_to_node() {
+  local node=$1 peer
+  # Looking for duplicates would keep each new pod's link from working for a second.
+  on_node "$node" sysctl -qw net.ipv6.conf.all.forwarding=1 net.ipv6.conf.{all,default}.accept_dad=0
+  on_node "$node" ip address add "$(node_ipv6 "$node")/64" dev eth0 nodad
+  on_node "$node" ip route add "$SERVICE_RANGE_IPV6" via "$CLIENT_IPV6"
+  on_node "$node" ip route add "$PUBLISHED_NETWORK_IPV6/64" via "$CLIENT_IPV6"
+  for peer in $(node_numbers); do
+    ((peer == node)) || on_node "$node" ip route add "$(node_pod_range_ipv6 "$peer")" via "$(node_ipv6 "$peer")"
   done
 }
 

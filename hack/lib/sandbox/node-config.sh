@@ -3,11 +3,14 @@
 
 # write_node_config NUMBER RUNTIME_SOCKET OWNER_UID
 write_node_config() {
+  local ranges routes
+  ranges=$(per_family "[{\"subnet\": \"$(node_pod_range "$1")\"}]" "[{\"subnet\": \"$(node_pod_range_ipv6 "$1")\"}]")
+  routes=$(per_family '{"dst": "0.0.0.0/0"}' '{"dst": "::/0"}')
   # ptp, because a bridge would need br_netfilter, and loading that changes the host's firewall.
   mkdir -p cni
   cat >cni/10-pods.conflist <<END
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [
-  {"type": "ptp", "ipam": {"type": "host-local", "subnet": "$(node_pod_range "$1")", "routes": [{"dst": "0.0.0.0/0"}]}},
+  {"type": "ptp", "ipam": {"type": "host-local", "ranges": [$ranges], "routes": [$routes]}},
   {"type": "portmap", "capabilities": {"portMappings": true}}]}
 END
 

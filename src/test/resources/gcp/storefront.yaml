@@ -42,7 +42,7 @@ kind: Service
 metadata:
   name: pages
   annotations: {cloud.google.com/neg: '{"ingress": true}'}
-spec: {ports: [{name: web, port: 80, targetPort: 8080}]}
+spec: {selector: {app: pages}, ports: [{name: web, port: 80, targetPort: 8080}]}
 ---
 apiVersion: v1
 kind: Service
@@ -51,4 +51,4 @@ metadata:
   annotations:
     cloud.google.com/app-protocols: '{"tls": "HTTP2"}'
     cloud.google.com/backend-config: '{"default": "admin"}'
-spec: {ports: [{name: tls, port: 443, targetPort: 8443}]}
+spec: {selector: {app: admin}, ports: [{name: tls, port: 443, targetPort: 8443}]}

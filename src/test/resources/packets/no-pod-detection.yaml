@@ -1,4 +1,4 @@
-# Cases for Settings.NO_POD_DETECTION, written as in services.yaml. No endpoint is local to that node.
+# Cases for LabSettings.NO_POD_DETECTION, written as in services.yaml. No endpoint is local to that node.
 
 cluster-ip-without-masquerade:
   service: {}

@@ -1,4 +1,4 @@
-# Cases for Settings.STRICT, written as in services.yaml.
+# Cases for LabSettings.STRICT, written as in services.yaml.
 
 masquerade-all:
   service: {}

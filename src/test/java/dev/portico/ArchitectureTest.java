@@ -1,8 +1,12 @@
 package dev.portico;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -11,18 +15,80 @@ import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import java.nio.file.Files;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
   private static final JavaClasses SOURCE = new ClassFileImporter().importPath("target/classes");
   private static final String[] PURE = {
     "dev.portico.api..",
-    "dev.portico.routing..",
+    "dev.portico.problem..",
+    "dev.portico.net..",
     "dev.portico.tls..",
-    "dev.portico.gke..",
-    "..translate..",
-    "..plan.."
+    "dev.portico.routing..",
+    "dev.portico.pool..",
+    "..operator.ingress.translate..",
+    "..operator.ingress.annotations..",
+    "..operator.ingress.gke..",
+    "..operator.routetable.status..",
+    "..operator.loadbalancer.classes..",
+    "..operator.loadbalancer.gcp.resources..",
+    "..operator.addresspool.allocation..",
+    "..operator.addresspool.announcement.status..",
+    "..operator.nodeagent.rollout..",
+    "..operator.apiservice.diagnosis..",
+    "..proxy.config..",
+    "..agent.services..",
+    "..agent.iptables.rules..",
+    "..agent.layer2.election..",
   };
+
+  @Test
+  void theTopLevelIsFourProgramsAndWhatTheyShare() {
+    layeredArchitecture()
+        .consideringOnlyDependenciesInLayers()
+        .ensureAllClassesAreContainedInArchitecture()
+        .layer("cli")
+        .definedBy("dev.portico.cli..")
+        .layer("operator")
+        .definedBy("dev.portico.operator..")
+        .layer("proxy")
+        .definedBy("dev.portico.proxy..")
+        .layer("agent")
+        .definedBy("dev.portico.agent..")
+        .layer("shared")
+        .definedBy(
+            Stream.of("api", "problem", "net", "tls", "routing", "pool", "kube")
+                .map(name -> "dev.portico." + name + "..")
+                .toArray(String[]::new))
+        .whereLayer("cli")
+        .mayNotBeAccessedByAnyLayer()
+        .whereLayer("operator")
+        .mayOnlyBeAccessedByLayers("cli")
+        .whereLayer("proxy")
+        .mayOnlyBeAccessedByLayers("cli")
+        .whereLayer("agent")
+        .mayOnlyBeAccessedByLayers("cli")
+        .check(SOURCE);
+  }
+
+  @Test
+  void noTwoTopLevelClassesShareAName() {
+    assertThat(
+            new ClassFileImporter()
+                .importPaths("target/classes", "target/test-classes").stream()
+                    .filter(JavaClass::isTopLevelClass)
+                    .map(JavaClass::getSimpleName)
+                    .filter(name -> !name.equals("package-info")))
+        .contains("Main", "ArchitectureTest")
+        .doesNotHaveDuplicates();
+  }
+
+  /** A misspelt pattern would exempt its package from the rule for pure code. */
+  @Test
+  void everyPurePackageExists() {
+    assertThat(PURE).allMatch(pattern -> SOURCE.stream().anyMatch(resideInAPackage(pattern)));
+  }
 
   @Test
   void packagesHaveNoCycles() {
@@ -52,13 +118,13 @@ class ArchitectureTest {
   }
 
   @Test
-  void theDataPlaneKnowsNothingOfIngresses() {
+  void theProxyAndTheAgentKnowNothingOfIngresses() {
     noClasses()
         .that()
-        .resideInAPackage("dev.portico.dataplane..")
+        .resideInAnyPackage("dev.portico.proxy..", "dev.portico.agent..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("dev.portico.ingress..", "dev.portico.balancer..", "..networking.v1..")
+        .resideInAPackage("..networking.v1..")
         .check(SOURCE);
   }
 
@@ -70,6 +136,18 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(KubernetesClientBuilder.class, HttpClientUtils.class)
+        .check(SOURCE);
+  }
+
+  @Test
+  void routeTablesAndProvidersKnowNothingOfIngresses() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("..operator.routetable..", "..operator.loadbalancer..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "..operator.ingress", "..ingress.translate..", "..ingress.annotations..")
         .check(SOURCE);
   }
 }

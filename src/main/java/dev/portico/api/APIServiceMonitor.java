@@ -12,11 +12,11 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** Asks for conditions on APIServices that name the cause of a failure. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @Plural("apiservicemonitors")
 @ShortNames("apimon")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription(
     "Probes the backends of aggregated APIs, and keeps conditions on their APIServices that say"
         + " what is wrong.")

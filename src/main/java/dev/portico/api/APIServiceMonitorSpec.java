@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -15,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The defaults stand twice: for the API server, and for a monitor that has no spec. */
+/**
+ * Each default is given twice: in the schema for the API server, and in code for a monitor that has
+ * no spec.
+ */
 @ApiType
 @JsonClassDescription("Which APIServices to probe, and how. Empty means all remote ones.")
 public record APIServiceMonitorSpec(
@@ -67,7 +72,7 @@ public record APIServiceMonitorSpec(
       new APIServiceMonitorSpec(List.of(), null, 0, 0, 0, 0, 14, null, false);
 
   public APIServiceMonitorSpec {
-    names = Absent.orEmpty(names);
+    names = EmptyDefaults.orEmpty(names);
     intervalSeconds = intervalSeconds > 0 ? intervalSeconds : 30;
     timeoutSeconds = timeoutSeconds > 0 ? timeoutSeconds : 5;
     failureThreshold = failureThreshold > 0 ? failureThreshold : 2;
@@ -94,8 +99,8 @@ public record APIServiceMonitorSpec(
       @Size(max = 32) @JsonPropertyDescription("Requirements that must all hold.")
           List<Requirement> matchExpressions) {
     public Selector {
-      matchLabels = Absent.orEmpty(matchLabels);
-      matchExpressions = Absent.orEmpty(matchExpressions);
+      matchLabels = EmptyDefaults.orEmpty(matchLabels);
+      matchExpressions = EmptyDefaults.orEmpty(matchExpressions);
     }
 
     public boolean selects(Map<String, String> labels) {
@@ -122,7 +127,7 @@ public record APIServiceMonitorSpec(
       @Size(max = 256) @JsonPropertyDescription("The values for In and NotIn.")
           List<String> values) {
     public Requirement {
-      values = Absent.orEmpty(values);
+      values = EmptyDefaults.orEmpty(values);
     }
 
     boolean holdsFor(Map<String, String> labels) {

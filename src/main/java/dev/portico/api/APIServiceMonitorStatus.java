@@ -3,6 +3,7 @@ package dev.portico.api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Map;
@@ -32,11 +33,11 @@ public record APIServiceMonitorStatus(
       new APIServiceMonitorStatus(List.of(), 0, 0, List.of(), List.of(), List.of(), Map.of());
 
   public APIServiceMonitorStatus {
-    conditions = Absent.orEmpty(conditions);
-    failing = Absent.orEmpty(failing);
-    expiringSoon = Absent.orEmpty(expiringSoon);
-    unmatchedNames = Absent.orEmpty(unmatchedNames);
-    governedElsewhere = Absent.orEmpty(governedElsewhere);
+    conditions = EmptyDefaults.orEmpty(conditions);
+    failing = EmptyDefaults.orEmpty(failing);
+    expiringSoon = EmptyDefaults.orEmpty(expiringSoon);
+    unmatchedNames = EmptyDefaults.orEmpty(unmatchedNames);
+    governedElsewhere = EmptyDefaults.orEmpty(governedElsewhere);
   }
 
   public Optional<FailingApi> failure(String apiService) {
@@ -66,8 +67,8 @@ public record APIServiceMonitorStatus(
           int blockedNamespaceCount,
       @JsonPropertyDescription("The first 20 of them, by name.") List<String> blockedNamespaces) {
     public FailingApi {
-      endpoints = Absent.orEmpty(endpoints);
-      blockedNamespaces = Absent.orEmpty(blockedNamespaces);
+      endpoints = EmptyDefaults.orEmpty(endpoints);
+      blockedNamespaces = EmptyDefaults.orEmpty(blockedNamespaces);
     }
   }
 

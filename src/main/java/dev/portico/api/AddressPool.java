@@ -12,10 +12,10 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** An administrator's addresses, for LoadBalancer Services and external IPs. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @Plural("addresspools")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription(
     "Addresses that LoadBalancer Services are given, and that Services may name as external IPs.")
 @ValidationRule(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
@@ -13,7 +14,10 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import java.util.Map;
 
-/** The defaults stand twice: for the API server, and for manifests that never passed through it. */
+/**
+ * Each default is given twice: in the schema for the API server, and in the constructor for
+ * manifests that never passed through it.
+ */
 @ApiType
 @JsonClassDescription("The addresses, who may use them, and how packets find them.")
 @ValidationRule(
@@ -28,7 +32,8 @@ public record AddressPoolSpec(
         @Size(min = 1, max = 256)
         @JsonPropertyDescription(
             "IPv4 and IPv6 addresses, CIDRs, and ranges written first-last. A CIDR includes its"
-                + " first and last address.")
+                + " first and last address, unless those are the network and broadcast addresses of"
+                + " the nodes' subnet.")
         List<@Size(max = 91) String> addresses,
     @JsonPropertyDescription("The namespaces whose Services may use the pool. Empty allows all.")
         List<@Pattern("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$") String> allowedNamespaces,
@@ -46,12 +51,17 @@ public record AddressPoolSpec(
         @JsonPropertyDescription(
             "Lets Services of the allowed namespaces name these addresses in spec.externalIPs.")
         boolean allowExternalIPs,
+    @Default("false")
+        @JsonPropertyDescription(
+            "Lets Services of different namespaces share an address, if they have the same sharing"
+                + " key.")
+        boolean allowSharingAcrossNamespaces,
     @Default("{}") @JsonPropertyDescription("How packets for the addresses reach a node.")
         Announcement announcement) {
 
   public AddressPoolSpec {
-    addresses = Absent.orEmpty(addresses);
-    allowedNamespaces = Absent.orEmpty(allowedNamespaces);
+    addresses = EmptyDefaults.orEmpty(addresses);
+    allowedNamespaces = EmptyDefaults.orEmpty(allowedNamespaces);
     assignment = requireNonNullElse(assignment, Assignment.AUTOMATIC);
     announcement =
         requireNonNullElse(announcement, new Announcement(Mode.LAYER2, Map.of(), List.of()));
@@ -92,8 +102,8 @@ public record AddressPoolSpec(
 
     public Announcement {
       mode = requireNonNullElse(mode, Mode.LAYER2);
-      nodeSelector = Absent.orEmpty(nodeSelector);
-      interfaces = Absent.orEmpty(interfaces);
+      nodeSelector = EmptyDefaults.orEmpty(nodeSelector);
+      interfaces = EmptyDefaults.orEmpty(interfaces);
     }
   }
 

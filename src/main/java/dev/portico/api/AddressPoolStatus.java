@@ -2,6 +2,7 @@ package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -23,19 +24,23 @@ public record AddressPoolStatus(
     @JsonPropertyDescription("Addresses that are being written to Services at this moment.")
         List<Reservation> reservations,
     @JsonPropertyDescription(
+            "Who is served on the ports of external IPs and shared addresses. These Services keep"
+                + " them against later claims.")
+        List<PortHolder> portHolders,
+    @JsonPropertyDescription(
             "An operator assigns nothing from the pool until it has seen Services up to this"
                 + " resource version.")
         long serviceRevision,
     @JsonPropertyDescription("Accepted and Ready.") List<StatusCondition> conditions) {
 
-  public static final String ACCEPTED = "Accepted";
   public static final AddressPoolStatus EMPTY =
-      new AddressPoolStatus(List.of(), 0, null, null, null, List.of(), 0, List.of());
+      new AddressPoolStatus(List.of(), 0, null, null, null, List.of(), List.of(), 0, List.of());
 
   public AddressPoolStatus {
-    addresses = Absent.orEmpty(addresses);
-    reservations = Absent.orEmpty(reservations);
-    conditions = Absent.orEmpty(conditions);
+    addresses = EmptyDefaults.orEmpty(addresses);
+    reservations = EmptyDefaults.orEmpty(reservations);
+    portHolders = EmptyDefaults.orEmpty(portHolders);
+    conditions = EmptyDefaults.orEmpty(conditions);
   }
 
   @ApiType
@@ -56,8 +61,19 @@ public record AddressPoolStatus(
           List<String> otherPools) {
 
     public ExternalRanges {
-      thisPool = Absent.orEmpty(thisPool);
-      otherPools = Absent.orEmpty(otherPools);
+      thisPool = EmptyDefaults.orEmpty(thisPool);
+      otherPools = EmptyDefaults.orEmpty(otherPools);
+    }
+  }
+
+  @ApiType
+  public record PortHolder(
+      @Required @JsonPropertyDescription("The address.") String address,
+      @Required @JsonPropertyDescription("The Service, as namespace/name.") String service,
+      @JsonPropertyDescription("The ports that it holds, such as 53/UDP.") List<String> ports) {
+
+    public PortHolder {
+      ports = EmptyDefaults.orEmpty(ports);
     }
   }
 

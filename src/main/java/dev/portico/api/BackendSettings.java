@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
@@ -18,12 +19,39 @@ public record BackendSettings(
     @JsonPropertyDescription("Timeouts, draining, affinity and headers.") Traffic traffic,
     @JsonPropertyDescription("Always present on gcp; on haproxy only when a BackendConfig asks.")
         @Nullable HealthCheck healthCheck,
-    @JsonPropertyDescription("What only the gcp provider acts on.") @Nullable CloudBackend cloud) {
+    @JsonPropertyDescription("What only the gcp provider acts on.") @Nullable CloudBackend cloud,
+    @JsonPropertyDescription(
+            "Whom the backend's certificate must be from and for. Absent: it is not verified.")
+        @Nullable TlsVerification tls) {
   public BackendSettings {
     traffic = requireNonNullElse(traffic, Traffic.DEFAULT);
   }
 
-  public boolean describes(Backend backend) {
+  public BackendSettings(
+      String service,
+      int port,
+      Traffic traffic,
+      @Nullable HealthCheck healthCheck,
+      @Nullable CloudBackend cloud) {
+    this(service, port, traffic, healthCheck, cloud, null);
+  }
+
+  public BackendSettings with(@Nullable Affinity affinity, @Nullable TlsVerification verification) {
+    return new BackendSettings(
+        service,
+        port,
+        new Traffic(
+            traffic.timeoutSeconds(),
+            traffic.drainingSeconds(),
+            affinity,
+            traffic.requestHeaders(),
+            traffic.responseHeaders()),
+        healthCheck,
+        cloud,
+        verification);
+  }
+
+  public boolean describes(ServiceBackend backend) {
     return service.equals(backend.service()) && port == backend.port();
   }
 
@@ -46,8 +74,8 @@ public record BackendSettings(
     public static final Traffic DEFAULT = new Traffic(null, null, null, List.of(), List.of());
 
     public Traffic {
-      requestHeaders = Absent.orEmpty(requestHeaders);
-      responseHeaders = Absent.orEmpty(responseHeaders);
+      requestHeaders = EmptyDefaults.orEmpty(requestHeaders);
+      responseHeaders = EmptyDefaults.orEmpty(responseHeaders);
     }
   }
 
@@ -59,7 +87,29 @@ public record BackendSettings(
       @Min(0)
           @JsonPropertyDescription(
               "The cookie's lifetime. With 0 it lasts for the browser's session.")
-          int cookieTtlSeconds) {}
+          int cookieTtlSeconds,
+      @JsonPropertyDescription(
+              "For ClientIP: what to go by in place of the address, when a request has it.")
+          @Nullable HashKey hashKey) {
+    public Affinity(AffinityType type, int cookieTtlSeconds) {
+      this(type, cookieTtlSeconds, null);
+    }
+  }
+
+  /** Has exactly one member. */
+  @ApiType
+  public record HashKey(
+      @JsonPropertyDescription("A header's name.") @Nullable String header,
+      @JsonPropertyDescription("A cookie's name.") @Nullable String cookie,
+      @JsonPropertyDescription("A query parameter's name.") @Nullable String query) {}
+
+  @ApiType
+  public record TlsVerification(
+      @Required
+          @JsonPropertyDescription("The name to ask for by SNI, which the certificate must list.")
+          String serverName,
+      @Required @JsonPropertyDescription("The certificates of the authorities to trust, in PEM.")
+          String caBundle) {}
 
   /** What a client is recognised by. */
   public enum AffinityType {

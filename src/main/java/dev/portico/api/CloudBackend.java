@@ -1,6 +1,7 @@
 package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
@@ -17,17 +18,21 @@ public record CloudBackend(
                 + " GKE has made them.")
         List<String> networkEndpointGroups,
     @JsonPropertyDescription(
+            "The Service that Portico keeps beside this one to get those groups from GKE. Absent:"
+                + " the Service has its own.")
+        @Nullable String companionService,
+    @JsonPropertyDescription(
             "For network endpoint groups, the pods' ports, which the firewall must open.")
         List<Integer> targetPorts,
-    @JsonPropertyDescription("Cloud CDN. Absent: off.") @Nullable Cdn cdn,
+    @JsonPropertyDescription("Cloud CDN. Absent: off.") @Nullable CdnSettings cdn,
     @JsonPropertyDescription("Identity-Aware Proxy. Absent: off.") @Nullable Iap iap,
     @JsonPropertyDescription("The name of a Cloud Armor policy. Absent: none.")
         @Nullable String securityPolicy,
     @JsonPropertyDescription("Request logging. Absent: every request is logged.")
         @Nullable Logging logging) {
   public CloudBackend {
-    networkEndpointGroups = Absent.orEmpty(networkEndpointGroups);
-    targetPorts = Absent.orEmpty(targetPorts);
+    networkEndpointGroups = EmptyDefaults.orEmpty(networkEndpointGroups);
+    targetPorts = EmptyDefaults.orEmpty(targetPorts);
   }
 
   public boolean controlsAccess() {

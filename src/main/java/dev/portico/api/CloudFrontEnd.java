@@ -1,6 +1,7 @@
 package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,8 +26,13 @@ public record CloudFrontEnd(
       new CloudFrontEnd(null, null, null, List.of(), List.of());
 
   public CloudFrontEnd {
-    preSharedCertificates = Absent.orEmpty(preSharedCertificates);
-    managedCertificates = Absent.orEmpty(managedCertificates);
+    preSharedCertificates = EmptyDefaults.orEmpty(preSharedCertificates);
+    managedCertificates = EmptyDefaults.orEmpty(managedCertificates);
+  }
+
+  /** Whether GKE's own controller, which heeds no class, adds such names to pre-shared-cert. */
+  public static boolean isGkeManaged(String certificate) {
+    return certificate.matches("mcrt-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   }
 
   public boolean hasCertificates() {
@@ -38,7 +44,7 @@ public record CloudFrontEnd(
       @Required @JsonPropertyDescription("The ManagedCertificate's name.") String name,
       @JsonPropertyDescription("Its domains, sorted.") List<String> domains) {
     public Managed {
-      domains = Absent.orEmpty(domains);
+      domains = EmptyDefaults.orEmpty(domains);
     }
   }
 }

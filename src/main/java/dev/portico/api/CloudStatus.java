@@ -1,6 +1,9 @@
 package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Map;
@@ -41,9 +44,9 @@ public record CloudStatus(
           INSTANCE_GROUPS);
 
   public CloudStatus {
-    annotations = Absent.orEmpty(annotations);
-    problems = Absent.orEmpty(problems);
-    tables = Absent.orEmpty(tables);
+    annotations = EmptyDefaults.orEmpty(annotations);
+    problems = EmptyDefaults.orEmpty(problems);
+    tables = EmptyDefaults.orEmpty(tables);
   }
 
   @ApiType
@@ -52,12 +55,12 @@ public record CloudStatus(
       @JsonPropertyDescription("True if servedRevision does not hold for it.") boolean unserved,
       @JsonPropertyDescription("The problems that concern it alone.") List<Problem> problems) {
     public TableReport {
-      problems = Absent.orEmpty(problems);
+      problems = EmptyDefaults.orEmpty(problems);
     }
   }
 
   /** Whether an Ingress's annotations name Portico's resources, and not ingress-gce's. */
-  public static boolean arePorticos(Map<String, String> annotations) {
+  public static boolean namePorticoResources(Map<String, String> annotations) {
     return Stream.of(URL_MAP, INSTANCE_GROUPS)
         .anyMatch(key -> annotations.getOrDefault(key, "").matches("(.*\")?portico-.*"));
   }

@@ -2,6 +2,7 @@ package dev.portico.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.problem.Problem;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -60,7 +61,7 @@ public final class Conditions {
   }
 
   /** False while there are problems or, failing those, something to wait for. */
-  public void add(String type, List<Problem> problems, Optional<Waiting> waiting) {
+  public void add(String type, List<Problem> problems, Optional<PendingReason> waiting) {
     if (problems.isEmpty() && waiting.isPresent()) {
       add(type, false, waiting.get().reason(), waiting.get().message());
     } else {
@@ -68,10 +69,10 @@ public final class Conditions {
     }
   }
 
-  /** One condition for each topic, from the problems that concern it. */
-  public void addTopics(List<Problem> problems, Reason.Topic... topics) {
-    for (Reason.Topic topic : topics) {
-      add(topic.conditionType(), Problem.about(topic, problems));
+  /** One condition of each type, from the problems that concern it. */
+  public void addEach(List<Problem> problems, String... types) {
+    for (String type : types) {
+      add(type, Problem.about(type, problems));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -46,14 +47,30 @@ public record Exposure(
     @JsonPropertyDescription(
             "Local, the default, keeps the client's address, which source ranges need. Cluster lets"
                 + " every node accept traffic.")
-        @Nullable TrafficPolicy externalTrafficPolicy) {
+        @Nullable TrafficPolicy externalTrafficPolicy,
+    @JsonPropertyDescription(
+            "The IP families to publish, as for a Service. The default is PreferDualStack, but a"
+                + " Service that exists already keeps its families.")
+        @Nullable IpFamilyPolicy ipFamilyPolicy,
+    @Min(5)
+        @Max(3600)
+        @JsonPropertyDescription(
+            "How long a stopping pod still accepts connections, while the health checks in front of"
+                + " it notice. The default is 45; for HostPort, 5.")
+        @Nullable Integer shutdownDelaySeconds,
+    @Min(1)
+        @Max(3600)
+        @JsonPropertyDescription(
+            "How long a stopping pod then waits for open requests. The default is 300; for"
+                + " HostPort, 60.")
+        @Nullable Integer drainTimeoutSeconds) {
 
   static final Exposure DEFAULT =
-      new Exposure(Type.LOAD_BALANCER, null, null, Map.of(), null, null);
+      new Exposure(Type.LOAD_BALANCER, null, null, Map.of(), null, null, null, null, null);
 
   public Exposure {
     type = requireNonNullElse(type, Type.LOAD_BALANCER);
-    serviceAnnotations = Absent.orEmpty(serviceAnnotations);
+    serviceAnnotations = EmptyDefaults.orEmpty(serviceAnnotations);
   }
 
   /** The way in. */
@@ -64,6 +81,16 @@ public record Exposure(
     NODE_PORT,
     @JsonProperty("HostPort")
     HOST_PORT
+  }
+
+  /** A Service's ipFamilyPolicy. */
+  public enum IpFamilyPolicy {
+    @JsonProperty("SingleStack")
+    SINGLE_STACK,
+    @JsonProperty("PreferDualStack")
+    PREFER_DUAL_STACK,
+    @JsonProperty("RequireDualStack")
+    REQUIRE_DUAL_STACK
   }
 
   /** A Service's externalTrafficPolicy. */

@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 @ApiType
@@ -91,9 +94,9 @@ public record GcpSettings(
         @JsonPropertyDescription(
             "For RegionalInternal, the CIDRs of the region's proxy-only subnets.")
         List<String> proxyOnlyRanges,
-    @JsonPropertyDescription("Cloud addresses that only some namespaces may name.")
+    @JsonPropertyDescription("Which namespaces may name which cloud addresses.")
         List<Pin> addresses,
-    @JsonPropertyDescription("Pre-shared certificates that only some namespaces may name.")
+    @JsonPropertyDescription("Which namespaces may name which pre-shared certificates.")
         List<Pin> certificates) {
   public static final String DEFAULT_NAMESPACE = "portico-gcp";
 
@@ -103,10 +106,10 @@ public record GcpSettings(
     backends = requireNonNullElse(backends, BackendMode.NETWORK_ENDPOINT_GROUPS);
     network = requireNonNullElse(network, "default");
     manageFirewall = requireNonNullElse(manageFirewall, true);
-    nodeTags = Absent.orEmpty(nodeTags);
-    proxyOnlyRanges = Absent.orEmpty(proxyOnlyRanges);
-    addresses = Absent.orEmpty(addresses);
-    certificates = Absent.orEmpty(certificates);
+    nodeTags = EmptyDefaults.orEmpty(nodeTags);
+    proxyOnlyRanges = EmptyDefaults.orEmpty(proxyOnlyRanges);
+    addresses = EmptyDefaults.orEmpty(addresses);
+    certificates = EmptyDefaults.orEmpty(certificates);
   }
 
   /** The kind of load balancer. */
@@ -132,10 +135,25 @@ public record GcpSettings(
       @Required
           @JsonPropertyDescription("The cloud resource's name, or * for all that are not listed.")
           String name,
-      @JsonPropertyDescription("The namespaces that may name it. Empty allows none.")
-          List<String> namespaces) {
+      @JsonPropertyDescription("The namespaces that may name it, or * for all. Empty allows none.")
+          List<String> namespaces,
+      @Size(max = 255)
+          @JsonPropertyDescription(
+              "For an internal address outside the class's subnetwork, its own: a name or a path.")
+          @Nullable String subnetwork) {
     public Pin {
-      namespaces = Absent.orEmpty(namespaces);
+      namespaces = EmptyDefaults.orEmpty(namespaces);
+    }
+
+    /** The pin that decides about a name. */
+    public static Optional<Pin> of(String name, List<Pin> pins) {
+      return Stream.of(name, "*")
+          .flatMap(wanted -> pins.stream().filter(pin -> pin.name().equals(wanted)))
+          .findFirst();
+    }
+
+    public boolean allows(String namespace) {
+      return namespaces.contains(namespace) || namespaces.contains("*");
     }
   }
 
@@ -145,7 +163,7 @@ public record GcpSettings(
   }
 
   /** Whether both lead to the same cloud resources. */
-  public boolean hasPlaceOf(GcpSettings other) {
+  public boolean namesSameResourcesAs(GcpSettings other) {
     return project.equals(other.project)
         && cluster.equals(other.cluster)
         && namespace.equals(other.namespace)

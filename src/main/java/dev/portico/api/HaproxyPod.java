@@ -13,11 +13,10 @@ public final class HaproxyPod {
   /** Outlives the container, so that a restart finds the last good files. */
   public static final String STATE_DIRECTORY = "/var/lib/portico";
 
-  /** How long a stopping pod still accepts connections, while the cluster learns of its end. */
+  /**
+   * How long HAProxy still accepts connections after SIGTERM. The pod's preStop hook adds to it.
+   */
   public static final Duration DRAIN_DELAY = Duration.ofSeconds(5);
-
-  /** How long it then waits for open requests. */
-  public static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(45);
 
   private HaproxyPod() {}
 }

@@ -1,5 +1,6 @@
 package dev.portico.api;
 
+import dev.portico.problem.ApiType;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -11,21 +12,47 @@ import org.jspecify.annotations.Nullable;
  * @param revision the pod serves its RouteTables as they were at this resource version, or later
  * @param pendingKeyPairs Secrets, as namespace/name, whose copy the pod has not seen yet
  * @param refusedKeyPairs Secrets whose key pair HAProxy refused, with its reason
+ * @param externalNameFaults from an ExternalName to the code of an {@link ExternalNameFault}
  * @param error why HAProxy rejected the newest configuration
+ * @param tableFormat the newest form of RouteTable that the pod reads; 0 from the first release
  */
 @ApiType
 public record HaproxyReport(
     long revision,
     List<String> pendingKeyPairs,
     Map<String, String> refusedKeyPairs,
-    @Nullable String error) {
+    Map<String, String> externalNameFaults,
+    @Nullable String error,
+    int tableFormat) {
+
   public static final String CONFIG_MAP = "portico-haproxy-reports";
 
-  /** Bounds both collections, since all pods share one object. */
+  /** Bounds those of key pairs, since all pods share one object. */
   public static final int MAX_KEY_PAIRS = 20;
 
+  /** As HAProxy itself stands, which knows nothing of DNS. */
+  public HaproxyReport(
+      long revision,
+      List<String> pendingKeyPairs,
+      Map<String, String> refusedKeyPairs,
+      @Nullable String error) {
+    this(
+        revision,
+        pendingKeyPairs,
+        refusedKeyPairs,
+        Map.of(),
+        error,
+        FirstReleaseForm.CURRENT_FORMAT);
+  }
+
   public HaproxyReport {
-    pendingKeyPairs = Absent.orEmpty(pendingKeyPairs);
-    refusedKeyPairs = Absent.orEmpty(refusedKeyPairs);
+    pendingKeyPairs = EmptyDefaults.orEmpty(pendingKeyPairs);
+    refusedKeyPairs = EmptyDefaults.orEmpty(refusedKeyPairs);
+    externalNameFaults = EmptyDefaults.orEmpty(externalNameFaults);
+  }
+
+  public HaproxyReport withExternalNameFaults(Map<String, String> faults) {
+    return new HaproxyReport(
+        revision, pendingKeyPairs, refusedKeyPairs, faults, error, tableFormat);
   }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
@@ -16,7 +18,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The defaults stand twice: for the API server, and for manifests that never passed through it. */
+/**
+ * Each default is given twice: in the schema for the API server, and in the constructor for
+ * manifests that never passed through it.
+ */
 @ApiType
 @ValidationRule(
     value = "!self.proxyProtocol || (has(self.trustedProxies) && size(self.trustedProxies) > 0)",
@@ -57,10 +62,10 @@ public record HaproxySettings(
   public HaproxySettings {
     replicas = requireNonNullElse(replicas, 2);
     placement = requireNonNullElse(placement, new Placement(Map.of(), List.of(), null, null));
-    imagePullSecrets = Absent.orEmpty(imagePullSecrets);
+    imagePullSecrets = EmptyDefaults.orEmpty(imagePullSecrets);
     exposure = requireNonNullElse(exposure, Exposure.DEFAULT);
-    publishedAddresses = Absent.orEmpty(publishedAddresses);
-    trustedProxies = Absent.orEmpty(trustedProxies);
+    publishedAddresses = EmptyDefaults.orEmpty(publishedAddresses);
+    trustedProxies = EmptyDefaults.orEmpty(trustedProxies);
     minTlsVersion = requireNonNullElse(minTlsVersion, TlsVersion.TLS_1_2);
     accessLog = requireNonNullElse(accessLog, true);
   }
@@ -90,8 +95,8 @@ public record HaproxySettings(
           @Nullable Affinity affinity,
       @JsonPropertyDescription("The pods' priority class.") @Nullable String priorityClassName) {
     public Placement {
-      nodeSelector = Absent.orEmpty(nodeSelector);
-      tolerations = Absent.orEmpty(tolerations);
+      nodeSelector = EmptyDefaults.orEmpty(nodeSelector);
+      tolerations = EmptyDefaults.orEmpty(tolerations);
     }
   }
 }

@@ -12,10 +12,10 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** One front end. It copies its class's settings, and so keeps working when the class is gone. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @ShortNames("lb")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription("One front end and its addresses. Only the operator writes it.")
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
 @AdditionalPrinterColumn(name = "Class", jsonPath = ".spec.loadBalancerClass")
@@ -34,5 +34,11 @@ public final class LoadBalancer extends CustomResource<LoadBalancerSpec, LoadBal
 
   public LoadBalancerStatus statusOrEmpty() {
     return requireNonNullElse(getStatus(), LoadBalancerStatus.EMPTY);
+  }
+
+  /** That of the status, or zero if it is from before a restore. */
+  public long servedRevision() {
+    long revision = statusOrEmpty().servedRevision();
+    return ResourceVersions.precedes(revision, this) ? revision : 0;
   }
 }

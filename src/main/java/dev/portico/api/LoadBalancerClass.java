@@ -14,11 +14,11 @@ import io.fabric8.kubernetes.model.annotation.Version;
 import java.util.List;
 
 /** An administrator's parameters for the IngressClasses that point at it. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @Plural("loadbalancerclasses")
 @ShortNames("lbclass")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription("The parameters of an IngressClass whose controller is portico.dev/ingress.")
 @ValidationRule(
     value = "has(self.spec)",

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.api.RouteFilter.Hsts;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
@@ -59,14 +62,36 @@ public record LoadBalancerClassSpec(
     @JsonPropertyDescription(
             "Keys of access-control annotations that Portico cannot enforce, whose routes are"
                 + " served all the same.")
-        List<String> waivedProtections) {
+        List<String> waivedProtections,
+    @JsonPropertyDescription(
+            "Settings for the Ingresses that have no annotation of their own for them.")
+        @Nullable Defaults defaults) {
 
   public LoadBalancerClassSpec {
-    allowedNamespaces = Absent.orEmpty(allowedNamespaces);
-    domains = Absent.orEmpty(domains);
-    catchAllNamespaces = Absent.orEmpty(catchAllNamespaces);
-    groups = Absent.orEmpty(groups);
-    waivedProtections = Absent.orEmpty(waivedProtections);
+    allowedNamespaces = EmptyDefaults.orEmpty(allowedNamespaces);
+    domains = EmptyDefaults.orEmpty(domains);
+    catchAllNamespaces = EmptyDefaults.orEmpty(catchAllNamespaces);
+    groups = EmptyDefaults.orEmpty(groups);
+    waivedProtections = EmptyDefaults.orEmpty(waivedProtections);
+  }
+
+  @ApiType
+  public record Defaults(
+      @JsonPropertyDescription(
+              "Which Ingresses redirect plain HTTP to HTTPS. WithTLS: those that have spec.tls or a"
+                  + " cloud certificate. Absent: Never.")
+          @Nullable HttpsRedirect httpsRedirect,
+      @JsonPropertyDescription("Strict-Transport-Security for responses over HTTPS. Absent: none.")
+          @Nullable Hsts hsts) {}
+
+  /** Which Ingresses are redirected unless they say otherwise. */
+  public enum HttpsRedirect {
+    @JsonProperty("Never")
+    NEVER,
+    @JsonProperty("WithTLS")
+    WITH_TLS,
+    @JsonProperty("Always")
+    ALWAYS
   }
 
   /** How many Ingresses a load balancer serves. */
@@ -95,7 +120,7 @@ public record LoadBalancerClassSpec(
       @JsonPropertyDescription("The namespaces that may serve it. Empty allows none.")
           List<String> namespaces) {
     public DomainPin {
-      namespaces = Absent.orEmpty(namespaces);
+      namespaces = EmptyDefaults.orEmpty(namespaces);
     }
   }
 
@@ -108,7 +133,7 @@ public record LoadBalancerClassSpec(
       @JsonPropertyDescription("The namespaces that may join. Empty allows none.")
           List<String> namespaces) {
     public GroupPin {
-      namespaces = Absent.orEmpty(namespaces);
+      namespaces = EmptyDefaults.orEmpty(namespaces);
     }
   }
 
@@ -130,5 +155,9 @@ public record LoadBalancerClassSpec(
   public PathStyle pathStyleOrDefault() {
     return requireNonNullElse(
         implementationSpecificPaths, gcp == null ? PathStyle.PREFIX : PathStyle.LITERAL);
+  }
+
+  public Defaults defaultsOrNone() {
+    return requireNonNullElse(defaults, new Defaults(null, null));
   }
 }

@@ -2,6 +2,7 @@ package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import java.util.List;
 
 @ApiType
@@ -11,6 +12,6 @@ public record LoadBalancerClassStatus(
             "Accepted, BackendsResolved, CertificatesValid, SettingsApplied and Ready.")
         List<StatusCondition> conditions) {
   public LoadBalancerClassStatus {
-    conditions = Absent.orEmpty(conditions);
+    conditions = EmptyDefaults.orEmpty(conditions);
   }
 }

@@ -2,8 +2,11 @@ package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
+import io.fabric8.generator.annotation.Size;
 import io.fabric8.generator.annotation.ValidationRule;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 @ApiType
@@ -30,13 +33,25 @@ public record LoadBalancerSpec(
         @Nullable DefaultBackend defaultBackend,
     @JsonPropertyDescription("The settings of the haproxy provider.")
         @Nullable HaproxySettings haproxy,
-    @JsonPropertyDescription("The settings of the gcp provider.") @Nullable GcpSettings gcp) {
+    @JsonPropertyDescription("The settings of the gcp provider.") @Nullable GcpSettings gcp,
+    @JsonPropertyDescription(
+            "The class's pinned domains, which no other namespace's wildcard or catch-all serves.")
+        List<LoadBalancerClassSpec.DomainPin> domains,
+    @Size(max = 64)
+        @JsonPropertyDescription(
+            "Ports besides those of the listeners http and https. Only haproxy has any.")
+        List<Listener> listeners) {
+
+  public LoadBalancerSpec {
+    domains = EmptyDefaults.orEmpty(domains);
+    listeners = EmptyDefaults.orEmpty(listeners);
+  }
 
   @ApiType
   public record DefaultBackend(
       @Required @JsonPropertyDescription("The Service's namespace.") String namespace,
       @JsonPropertyDescription("Absent while the Service or its port is; requests then get 503.")
-          @Nullable Backend backend,
+          @Nullable ServiceBackend backend,
       @JsonPropertyDescription("How that port is served. Always present on gcp, with the backend.")
           @Nullable BackendSettings settings) {}
 }

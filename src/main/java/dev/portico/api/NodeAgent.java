@@ -12,10 +12,10 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 
 /** Has the operator run {@code portico agent} on the nodes. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @Plural("nodeagents")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription(
     "Runs Portico's agent on the nodes, which serves Service addresses with iptables.")
 @ValidationRule(value = "has(self.spec)", message = "spec is required; the least is spec: {}")

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Default;
 import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
@@ -16,7 +17,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The defaults stand twice: for the API server, and for manifests that never passed through it. */
+/**
+ * Each default is given twice: in the schema for the API server, and in the constructor for
+ * manifests that never passed through it.
+ */
 @ApiType
 @JsonClassDescription("Which Services the agents serve, how, and on which nodes.")
 @ValidationRule(
@@ -54,7 +58,7 @@ public record NodeAgentSpec(
     @Size(max = 16)
         @JsonPropertyDescription(
             "The CIDRs of the cluster's pods, which tell their traffic from outside traffic. The"
-                + " default is each Node's spec.podCIDRs.")
+                + " default is each Node's spec.podCIDRs, where its pods lie in them.")
         List<String> podCIDRs,
     @Default("false")
         @JsonPropertyDescription("Gives all traffic to cluster IPs the node's address as source.")
@@ -92,14 +96,14 @@ public record NodeAgentSpec(
   public NodeAgentSpec {
     mode = requireNonNullElse(mode, Mode.ALONGSIDE);
     externalIPs = requireNonNullElse(externalIPs, ExternalIps.POOLS);
-    podCIDRs = Absent.orEmpty(podCIDRs);
-    nodePortAddresses = Absent.orEmpty(nodePortAddresses);
+    podCIDRs = EmptyDefaults.orEmpty(podCIDRs);
+    nodePortAddresses = EmptyDefaults.orEmpty(nodePortAddresses);
     iptables = requireNonNullElse(iptables, Iptables.AUTO);
     resyncSeconds = requireNonNullElse(resyncSeconds, 30);
-    nodeSelector = Absent.orEmpty(nodeSelector);
-    tolerations = Absent.orEmpty(tolerations);
+    nodeSelector = EmptyDefaults.orEmpty(nodeSelector);
+    tolerations = EmptyDefaults.orEmpty(tolerations);
     priorityClassName = requireNonNullElse(priorityClassName, "system-node-critical");
-    imagePullSecrets = Absent.orEmpty(imagePullSecrets);
+    imagePullSecrets = EmptyDefaults.orEmpty(imagePullSecrets);
   }
 
   /** How the agents stand to kube-proxy. */

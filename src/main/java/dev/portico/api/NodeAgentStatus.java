@@ -3,6 +3,7 @@ package dev.portico.api;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.api.NodeAgentSpec.Mode;
+import dev.portico.problem.ApiType;
 import io.fabric8.kubernetes.api.model.Toleration;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +36,8 @@ public record NodeAgentStatus(
       new NodeAgentStatus(null, null, Map.of(), List.of(), 0, 0, 0, null, List.of());
 
   public NodeAgentStatus {
-    nodeSelector = Absent.orEmpty(nodeSelector);
-    tolerations = Absent.orEmpty(tolerations);
-    conditions = Absent.orEmpty(conditions);
+    nodeSelector = EmptyDefaults.orEmpty(nodeSelector);
+    tolerations = EmptyDefaults.orEmpty(tolerations);
+    conditions = EmptyDefaults.orEmpty(conditions);
   }
 }

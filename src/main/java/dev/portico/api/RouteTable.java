@@ -3,6 +3,9 @@ package dev.portico.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import dev.portico.api.RouteTableStatus.Claim;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.Namespaced;
@@ -11,20 +14,21 @@ import io.fabric8.kubernetes.model.annotation.Categories;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** What one Ingress asks for, resolved. It has the Ingress's namespace and name. */
-@Group(Names.GROUP)
-@Version(Names.VERSION)
+@Group(StoredNames.GROUP)
+@Version(StoredNames.VERSION)
 @ShortNames("rt")
-@Categories(Names.CATEGORY)
+@Categories(StoredNames.CATEGORY)
 @JsonClassDescription(
     "The resolved routes of one Ingress, and its conditions. Only the operator writes it.")
 @ValidationRule(value = "has(self.spec)", message = "spec is required")
-@AdditionalPrinterColumn(name = "LoadBalancer", jsonPath = ".spec.placement.loadBalancer")
+@AdditionalPrinterColumn(name = "LoadBalancer", jsonPath = ".spec.attachments[*].loadBalancer")
 @AdditionalPrinterColumn(
     name = "Ready",
     jsonPath = ".status.conditions[?(@.type==\"Ready\")].status")
@@ -46,18 +50,48 @@ public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableS
     return requireNonNullElse(getStatus(), RouteTableStatus.EMPTY);
   }
 
-  /** The load balancer that the table is meant for, and any that it is still leaving. */
+  /** The hosts that it holds. A table of the first release has them in its status alone. */
+  public List<Claim> claims() {
+    return getSpec().claims().isEmpty() ? statusOrEmpty().claims() : Claim.of(getSpec().claims());
+  }
+
+  public List<String> hostsOn(String loadBalancer) {
+    return Claim.hostsOn(claims(), loadBalancer);
+  }
+
+  /** Empty unless it holds the host. A claim that is only in the status counts as the latest. */
+  public Optional<Instant> heldSince(String loadBalancer, String host) {
+    if (getSpec().claims().isEmpty()) {
+      return Optional.of(Instant.MAX).filter(unused -> hostsOn(loadBalancer).contains(host));
+    }
+    return getSpec().claims().stream()
+        .filter(claim -> claim.host().equals(host) && claim.loadBalancer().equals(loadBalancer))
+        .findFirst()
+        .map(HostClaim::grantedAt);
+  }
+
+  /** The Ingress that it was made from. Only a temporary table has another name. */
+  public ObjectKey sourceKey() {
+    ObjectKey key = ObjectKey.of(this);
+    return key.sibling(
+        getMetadata().getAnnotations().getOrDefault(StoredNames.REPLACES_ANNOTATION, key.name()));
+  }
+
+  /** Whether it only serves until the Ingress's own table is made again or restored. */
+  public boolean temporary() {
+    return getMetadata().getAnnotations().containsKey(StoredNames.REPLACES_ANNOTATION);
+  }
+
+  /** The load balancers that the table is meant for, and any that it is still leaving. */
   public Set<String> loadBalancers() {
     Set<String> names = new TreeSet<>();
-    Optional.ofNullable(getSpec().placement())
-        .ifPresent(placement -> names.add(placement.loadBalancer()));
-    statusOrEmpty().claims().forEach(claim -> names.add(claim.loadBalancer()));
+    getSpec().attachments().forEach(attachment -> names.add(attachment.loadBalancer()));
+    claims().forEach(claim -> names.add(claim.loadBalancer()));
     return names;
   }
 
   public boolean isMeantFor(String loadBalancer) {
-    RouteTableSpec.Placement placement = getSpec().placement();
-    return placement != null && placement.loadBalancer().equals(loadBalancer);
+    return getSpec().attachmentTo(loadBalancer).isPresent();
   }
 
   /** The Secrets whose copies the table uses. */
@@ -76,7 +110,7 @@ public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableS
 
   /** Whether the operator waits for the data plane to confirm that it serves this table. */
   public boolean awaitsDataPlane() {
-    return !statusOrEmpty().claims().isEmpty() && !programmed();
+    return !claims().isEmpty() && !programmed();
   }
 
   /** Whether the data plane has confirmed this generation. */

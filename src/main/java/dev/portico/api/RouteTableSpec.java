@@ -3,44 +3,228 @@ package dev.portico.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
-import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import io.fabric8.generator.annotation.Max;
-import io.fabric8.generator.annotation.Min;
+import dev.portico.api.FirstReleaseForm.Options;
+import dev.portico.api.FirstReleaseForm.Placement;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.Reason;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 @ApiType
 @JsonClassDescription(
-    "Hosts, paths, backends and certificate references. Backends and Secrets are in the table's"
-        + " namespace.")
+    "Rules, streams and certificate references. Backends and Secrets are in the table's namespace.")
 public record RouteTableSpec(
     @Required @JsonPropertyDescription("The object that the table was made from.") Source source,
     @JsonPropertyDescription(
-            "The load balancer that the table is meant for. Absent if the class refuses it.")
-        @Nullable Placement placement,
-    @JsonPropertyDescription("Sorted by host, then by precedence.") List<Rule> routes,
-    @JsonPropertyDescription("The key pairs to present.") List<Tls> certificates,
-    @JsonPropertyDescription("Settings for all of the routes.") Options options,
+            "The load balancers that the table is meant for. Empty if the class refuses it.")
+        List<Attachment> attachments,
     @JsonPropertyDescription(
-            "The settings of the routes' Service ports, sorted. On haproxy a port without any is"
+            "What happens to HTTP requests. Of two rules of equal precedence, the first wins.")
+        List<RouteRule> rules,
+    @JsonPropertyDescription("Filters for all of the rules.") List<RouteFilter> filters,
+    @JsonPropertyDescription("What happens to TLS and TCP connections.") List<RouteStream> streams,
+    @JsonPropertyDescription("The key pairs to present.") List<Tls> certificates,
+    @JsonPropertyDescription(
+            "The settings of the rules' Service ports, sorted. On haproxy a port without any is"
                 + " left out.")
         List<BackendSettings> backends,
     @JsonPropertyDescription(
             "Addresses, certificates and the SSL policy in the cloud. Only gcp has them.")
-        @Nullable CloudFrontEnd frontEnd) {
+        @Nullable CloudFrontEnd frontEnd,
+    @JsonPropertyDescription(
+            "Hosts whose rules were all refused. They are held all the same, so that no other"
+                + " host's rules get their requests.")
+        List<String> unservedHosts,
+    @JsonPropertyDescription(
+            "Hosts under a protection that covers a whole host and cannot be enforced. Every"
+                + " table's routes for them answer 503, except those for ACME challenges.")
+        List<String> closedHosts,
+    @JsonPropertyDescription(
+            "The hosts that the table holds. Only these are served. While it moves, it holds them"
+                + " on both load balancers.")
+        List<HostClaim> claims,
+    @JsonPropertyDescription(
+            "The first attachment, as the first release's pods read it. Present only while such"
+                + " pods run.")
+        @Nullable Placement placement,
+    @JsonPropertyDescription(
+            "The rules, as the first release's pods read them. Present only while such pods run.")
+        List<FirstReleaseForm.Rule> routes,
+    @JsonPropertyDescription(
+            "The filters, as the first release's pods read them. Present only while such pods run.")
+        @Nullable Options options) {
 
   public RouteTableSpec {
-    routes = Absent.orEmpty(routes);
-    certificates = Absent.orEmpty(certificates);
-    options = requireNonNullElse(options, Options.NONE);
-    backends = Absent.orEmpty(backends);
+    attachments = EmptyDefaults.orEmpty(attachments);
+    rules = EmptyDefaults.orEmpty(rules);
+    filters = EmptyDefaults.orEmpty(filters);
+    streams = EmptyDefaults.orEmpty(streams);
+    certificates = EmptyDefaults.orEmpty(certificates);
+    backends = EmptyDefaults.orEmpty(backends);
+    unservedHosts = EmptyDefaults.orEmpty(unservedHosts);
+    closedHosts = EmptyDefaults.orEmpty(closedHosts);
+    claims = EmptyDefaults.orEmpty(claims);
+    routes = EmptyDefaults.orEmpty(routes);
+
+    if (attachments.isEmpty() && (placement != null || !routes.isEmpty())) {
+      attachments = placement == null ? List.of() : List.of(placement.toAttachment());
+      rules = routes.stream().map(FirstReleaseForm.Rule::toRule).toList();
+      filters = options == null ? List.of() : options.toFilters();
+    }
   }
 
-  public Optional<BackendSettings> settingsOf(Backend backend) {
+  /** What is asked for, before any host is granted. */
+  public RouteTableSpec(
+      Source source,
+      List<Attachment> attachments,
+      List<RouteRule> rules,
+      List<RouteFilter> filters,
+      List<RouteStream> streams,
+      List<Tls> certificates,
+      List<BackendSettings> backends,
+      @Nullable CloudFrontEnd frontEnd,
+      List<String> unservedHosts,
+      List<String> closedHosts) {
+    this(
+        source,
+        attachments,
+        rules,
+        filters,
+        streams,
+        certificates,
+        backends,
+        frontEnd,
+        unservedHosts,
+        closedHosts,
+        List.of(),
+        null,
+        List.of(),
+        null);
+  }
+
+  /** A table that serves nothing, and is there to hold the conditions that say why. */
+  public static RouteTableSpec empty(Source source, List<Attachment> attachments) {
+    return new RouteTableSpec(
+        source,
+        attachments,
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        null,
+        List.of(),
+        List.of());
+  }
+
+  /** Like every copy, it leaves out the {@link FirstReleaseForm}. */
+  public RouteTableSpec with(Source otherSource, List<HostClaim> otherClaims) {
+    return new RouteTableSpec(
+        otherSource,
+        attachments,
+        rules,
+        filters,
+        streams,
+        certificates,
+        backends,
+        frontEnd,
+        unservedHosts,
+        closedHosts,
+        otherClaims,
+        null,
+        List.of(),
+        null);
+  }
+
+  public RouteTableSpec withRouting(
+      List<RouteRule> otherRules,
+      List<RouteFilter> otherFilters,
+      List<RouteStream> otherStreams,
+      List<BackendSettings> otherBackends) {
+    return new RouteTableSpec(
+        source,
+        attachments,
+        otherRules,
+        otherFilters,
+        otherStreams,
+        certificates,
+        otherBackends,
+        frontEnd,
+        unservedHosts,
+        closedHosts,
+        claims,
+        null,
+        List.of(),
+        null);
+  }
+
+  /** With these hosts closed too. */
+  public RouteTableSpec closing(Set<String> hosts) {
+    List<String> closed =
+        Stream.concat(closedHosts.stream(), hosts.stream()).distinct().sorted().toList();
+    return new RouteTableSpec(
+        source,
+        attachments,
+        rules,
+        filters,
+        streams,
+        certificates,
+        backends,
+        frontEnd,
+        unservedHosts,
+        closed,
+        claims,
+        null,
+        List.of(),
+        null);
+  }
+
+  public Optional<Attachment> attachmentTo(String loadBalancer) {
+    return attachments.stream()
+        .filter(each -> each.loadBalancer().equals(loadBalancer))
+        .findFirst();
+  }
+
+  /** An Ingress's table has no other. */
+  public Optional<Attachment> firstAttachment() {
+    return attachments.stream().findFirst();
+  }
+
+  public Stream<RouteMatch> matches() {
+    return rules.stream().flatMap(rule -> rule.matches().stream());
+  }
+
+  /** Those of rules and streams, with repeats. */
+  public Stream<ServiceBackend> services() {
+    return Stream.concat(
+        rules.stream().flatMap(RouteRule::services),
+        streams.stream()
+            .flatMap(stream -> stream.backends().stream())
+            .flatMap(backend -> Stream.ofNullable(backend.service())));
+  }
+
+  public Optional<BackendSettings> settingsOf(ServiceBackend backend) {
     return backends.stream().filter(settings -> settings.describes(backend)).findFirst();
+  }
+
+  /** Whether the rule is meant to keep some requests from a backend. */
+  public boolean protects(RouteRule rule) {
+    return Reason.PROTECTION_NOT_ENFORCED.code().equals(rule.unavailable())
+        || rule.services()
+            .flatMap(service -> settingsOf(service).stream())
+            .flatMap(each -> Stream.ofNullable(each.cloud()))
+            .anyMatch(CloudBackend::controlsAccess)
+        || Stream.concat(filters.stream(), rule.filters().stream())
+            .anyMatch(
+                filter ->
+                    filter.sourceRanges() != null
+                        || (filter.fixedResponse() != null
+                            && filter.fixedResponse().status() >= 400));
   }
 
   public CloudFrontEnd frontEndOrNone() {
@@ -56,106 +240,15 @@ public record RouteTableSpec(
           String created) {}
 
   @ApiType
-  public record Placement(
-      @Required @JsonPropertyDescription("The LoadBalancer's name.") String loadBalancer,
-      @Required @JsonPropertyDescription("The LoadBalancerClass that it belongs to.")
-          String loadBalancerClass,
-      @JsonPropertyDescription(
-              "The group that shares it, as namespace/name unless the class lists it.")
-          @Nullable String group,
-      @JsonPropertyDescription("The one table that it serves, as namespace/name.")
-          @Nullable String dedicatedTo) {
-    public static Placement shared(String loadBalancerClass) {
-      return new Placement(loadBalancerClass, loadBalancerClass, null, null);
-    }
-  }
-
-  @ApiType
-  public record Rule(
-      @Required
-          @JsonPropertyDescription(
-              "A name, a wildcard for one label such as *.example.com, or * for any host.")
-          String host,
-      @Required
-          @JsonPropertyDescription(
-              "Exact: this path. Prefix: this path and all below it. Below: all below it. Fallback:"
-                  + " whatever else the host gets.")
-          Match match,
-      @Required @JsonPropertyDescription("Percent-encoded, in normal form.") String path,
-      @JsonPropertyDescription("Where requests go. Without one they get 503.")
-          @Nullable Backend backend,
-      @JsonPropertyDescription("The reason of the problem that leaves the route without a backend.")
-          @Nullable String unavailable) {}
-
-  /** In order of precedence among paths of equal length. */
-  public enum Match {
-    @JsonProperty("Exact")
-    EXACT,
-    @JsonProperty("Below")
-    BELOW,
-    @JsonProperty("Prefix")
-    PREFIX,
-    @JsonProperty("Fallback")
-    FALLBACK
-  }
-
-  @ApiType
   public record Tls(
       @Required @JsonPropertyDescription("The Secret, of which the operator keeps a copy.")
           String secretName,
       @JsonPropertyDescription("The hosts to present it for, whatever names it lists.")
           List<String> hosts,
-      @JsonPropertyDescription(
-              "True while there is no usable key pair. These hosts are then not redirected to"
-                  + " HTTPS.")
-          boolean missing) {
+      @JsonPropertyDescription("True while there is no usable key pair.") boolean missing) {
+
     public Tls {
-      hosts = Absent.orEmpty(hosts);
+      hosts = EmptyDefaults.orEmpty(hosts);
     }
-  }
-
-  @ApiType
-  public record Options(
-      @JsonPropertyDescription("What happens to requests without TLS.") PlainHttp plainHttp,
-      @JsonPropertyDescription("The CIDRs that clients must come from. Empty allows all.")
-          List<String> sourceRanges,
-      @Min(1) @JsonPropertyDescription("How long a backend may stay silent, in milliseconds.")
-          @Nullable Integer responseTimeoutMillis,
-      @Min(1) @JsonPropertyDescription("How long a WebSocket may stay idle, in milliseconds.")
-          @Nullable Integer tunnelTimeoutMillis,
-      @JsonPropertyDescription("Replaces the matched part of the path.")
-          @Nullable String rewritePrefix,
-      @Min(301)
-          @Max(308)
-          @JsonPropertyDescription(
-              "The status of the redirect to HTTPS, if a FrontendConfig asks for one. Absent: 308.")
-          @Nullable Integer redirectCode) {
-    public static final Options NONE =
-        new Options(PlainHttp.SERVE, List.of(), null, null, null, null);
-
-    public Options {
-      plainHttp = requireNonNullElse(plainHttp, PlainHttp.SERVE);
-      sourceRanges = Absent.orEmpty(sourceRanges);
-    }
-
-    public Options with(PlainHttp otherPlainHttp, @Nullable Integer otherRedirectCode) {
-      return new Options(
-          otherPlainHttp,
-          sourceRanges,
-          responseTimeoutMillis,
-          tunnelTimeoutMillis,
-          rewritePrefix,
-          otherRedirectCode);
-    }
-  }
-
-  /** What a request without TLS gets. */
-  public enum PlainHttp {
-    @JsonProperty("Serve")
-    SERVE,
-    @JsonProperty("Redirect")
-    REDIRECT,
-    @JsonProperty("Refuse")
-    REFUSE
   }
 }

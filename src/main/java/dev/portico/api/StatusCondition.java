@@ -3,6 +3,7 @@ package dev.portico.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
@@ -20,7 +21,6 @@ public record StatusCondition(
         long observedGeneration,
     @Required @JsonPropertyDescription("When the status last changed, in RFC 3339 form.")
         String lastTransitionTime) {
-  public static final String READY = "Ready";
 
   public StatusCondition {
     message = requireNonNullElse(message, "");

@@ -1,25 +1,26 @@
 package dev.portico.cli;
 
+import static dev.portico.cli.CommandFailure.require;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.Field;
-import dev.portico.api.ObjectKey;
-import dev.portico.dataplane.node.ExternalIpPolicy;
-import dev.portico.dataplane.node.agent.Agent;
-import dev.portico.dataplane.node.agent.Removal;
-import dev.portico.dataplane.node.iptables.Backend;
-import dev.portico.dataplane.node.plan.Mode;
-import dev.portico.dataplane.node.plan.ProxySettings;
-import dev.portico.diagnosis.Words;
+import dev.portico.agent.AgentProcess;
+import dev.portico.agent.NodeCleanup;
+import dev.portico.agent.iptables.IptablesBackend;
+import dev.portico.agent.services.ServiceProxySettings;
+import dev.portico.api.NodeAgentSpec;
+import dev.portico.cli.report.Wording;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
-import dev.portico.routing.Cidr;
-import dev.portico.routing.DnsNames;
+import dev.portico.net.Cidr;
+import dev.portico.net.DnsNames;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Node;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.vertx.core.Vertx;
 import jakarta.inject.Inject;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +69,9 @@ final class AgentCommand implements Callable<Integer> {
       names = "--pod-cidr",
       paramLabel = "CIDR",
       split = ",",
-      description = "Sources that are pods. Repeatable. Default: the Node's podCIDRs.")
+      description =
+          "Sources that are pods. Repeatable. Default: the Node's podCIDRs, if its pods lie in"
+              + " them.")
   List<String> podCidrs = new ArrayList<>();
 
   @Option(names = "--masquerade-all", description = "Masquerades all traffic to cluster IPs.")
@@ -105,6 +108,12 @@ final class AgentCommand implements Callable<Integer> {
   boolean removeKubeProxyRules;
 
   @Option(
+      names = "--netfilter-sysctls",
+      paramLabel = "DIR",
+      description = "Where replace mode sets conntrack's limits. Default: /proc/sys/net/netfilter.")
+  Path netfilterSysctls = Path.of("/proc/sys/net/netfilter");
+
+  @Option(
       names = "--remove",
       description = "Removes Portico's rules, UDP flows and addresses from this node, and idles.")
   boolean remove;
@@ -129,61 +138,69 @@ final class AgentCommand implements Callable<Integer> {
     if (remove) {
       return removeEverything();
     }
-    Agent.Setup setup = setup();
+    AgentProcess.Setup setup = setup();
     String probe = ApiPaths.object(Node.class, ObjectKey.clusterScoped(nodeName));
     try (ApiConnection api = cluster.connect(probe, metrics)) {
-      Agent agent = new Agent(setup, api, vertx, metrics);
+      AgentProcess agent = new AgentProcess(setup, api, vertx, metrics);
       return daemon.run(agent::isReady, agent::run);
     } catch (IOException e) {
-      throw new CannotRun("The agent cannot run: " + Words.clause(e.getMessage()) + NEEDS, e);
+      throw new CommandFailure(
+          "The agent cannot run: " + Wording.clause(e.getMessage()) + NEEDS, e);
     }
   }
 
   private int removeEverything() throws Exception {
     if (!once) {
-      Removal removal = new Removal();
+      NodeCleanup removal = new NodeCleanup();
       return daemon.run(removal::isDone, removal::run);
     }
     try {
-      Removal.removeAll();
+      NodeCleanup.removeAll();
     } catch (IOException e) {
-      throw new CannotRun(
-          "The removal is not complete: " + Words.clause(e.getMessage()) + NEEDS, e);
+      throw new CommandFailure(
+          "The removal is not complete: " + Wording.clause(e.getMessage()) + NEEDS, e);
     }
     System.out.println("Portico's rules, UDP flows and addresses are gone from this node.");
     return 0;
   }
 
-  private Agent.Setup setup() {
-    Mode chosen = choice("--mode", mode, Mode.values(), "alongside or replace");
+  private AgentProcess.Setup setup() {
+    NodeAgentSpec.Mode chosen =
+        choice("--mode", mode, NodeAgentSpec.Mode.values(), "alongside or replace");
     int port =
         requireNonNullElse(
-            healthPort, chosen == Mode.REPLACE ? KUBE_PROXY_HEALTH_PORT : ALONGSIDE_HEALTH_PORT);
+            healthPort,
+            chosen == NodeAgentSpec.Mode.REPLACE ? KUBE_PROXY_HEALTH_PORT : ALONGSIDE_HEALTH_PORT);
     require(DnsNames.isSubdomain(nodeName), "Give this node's name in --node-name or $NODE_NAME.");
     require(resyncSeconds > 0, "--resync-seconds must be 1 or more.");
     require(port > 0 && port <= 0xffff, "--health-port must be from 1 to 65535.");
     require(
-        chosen == Mode.REPLACE || !removeKubeProxyRules,
+        chosen == NodeAgentSpec.Mode.REPLACE || !removeKubeProxyRules,
         "--remove-kube-proxy-rules would cut Services off without --mode replace.");
     List<String> nodePortCidrs =
         nodePortAddresses.stream().filter(each -> !each.equalsIgnoreCase(PRIMARY)).toList();
-    return new Agent.Setup(
+    return new AgentProcess.Setup(
         nodeName,
         cluster.namespace,
-        new ProxySettings(
+        new ServiceProxySettings(
             chosen,
             ranges("--pod-cidr", podCidrs),
             masqueradeAll,
             ranges("--node-port-addresses", nodePortCidrs),
             nodePortCidrs.size() < nodePortAddresses.size()),
         choice(
-            "--external-ips", externalIps, ExternalIpPolicy.Setting.values(), "pools, all or none"),
+            "--external-ips",
+            externalIps,
+            NodeAgentSpec.ExternalIps.values(),
+            "pools, all or none"),
         iptables.equalsIgnoreCase("auto")
             ? Optional.empty()
-            : Optional.of(choice("--iptables", iptables, Backend.values(), "auto, nft or legacy")),
+            : Optional.of(
+                choice("--iptables", iptables, IptablesBackend.values(), "auto, nft or legacy")),
         Duration.ofSeconds(resyncSeconds),
         port,
-        removeKubeProxyRules);
+        removeKubeProxyRules,
+        netfilterSysctls);
   }
 
   private static <E extends Enum<E>> E choice(
@@ -192,22 +209,17 @@ final class AgentCommand implements Callable<Integer> {
         .filter(value -> value.name().equalsIgnoreCase(text))
         .findAny()
         .orElseThrow(
-            () -> new CannotRun(option + " must be " + known + ", not " + Field.quote(text) + "."));
+            () ->
+                new CommandFailure(
+                    option + " must be " + known + ", not " + ObjectField.quote(text) + "."));
   }
 
   private static List<Cidr> ranges(String option, List<String> texts) {
-    List<Cidr> ranges = new ArrayList<>();
-    for (String text : texts) {
-      Cidr.parse(text)
-          .orReport(fault -> require(false, option + " " + Field.quote(text) + " " + fault + "."))
-          .ifPresent(ranges::add);
-    }
-    return List.copyOf(ranges);
-  }
-
-  private static void require(boolean condition, String otherwise) {
-    if (!condition) {
-      throw new CannotRun(otherwise);
-    }
+    return texts.stream()
+        .map(
+            text ->
+                CommandFailure.valueOf(
+                    Cidr.parse(text), option + " " + ObjectField.quote(text), ""))
+        .toList();
   }
 }

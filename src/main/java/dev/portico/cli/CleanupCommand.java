@@ -2,16 +2,16 @@ package dev.portico.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
-import dev.portico.balancer.gcp.plan.Found;
-import dev.portico.cleanup.Cleanup;
-import dev.portico.cleanup.CleanupFailure;
-import dev.portico.cleanup.Inventory;
+import dev.portico.cli.cleanup.Cleanup;
+import dev.portico.cli.cleanup.CleanupFailure;
+import dev.portico.cli.cleanup.CleanupInventory;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.watch.Watches;
+import dev.portico.operator.loadbalancer.gcp.resources.ObservedObject;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Inject;
@@ -66,13 +66,13 @@ final class CleanupCommand implements Callable<Integer> {
         Cleanup cleanup = new Cleanup(api, new ApiWriter(api, new Watches(api, metrics)), lease)) {
       return run(cleanup);
     } catch (CleanupFailure e) {
-      throw new CannotRun(String.valueOf(e.getMessage()), e);
+      throw new CommandFailure(String.valueOf(e.getMessage()), e);
     }
   }
 
   private int run(Cleanup cleanup) throws IOException, InterruptedException {
     cleanup.requireOperatorStopped();
-    Inventory inventory = cleanup.inventory();
+    CleanupInventory inventory = cleanup.inventory();
     if (inventory.isEmpty()) {
       return finish(inventory, "Portico has left nothing in this cluster.");
     }
@@ -82,7 +82,8 @@ final class CleanupCommand implements Callable<Integer> {
       return Main.PROBLEMS_FOUND;
     }
     cleanup.requireOperatorStopped();
-    List<Found> left = cleanup.removeCloudObjects(abandon, Duration.ofSeconds(timeoutSeconds));
+    List<ObservedObject> left =
+        cleanup.removeCloudObjects(abandon, Duration.ofSeconds(timeoutSeconds));
     if (!left.isEmpty()) {
       left.forEach(
           each ->
@@ -91,11 +92,11 @@ final class CleanupCommand implements Callable<Integer> {
       System.out.println("The finalizers stay until those are gone. Run this again to go on.");
       return Main.PROBLEMS_FOUND;
     }
-    cleanup.removeTheRest();
+    cleanup.removeTheRest(abandon);
     return finish(inventory, "Done.");
   }
 
-  private static int finish(Inventory inventory, String success) {
+  private static int finish(CleanupInventory inventory, String success) {
     System.out.println(
         inventory.hasAgents()
             ? "The node agents and their rules are left, since the nodes may depend on them. To"

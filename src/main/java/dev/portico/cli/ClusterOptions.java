@@ -2,13 +2,15 @@ package dev.portico.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
+import dev.portico.api.StoredNames;
 import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.ClusterSettings;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.client.Config;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -16,17 +18,19 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-/** The options of the daemons and of cleanup. The cluster comes from a kubeconfig, or the pod. */
+/** Options of the daemons and of cleanup, which connect by kubeconfig or service account. */
 final class ClusterOptions {
   @Option(
       names = "--namespace",
       paramLabel = "NAME",
-      defaultValue = "${env:POD_NAMESPACE:-" + Names.DEFAULT_NAMESPACE + "}",
+      defaultValue = "${env:POD_NAMESPACE:-" + StoredNames.DEFAULT_NAMESPACE + "}",
       description =
-          "Portico's own namespace. Default: $POD_NAMESPACE, or " + Names.DEFAULT_NAMESPACE + ".")
-  String namespace = Names.DEFAULT_NAMESPACE;
+          "Portico's own namespace. Default: $POD_NAMESPACE, or "
+              + StoredNames.DEFAULT_NAMESPACE
+              + ".")
+  String namespace = StoredNames.DEFAULT_NAMESPACE;
 
-  private int requestsPerSecond = 200;
+  private int requestsPerSecond = ApiConnection.NO_RATE_LIMIT;
 
   private @Nullable URI apiServer;
 
@@ -36,7 +40,8 @@ final class ClusterOptions {
   @Option(
       names = "--api-rate",
       paramLabel = "N",
-      description = "The most requests a second to the API server. Default: 200.")
+      description =
+          "The most requests a second to the API server. Default: as many as the server takes.")
   void setRequestsPerSecond(int value) {
     if (value < 1) {
       throw new ParameterException(
@@ -79,10 +84,10 @@ final class ClusterOptions {
   }
 
   ObjectKey operatorLease() {
-    return new ObjectKey(namespace, Names.OPERATOR_LEASE);
+    return new ObjectKey(namespace, StoredNames.OPERATOR_LEASE);
   }
 
-  /** See {@link ApiConnection} for the probe. */
+  /** {@link ApiConnection} explains what the probe path is for. */
   ApiConnection connect(String probePath, MeterRegistry metrics) {
     return connect(new KubeconfigOptions(), probePath, metrics);
   }
@@ -91,6 +96,9 @@ final class ClusterOptions {
     Config config = kubeconfig.load();
     if (apiServer != null) {
       config.setMasterUrl(apiServer.toString().replaceFirst("/?$", "/"));
+      // Like kubectl's --server, this drops tls-server-name, which was for the old address.
+      new ClusterSettings(Optional.empty(), ClusterSettings.of(config).disableCompression())
+          .addTo(config);
     }
     return KubeconfigOptions.client(
         () -> new ApiConnection(config, probePath, requestsPerSecond, metrics));

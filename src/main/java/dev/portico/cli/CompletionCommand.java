@@ -15,7 +15,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "completion", description = "Prints a script that completes commands and options.")
 @Vetoed
 final class CompletionCommand implements Runnable {
-  /** Who completes. */
+  /** The program that the script is for. */
   enum Shell {
     BASH,
     ZSH,
@@ -27,7 +27,7 @@ final class CompletionCommand implements Runnable {
     }
   }
 
-  /** kubectl runs a script of this name with the words so far; see {@link Candidates}. */
+  /** kubectl runs a script of this name with the words so far; see {@link CompletionCandidates}. */
   private static final String FOR_KUBECTL =
       """
       #!/bin/sh

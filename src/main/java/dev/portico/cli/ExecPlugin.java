@@ -5,26 +5,30 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.portico.diagnosis.Words;
+import dev.portico.cli.report.Wording;
+import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.ExecConfig;
 import io.fabric8.kubernetes.client.Config;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a kubeconfig's credential plugin as kubectl does. fabric8 would hide its prompts, take its
  * warnings for part of the answer, and go on as an anonymous user when it fails.
  */
-record ExecPlugin(ExecConfig exec, Path kubeconfig, Config cluster) {
+record ExecPlugin(ExecConfig exec, Path kubeconfig, Cluster cluster, Config config) {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  Credential run() {
+  ClientCredential run() {
     Process process = start();
     try (InputStream output = process.getInputStream()) {
       process.getOutputStream().close();
@@ -61,7 +65,7 @@ record ExecPlugin(ExecConfig exec, Path kubeconfig, Config cluster) {
     } catch (IOException e) {
       throw failure(
           "cannot be run. "
-              + Words.clause(requireNonNullElse(exec.getInstallHint(), "Install it"))
+              + Wording.clause(requireNonNullElse(exec.getInstallHint(), "Install it"))
               + ".");
     }
   }
@@ -73,16 +77,40 @@ record ExecPlugin(ExecConfig exec, Path kubeconfig, Config cluster) {
             .put("kind", "ExecCredential");
     ObjectNode spec = request.putObject("spec").put("interactive", interactive);
     if (Boolean.TRUE.equals(exec.getProvideClusterInfo())) {
-      spec.putObject("cluster")
-          .put("server", cluster.getMasterUrl().replaceFirst("/$", ""))
-          .put("certificate-authority-data", cluster.getCaCertData());
+      describeCluster(spec.putObject("cluster"));
     }
     return request.toString();
   }
 
-  private Credential credential(JsonNode status) {
-    Credential credential =
-        new Credential(
+  private void describeCluster(ObjectNode info) {
+    info.put("server", cluster.getServer())
+        .put("tls-server-name", cluster.getTlsServerName())
+        .put("insecure-skip-tls-verify", cluster.getInsecureSkipTlsVerify())
+        .put("certificate-authority-data", authority())
+        .put("proxy-url", cluster.getProxyUrl())
+        .put("disable-compression", cluster.getDisableCompression());
+    cluster.getExtensions().stream()
+        .filter(extension -> "client.authentication.k8s.io/exec".equals(extension.getName()))
+        .forEach(extension -> info.set("config", JSON.valueToTree(extension.getExtension())));
+  }
+
+  private @Nullable String authority() {
+    if (config.getCaCertData() != null || config.getCaCertFile() == null) {
+      return config.getCaCertData();
+    }
+    try {
+      return Base64.getEncoder()
+          .encodeToString(Files.readAllBytes(Path.of(config.getCaCertFile())));
+    } catch (IOException e) {
+      throw new CommandFailure(
+          "The kubeconfig's certificate-authority " + config.getCaCertFile() + " cannot be read.",
+          e);
+    }
+  }
+
+  private ClientCredential credential(JsonNode status) {
+    ClientCredential credential =
+        new ClientCredential(
             status.path("token").asText(""),
             status.path("clientCertificateData").asText(""),
             status.path("clientKeyData").asText(""),
@@ -94,7 +122,7 @@ record ExecPlugin(ExecConfig exec, Path kubeconfig, Config cluster) {
     return credential;
   }
 
-  private CannotRun failure(String predicate) {
-    return new CannotRun("The kubeconfig's plugin " + exec.getCommand() + " " + predicate);
+  private CommandFailure failure(String predicate) {
+    return new CommandFailure("The kubeconfig's plugin " + exec.getCommand() + " " + predicate);
   }
 }

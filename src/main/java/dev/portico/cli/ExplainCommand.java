@@ -1,16 +1,22 @@
 package dev.portico.cli;
 
-import dev.portico.api.Field;
-import dev.portico.diagnosis.PlanSummary;
-import dev.portico.diagnosis.apiservice.ApiServiceChain;
-import dev.portico.diagnosis.service.ServiceChain;
-import dev.portico.diagnosis.url.Question;
-import dev.portico.diagnosis.url.UrlChain;
-import dev.portico.offline.Rehearsal;
-import dev.portico.report.Explanation;
-import dev.portico.routing.Cidr;
+import static dev.portico.cli.CommandFailure.require;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.cli.explain.apiservice.ApiServiceChain;
+import dev.portico.cli.explain.service.ServiceChain;
+import dev.portico.cli.explain.url.ExplainRequest;
+import dev.portico.cli.explain.url.HeaderArguments;
+import dev.portico.cli.explain.url.UrlChain;
+import dev.portico.cli.plan.OfflineRun;
+import dev.portico.cli.plan.PlanSummary;
+import dev.portico.cli.report.Explanation;
+import dev.portico.net.IpAddress;
+import dev.portico.problem.ObjectField;
+import dev.portico.routing.RequestCondition;
 import jakarta.enterprise.inject.Vetoed;
-import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +35,7 @@ final class ExplainCommand implements Callable<Integer> {
   @Parameters(paramLabel = "SUBJECT", description = "A URL, service/NAME or apiservice/NAME.")
   String subject = "";
 
-  @Mixin ViewOptions view = new ViewOptions();
+  @Mixin DiagnosisOptions options = new DiagnosisOptions();
   @Mixin ManifestOptions manifests = new ManifestOptions();
 
   @Option(
@@ -45,6 +51,18 @@ final class ExplainCommand implements Callable<Integer> {
   @Nullable String client;
 
   @Option(
+      names = {"-X", "--request"},
+      paramLabel = "METHOD",
+      description = "For a URL, the request's method. Default: GET.")
+  @Nullable String method;
+
+  @Option(
+      names = {"-H", "--header"},
+      paramLabel = "HEADER",
+      description = "For a URL, a header of the request, as 'Name: value'. Repeatable.")
+  List<String> headers = new ArrayList<>();
+
+  @Option(
       names = "--node",
       paramLabel = "NAME",
       description = "For a Service, the node whose choice of endpoints and rules to show.")
@@ -58,53 +76,63 @@ final class ExplainCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Subject parsed = Subject.parse(subject);
-    boolean isUrl = parsed instanceof Subject.OfUrl;
+    ExplainSubject parsed = ExplainSubject.parse(subject);
+    boolean isUrl = parsed instanceof ExplainSubject.OfUrl;
     boolean offline = !manifests.files.isEmpty();
-    refuseIf(offline && !isUrl, "-f goes only with a URL.");
-    refuseIf(
-        !offline && (manifests.provider != null || manifests.recursive),
+    require(!offline || isUrl, "-f goes only with a URL.");
+    require(
+        offline || (manifests.provider == null && !manifests.recursive),
         "--provider and -R go only with -f.");
-    refuseIf(
-        !isUrl && (loadBalancer != null || client != null),
+    require(
+        isUrl || (loadBalancer == null && client == null),
         "--load-balancer and --from go only with a URL.");
-    refuseIf(
-        node != null && !(parsed instanceof Subject.OfService), "--node goes only with a Service.");
-    return terminal.show(explain(parsed), Optional.ofNullable(view.format));
+    require(isUrl || (method == null && headers.isEmpty()), "-X and -H go only with a URL.");
+    require(
+        node == null || parsed instanceof ExplainSubject.OfService,
+        "--node goes only with a Service.");
+    return terminal.show(explain(parsed), Optional.ofNullable(options.format));
   }
 
-  private Explanation explain(Subject parsed) {
-    if (parsed instanceof Subject.OfService service) {
-      return view.live(
+  private Explanation explain(ExplainSubject parsed) {
+    if (parsed instanceof ExplainSubject.OfService service) {
+      return options.live(
           cluster -> ServiceChain.explain(cluster, service.name(), Optional.ofNullable(node)));
     }
-    if (parsed instanceof Subject.OfApiService api) {
-      return view.live(cluster -> ApiServiceChain.explain(cluster, api.name()));
+    if (parsed instanceof ExplainSubject.OfApiService api) {
+      return options.live(cluster -> ApiServiceChain.explain(cluster, api.name()));
     }
-    Question question =
-        new Question(
-            ((Subject.OfUrl) parsed).url(),
+    ExplainRequest request =
+        new ExplainRequest(
+            ((ExplainSubject.OfUrl) parsed).url(),
+            method(requireNonNullElse(method, "GET")),
+            CommandFailure.valueOf(
+                HeaderArguments.parse(headers),
+                "A value of -H",
+                "Write it like -H 'X-Version: 2'."),
             Optional.ofNullable(loadBalancer),
             Optional.ofNullable(client).map(ExplainCommand::address));
     if (manifests.files.isEmpty()) {
-      return view.live(cluster -> UrlChain.explain(cluster, question));
+      return options.live(cluster -> UrlChain.explain(cluster, request));
     }
-    Rehearsal rehearsal = manifests.rehearse(terminal, view.namespace);
+    OfflineRun run = manifests.runOffline(terminal, options.namespace);
     return UrlChain.explain(
-        view.offline(rehearsal),
-        question,
-        rehearsal.inputFlaws().stream().map(PlanSummary::finding).toList());
+        options.offline(run),
+        request,
+        run.inputProblems().stream().map(PlanSummary::finding).toList());
   }
 
-  private static InetAddress address(String text) {
-    return Cidr.address(text)
+  private static String method(String text) {
+    require(
+        RequestCondition.Part.METHOD.isName(text),
+        "-X takes a method in upper case, such as POST, not " + ObjectField.quote(text) + ".");
+    return text;
+  }
+
+  private static IpAddress address(String text) {
+    return IpAddress.parse(text)
         .orElseThrow(
-            () -> new CannotRun("--from takes an IP address, not " + Field.quote(text) + "."));
-  }
-
-  private static void refuseIf(boolean misused, String rule) {
-    if (misused) {
-      throw new CannotRun(rule);
-    }
+            () ->
+                new CommandFailure(
+                    "--from takes an IP address, not " + ObjectField.quote(text) + "."));
   }
 }

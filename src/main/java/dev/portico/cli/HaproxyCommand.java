@@ -2,13 +2,13 @@ package dev.portico.cli;
 
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.LoadBalancer;
-import dev.portico.api.ObjectKey;
-import dev.portico.dataplane.haproxy.DataPlane;
-import dev.portico.dataplane.haproxy.engine.Engine;
-import dev.portico.dataplane.haproxy.process.Launcher;
-import dev.portico.dataplane.haproxy.process.ThisMachine;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
+import dev.portico.problem.ObjectKey;
+import dev.portico.proxy.ProxyProcess;
+import dev.portico.proxy.engine.HaproxyEngine;
+import dev.portico.proxy.process.ContainerCapacity;
+import dev.portico.proxy.process.HaproxyLauncher;
 import io.micrometer.core.instrument.MeterRegistry;
 import jakarta.inject.Inject;
 import java.io.IOException;
@@ -60,6 +60,12 @@ final class HaproxyCommand implements Callable<Integer> {
       description = "Default: " + HaproxyPod.HTTPS_PORT + ".")
   int httpsPort = HaproxyPod.HTTPS_PORT;
 
+  @Option(
+      names = "--drain-timeout-seconds",
+      paramLabel = "SECONDS",
+      description = "How long to wait for open requests when stopping. Default: 45.")
+  int drainTimeoutSeconds = 45;
+
   private final Daemon daemon;
   private final MeterRegistry metrics;
 
@@ -71,23 +77,23 @@ final class HaproxyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    Engine.Setup setup =
-        new Engine.Setup(
-            ThisMachine.listeningOn(httpPort, httpsPort),
-            Launcher.standard(),
+    HaproxyEngine.Setup setup =
+        new HaproxyEngine.Setup(
+            ContainerCapacity.listeningOn(httpPort, httpsPort),
+            HaproxyLauncher.standard(),
             stateDirectory,
             Duration.ofSeconds(1));
     String probe = ApiPaths.object(LoadBalancer.class, ObjectKey.clusterScoped(loadBalancer));
     try (ApiConnection api = cluster.connect(probe, metrics)) {
-      DataPlane dataPlane =
-          new DataPlane(
-              new DataPlane.Identity(loadBalancer, cluster.namespace, podName),
+      ProxyProcess proxy =
+          new ProxyProcess(
+              new ProxyProcess.Identity(loadBalancer, cluster.namespace, podName),
               setup,
               api,
               metrics);
-      return daemon.run(dataPlane::isReady, dataPlane::run);
+      return daemon.run(proxy::isReady, () -> proxy.run(Duration.ofSeconds(drainTimeoutSeconds)));
     } catch (IOException e) {
-      throw new CannotRun("Cannot run HAProxy: " + e, e);
+      throw new CommandFailure("Cannot run HAProxy: " + e, e);
     }
   }
 }

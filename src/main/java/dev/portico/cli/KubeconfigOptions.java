@@ -1,5 +1,6 @@
 package dev.portico.cli;
 
+import dev.portico.kube.client.UnusableClientKey;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.File;
@@ -27,12 +28,14 @@ final class KubeconfigOptions {
         Optional.ofNullable(file), Optional.ofNullable(context).filter(name -> !name.isEmpty()));
   }
 
-  /** A client reads the files that its configuration names only when it is made. */
+  /** Creates a client. Only then are the certificate files read, so their errors show here. */
   static <T> T client(Supplier<T> maker) {
     try {
       return maker.get();
+    } catch (UnusableClientKey e) {
+      throw new CommandFailure(String.valueOf(e.getMessage()), e);
     } catch (KubernetesClientException e) {
-      throw new CannotRun(
+      throw new CommandFailure(
           "The kubeconfig's certificate authority, client certificate, key or proxy cannot be"
               + " used. Check that its files exist and hold PEM, and $HTTPS_PROXY and $NO_PROXY.",
           e);

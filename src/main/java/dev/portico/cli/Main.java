@@ -18,7 +18,7 @@ public final class Main implements QuarkusApplication {
   private static final Set<String> DAEMONS = Set.of("operator", "agent", "haproxy");
   private static final Set<String> HELP_FLAGS = Set.of("-h", "--help", "-V", "--version");
 
-  /** Makes the agent a command that is run by hand. */
+  /** With this flag, the agent is a one-off command and not a daemon. */
   private static final String ONCE = "--once";
 
   private final CommandLine.IFactory factory;
@@ -54,8 +54,8 @@ public final class Main implements QuarkusApplication {
   public int run(String... args) {
     CommandLine root =
         UserCommands.addTo(new CommandLine(PorticoCommand.class, factory), Terminal.system());
-    if (args.length > 0 && args[0].equals(Candidates.COMMAND)) {
-      Candidates.of(root, Arrays.asList(args).subList(1, args.length))
+    if (args.length > 0 && args[0].equals(CompletionCandidates.COMMAND)) {
+      CompletionCandidates.of(root, Arrays.asList(args).subList(1, args.length))
           .forEach(root.getOut()::println);
       return 0;
     }

@@ -2,13 +2,13 @@ package dev.portico.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.Field;
-import dev.portico.manifest.Input;
-import dev.portico.manifest.InputFiles;
-import dev.portico.manifest.ManifestReader;
-import dev.portico.offline.ProviderKind;
-import dev.portico.offline.Rehearsal;
-import dev.portico.routing.DnsNames;
+import dev.portico.cli.diagnosis.ProviderKind;
+import dev.portico.cli.manifest.InputFiles;
+import dev.portico.cli.manifest.ManifestReader;
+import dev.portico.cli.manifest.ManifestSet;
+import dev.portico.cli.plan.OfflineRun;
+import dev.portico.net.DnsNames;
+import dev.portico.problem.ObjectField;
 import java.io.File;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -37,19 +37,19 @@ final class ManifestOptions {
           "Plans every Ingress for this provider, whatever its class: ${COMPLETION-CANDIDATES}.")
   @Nullable ProviderKind provider;
 
-  /** Empty means default. */
+  /** Validates a namespace's name. An empty one means "default". */
   static String namespace(String given) {
     if (!given.isEmpty() && !DnsNames.isLabel(given)) {
-      throw new CannotRun(Field.quote(given) + " is not the name of a namespace.");
+      throw new CommandFailure(ObjectField.quote(given) + " is not the name of a namespace.");
     }
     return given.isEmpty() ? "default" : given;
   }
 
-  Rehearsal rehearse(Terminal terminal, @Nullable String namespace) {
-    Input input =
+  OfflineRun runOffline(Terminal terminal, @Nullable String namespace) {
+    ManifestSet input =
         ManifestReader.read(
             InputFiles.read(files.stream().map(File::getPath).toList(), recursive, terminal.in()),
             namespace(requireNonNullElse(namespace, "")));
-    return new Rehearsal(input, Optional.ofNullable(provider), Instant.now());
+    return new OfflineRun(input, Optional.ofNullable(provider), Instant.now());
   }
 }

@@ -21,7 +21,7 @@ public final class NativeReflection implements Feature {
   public void beforeAnalysis(BeforeAnalysisAccess access) {
     for (String name : ownClasses()) {
       Class<?> type = access.findClassByName(name);
-      // Null for a class that only the build can load, such as CrdPolish.
+      // Null for a class that only the build can load, such as CrdCustomizer.
       if (type != null
           && (type.isRecord() || type.isEnum() || name.startsWith("dev.portico.api."))) {
         RuntimeReflection.register(type);

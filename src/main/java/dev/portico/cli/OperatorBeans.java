@@ -2,15 +2,15 @@ package dev.portico.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.balancer.haproxy.HaproxyImage;
-import dev.portico.kube.OperatorCaches;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.client.ApiPaths;
 import dev.portico.kube.reconcile.ApiWriter;
-import dev.portico.kube.reconcile.Election;
-import dev.portico.kube.reconcile.Events;
+import dev.portico.kube.reconcile.EventRecorder;
+import dev.portico.kube.reconcile.LeaderElection;
 import dev.portico.kube.reconcile.SharingClient;
 import dev.portico.kube.watch.Watches;
+import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.workload.OperatorImage;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -57,15 +57,15 @@ final class OperatorBeans {
 
   @Produces
   @Singleton
-  Events events(ApiConnection api, Clock clock) {
-    return new Events(api, clock);
+  EventRecorder events(ApiConnection api, Clock clock) {
+    return new EventRecorder(api, clock);
   }
 
   /** A restarted container takes its own Lease back at once. Outside a pod no name is unique. */
   @Produces
   @Singleton
-  Election election(ApiConnection api, OperatorCommand command) {
-    return new Election(
+  LeaderElection election(ApiConnection api, OperatorCommand command) {
+    return new LeaderElection(
         api,
         command.cluster.operatorLease(),
         requireNonNullElse(System.getenv("POD_NAME"), UUID.randomUUID().toString()));
@@ -73,8 +73,8 @@ final class OperatorBeans {
 
   @Produces
   @Singleton
-  HaproxyImage image(OperatorCommand command) {
-    return new HaproxyImage(command.image);
+  OperatorImage image(OperatorCommand command) {
+    return new OperatorImage(command.image);
   }
 
   @Produces

@@ -1,5 +1,6 @@
 package dev.portico.cli;
 
+import dev.portico.operator.OperatorProcess;
 import jakarta.enterprise.inject.Instance;
 import jakarta.inject.Singleton;
 import java.util.concurrent.Callable;

@@ -1,10 +1,10 @@
 package dev.portico.cli;
 
-import dev.portico.diagnosis.PlanSummary;
-import dev.portico.offline.Rehearsal;
-import dev.portico.render.Mermaid;
-import dev.portico.render.Structured;
-import dev.portico.report.PlanReport;
+import dev.portico.cli.plan.OfflineRun;
+import dev.portico.cli.plan.PlanSummary;
+import dev.portico.cli.render.MermaidRenderer;
+import dev.portico.cli.render.StructuredRenderer;
+import dev.portico.cli.report.PlanReport;
 import jakarta.enterprise.inject.Vetoed;
 import java.util.HashSet;
 import java.util.Locale;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
     description = "Shows what manifests would do, and what is wrong with them. Needs no cluster.")
 @Vetoed
 final class PlanCommand implements Callable<Integer> {
-  /** The forms of a plan for programs. */
+  /** The machine-readable formats of a plan. */
   enum Output {
     JSON,
     YAML,
@@ -63,16 +63,18 @@ final class PlanCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     if (manifests.files.isEmpty()) {
-      throw new CannotRun("Name the manifests with -f FILE, -f FOLDER or -f -.");
+      throw new CommandFailure("Name the manifests with -f FILE, -f FOLDER or -f -.");
     }
-    Rehearsal rehearsal = manifests.rehearse(terminal, namespace);
-    PlanReport plan = PlanSummary.of(rehearsal, ignored);
+    OfflineRun run = manifests.runOffline(terminal, namespace);
+    PlanReport plan = PlanSummary.of(run, ignored);
     if (output == null || output == Output.JSON) {
-      return terminal.show(plan, Optional.ofNullable(output).map(unused -> Format.JSON));
+      return terminal.show(plan, Optional.ofNullable(output).map(unused -> OutputFormat.JSON));
     }
     terminal.print(
-        output == Output.YAML ? Structured.yaml(rehearsal.resources()) : Mermaid.of(plan));
-    terminal.complain(plan.problems());
+        output == Output.YAML
+            ? StructuredRenderer.yaml(run.resources())
+            : MermaidRenderer.of(plan));
+    terminal.printProblems(plan.problems());
     return Terminal.status(plan);
   }
 }

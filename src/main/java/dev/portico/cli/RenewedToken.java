@@ -13,12 +13,12 @@ final class RenewedToken implements OAuthTokenProvider {
   private static final Duration WITHOUT_EXPIRY = Duration.ofMinutes(1);
   private static final Duration MARGIN = Duration.ofSeconds(10);
 
-  private final Supplier<Credential> source;
+  private final Supplier<ClientCredential> source;
   private final Clock clock;
-  private Credential current;
+  private ClientCredential current;
   private Instant fetchedAt;
 
-  RenewedToken(Credential first, Supplier<Credential> source, Clock clock) {
+  RenewedToken(ClientCredential first, Supplier<ClientCredential> source, Clock clock) {
     this.source = source;
     this.clock = clock;
     current = first;
@@ -35,7 +35,7 @@ final class RenewedToken implements OAuthTokenProvider {
       fetchedAt = now;
       try {
         current = source.get();
-      } catch (CannotRun e) {
+      } catch (CommandFailure e) {
         LOG.warnf("Keeping the old token. %s", e.getMessage());
       }
     }

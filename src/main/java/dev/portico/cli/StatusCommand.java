@@ -1,6 +1,6 @@
 package dev.portico.cli;
 
-import dev.portico.diagnosis.status.Overview;
+import dev.portico.cli.status.ClusterStatus;
 import jakarta.enterprise.inject.Vetoed;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -12,7 +12,7 @@ import picocli.CommandLine.Mixin;
     description = "Shows load balancers, pools, agents and APIs, problems first.")
 @Vetoed
 final class StatusCommand implements Callable<Integer> {
-  @Mixin ViewOptions view = new ViewOptions();
+  @Mixin DiagnosisOptions options = new DiagnosisOptions();
 
   private final Terminal terminal;
 
@@ -22,6 +22,6 @@ final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    return terminal.show(view.live(Overview::of), Optional.ofNullable(view.format));
+    return terminal.show(options.live(ClusterStatus::of), Optional.ofNullable(options.format));
   }
 }

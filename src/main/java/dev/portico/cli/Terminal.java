@@ -2,10 +2,10 @@ package dev.portico.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.portico.render.Structured;
-import dev.portico.render.Text;
-import dev.portico.report.Finding;
-import dev.portico.report.Report;
+import dev.portico.cli.render.StructuredRenderer;
+import dev.portico.cli.render.TextRenderer;
+import dev.portico.cli.report.CommandReport;
+import dev.portico.cli.report.Finding;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.util.List;
@@ -23,12 +23,15 @@ record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour
   }
 
   /** Returns the exit status. */
-  int show(Report report, Optional<Format> format) {
+  int show(CommandReport report, Optional<OutputFormat> format) {
     print(
         format
             .map(
-                chosen -> chosen == Format.JSON ? Structured.json(report) : Structured.yaml(report))
-            .orElseGet(() -> Text.of(report, colour)));
+                chosen ->
+                    chosen == OutputFormat.JSON
+                        ? StructuredRenderer.json(report)
+                        : StructuredRenderer.yaml(report))
+            .orElseGet(() -> TextRenderer.of(report, colour)));
     return status(report);
   }
 
@@ -37,13 +40,16 @@ record Terminal(InputStream in, PrintWriter out, PrintWriter err, boolean colour
     out.flush();
   }
 
-  /** For when the output proper is something else. Standard error may be a file. */
-  void complain(List<Finding> problems) {
-    err.print(Text.of(problems));
+  /**
+   * Prints to standard error, for when standard output holds resources or a diagram. It uses no
+   * colour, since standard error may be a file.
+   */
+  void printProblems(List<Finding> problems) {
+    err.print(TextRenderer.of(problems));
     err.flush();
   }
 
-  static int status(Report report) {
+  static int status(CommandReport report) {
     return report.passes() ? 0 : Main.PROBLEMS_FOUND;
   }
 }

@@ -1,18 +1,15 @@
 package dev.portico.cli;
 
-import dev.portico.diagnosis.CannotTell;
-import dev.portico.manifest.InputRefused;
-import dev.portico.render.Page;
+import dev.portico.cli.diagnosis.DiagnosisException;
+import dev.portico.cli.manifest.InputException;
+import dev.portico.cli.render.TerminalText;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 
-/**
- * The commands that a person waits for. They run without Quarkus, whose start they would only pay
- * for.
- */
+/** The interactive commands. They need nothing from Quarkus, so they skip its startup time. */
 final class UserCommands {
   private static final Set<String> NAMES = Set.of("plan", "explain", "status");
   private static final Set<String> TAKING_A_VALUE =
@@ -49,12 +46,12 @@ final class UserCommands {
     try {
       return root.execute(args);
     } catch (VirtualMachineError | LinkageError e) {
-      // It would end the process with 1, which means that problems were found.
+      // Uncaught, it would exit with status 1, which means that problems were found.
       return failed(e, root.getSubcommands().getOrDefault(args[0], root));
     }
   }
 
-  /** Also gives all of the root's commands the same manners. */
+  /** Adds these commands to the root, and sets the error handling of all its commands. */
   static CommandLine addTo(CommandLine root, Terminal terminal) {
     return root.addSubcommand(new PlanCommand(terminal))
         .addSubcommand(new ExplainCommand(terminal))
@@ -64,13 +61,13 @@ final class UserCommands {
         .setErr(terminal.err())
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
-        .setParameterExceptionHandler(UserCommands::misused)
+        .setParameterExceptionHandler(UserCommands::usageError)
         .setExecutionExceptionHandler((failure, command, parsed) -> failed(failure, command));
   }
 
-  private static int misused(CommandLine.ParameterException failure, String[] args) {
+  private static int usageError(CommandLine.ParameterException failure, String[] args) {
     CommandLine command = failure.getCommandLine();
-    complain(command, String.valueOf(failure.getMessage()));
+    printError(command, String.valueOf(failure.getMessage()));
     CommandLine.UnmatchedArgumentException.printSuggestions(failure, command.getErr());
     if (command.getParent() == null) {
       command.usage(command.getErr());
@@ -81,12 +78,12 @@ final class UserCommands {
   }
 
   private static int failed(Throwable failure, CommandLine command) {
-    if (failure instanceof CannotRun
-        || failure instanceof CannotTell
-        || failure instanceof InputRefused) {
-      complain(command, String.valueOf(failure.getMessage()));
+    if (failure instanceof CommandFailure
+        || failure instanceof DiagnosisException
+        || failure instanceof InputException) {
+      printError(command, String.valueOf(failure.getMessage()));
     } else if (include(command.getCommandName()) && System.getenv("PORTICO_DEBUG") == null) {
-      complain(
+      printError(
           command,
           command.getCommandName()
               + " failed with "
@@ -98,7 +95,7 @@ final class UserCommands {
     return Main.COULD_NOT_RUN;
   }
 
-  private static void complain(CommandLine command, String message) {
-    command.getErr().println("portico: " + Page.printable(message));
+  private static void printError(CommandLine command, String message) {
+    command.getErr().println("portico: " + TerminalText.printable(message));
   }
 }

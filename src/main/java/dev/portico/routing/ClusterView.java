@@ -1,11 +1,11 @@
 package dev.portico.routing;
 
 import dev.portico.api.LoadBalancerClass;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.api.gke.ServiceNetworkEndpointGroup;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;

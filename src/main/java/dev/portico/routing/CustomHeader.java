@@ -1,5 +1,6 @@
 package dev.portico.routing;
 
+import dev.portico.problem.Parsed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;

@@ -2,8 +2,7 @@ package dev.portico.routing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.portico.problem.Parsed;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;
@@ -20,10 +19,10 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
 
   private static final String UNRESERVED_MARKS = "-._~";
   private static final String RESERVED_MARKS = "!$&'()+,;=:@/%";
-  private static final Pattern ESCAPE = Pattern.compile("%([0-9a-fA-F]{2})");
+  static final Pattern ESCAPE = Pattern.compile("%([0-9a-fA-F]{2})");
   private static final Pattern BROKEN_ESCAPE = Pattern.compile("%(?![0-9a-fA-F]{2})");
   private static final Pattern ODD_SEGMENT = Pattern.compile("//|/\\.\\.?(/|$)");
-  private static final HexFormat ESCAPES = HexFormat.of().withPrefix("%").withUpperCase();
+  static final HexFormat ESCAPES = HexFormat.of().withPrefix("%").withUpperCase();
 
   public static final UrlPath ROOT = new UrlPath("/");
 
@@ -42,21 +41,6 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
     return fault(normal)
         .<Parsed<UrlPath>>map(Parsed.Invalid::new)
         .orElseGet(() -> new Parsed.Valid<>(new UrlPath(normal)));
-  }
-
-  /** The path that a request is matched by, so that no other spelling slips past a rule. */
-  public static String ofRequest(String target) {
-    String path = normalizeEscapes(target.replaceFirst("\\?.*", ""));
-    Deque<String> segments = new ArrayDeque<>();
-    for (String segment : path.split("/", -1)) {
-      if (segment.equals("..")) {
-        segments.pollLast();
-      } else if (!segment.isEmpty() && !segment.equals(".")) {
-        segments.addLast(segment);
-      }
-    }
-    boolean directory = !segments.isEmpty() && path.matches(".*/\\.{0,2}");
-    return "/" + String.join("/", segments) + (directory ? "/" : "");
   }
 
   /** Without a trailing slash, so the root is empty. */
@@ -109,7 +93,7 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
     return encoded.toString();
   }
 
-  private static String normalizeEscapes(String path) {
+  static String normalizeEscapes(String path) {
     return ESCAPE
         .matcher(path)
         .replaceAll(

@@ -1,10 +1,10 @@
 package dev.portico.tls;
 
-import dev.portico.api.Field;
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
-import dev.portico.api.Reason;
-import dev.portico.routing.Parsed;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Parsed;
+import dev.portico.problem.Problem;
+import dev.portico.problem.Reason;
 import io.fabric8.kubernetes.api.model.Secret;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +26,7 @@ public record KeyPairChoice(Optional<TlsKeyPair> keyPair, Optional<Problem> prob
    * @param otherwise what happens when there is no key pair at all
    */
   public static KeyPairChoice of(
-      Field field,
+      ObjectField field,
       ObjectKey name,
       Optional<Secret> secret,
       Optional<Secret> copy,
@@ -34,24 +34,18 @@ public record KeyPairChoice(Optional<TlsKeyPair> keyPair, Optional<Problem> prob
       String otherwise) {
     Supplier<Optional<TlsKeyPair>> lastGood =
         () -> copy.flatMap(kept -> TlsKeyPair.parse(kept).ifValid());
-    if (secret.isEmpty()) {
-      Optional<TlsKeyPair> kept = lastGood.get();
-      String fault =
-          "Secret " + name + " does not exist" + (kept.isPresent() ? KEPT : "; " + otherwise);
-      return new KeyPairChoice(
-          kept,
-          Optional.of(Reason.SECRET_NOT_FOUND.at(field, fault, "Create it, or correct the name")));
-    }
-    Parsed<TlsKeyPair> parsed = TlsKeyPair.parse(secret.get());
+    Parsed<TlsKeyPair> parsed =
+        secret.map(TlsKeyPair::parse).orElse(new Parsed.Invalid<>("does not exist"));
     if (parsed instanceof Parsed.Invalid<TlsKeyPair> invalid) {
       Optional<TlsKeyPair> kept = lastGood.get();
       String fault =
           "Secret " + name + " " + invalid.fault() + (kept.isPresent() ? KEPT : "; " + otherwise);
-      return new KeyPairChoice(
-          kept,
-          Optional.of(
-              Reason.INVALID_CERTIFICATE.at(
-                  field, fault, "Put a valid certificate and its key into the Secret")));
+      Problem problem =
+          secret.isEmpty()
+              ? Reason.SECRET_NOT_FOUND.at(field, fault, "Create it, or correct the name")
+              : Reason.INVALID_CERTIFICATE.at(
+                  field, fault, "Put a valid certificate and its key into the Secret");
+      return new KeyPairChoice(kept, Optional.of(problem));
     }
     TlsKeyPair offered = parsed.ifValid().orElseThrow();
     if (isCurrent(offered, now)) {

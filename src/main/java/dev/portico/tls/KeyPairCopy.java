@@ -1,7 +1,7 @@
 package dev.portico.tls;
 
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
+import dev.portico.api.StoredNames;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 
@@ -13,10 +13,11 @@ public final class KeyPairCopy {
     return new SecretBuilder()
         .withNewMetadata()
         .withNamespace(namespace)
-        .withName(Names.keyPairCopy(source))
-        .addToLabels(Names.MANAGED_BY_LABEL, Names.MANAGED_BY)
-        .addToLabels(Names.KEY_PAIR_LABEL, "true")
-        .addToAnnotations(Names.SOURCE_ANNOTATION, source.toString())
+        .withName(StoredNames.keyPairCopy(source))
+        .addToLabels(StoredNames.MANAGED_BY_LABEL, StoredNames.MANAGED_BY)
+        .addToLabels(StoredNames.KEY_PAIR_LABEL, "true")
+        .addToAnnotations(StoredNames.SOURCE_ANNOTATION, source.toString())
+        .withFinalizers(StoredNames.FINALIZER)
         .endMetadata()
         .withType("kubernetes.io/tls")
         .withData(keyPair.secretData())

@@ -1,62 +1,63 @@
 package dev.portico.tls;
 
-import java.io.ByteArrayOutputStream;
-import java.security.PublicKey;
-import java.util.Arrays;
+import java.io.IOException;
+import java.io.StringReader;
 import java.util.Base64;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.bouncycastle.util.encoders.DecoderException;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.bouncycastle.util.io.pem.PemReader;
 
-/** The PEM format, and just enough DER to bring every private key into one form. */
+/** Splits a PEM file into blocks. Each is parsed alone, so a damaged one affects no other. */
 final class Pem {
-  private static final Pattern BLOCK =
-      Pattern.compile("-----BEGIN ([A-Z0-9 ]++)-----([^-]*+)-----END \\1-----");
-  private static final int SEQUENCE = 0x30;
-  private static final int OCTET_STRING = 0x04;
-  private static final byte[] VERSION_ZERO = {0x02, 0x01, 0x00};
+  private static final String BEGIN = "-----BEGIN ";
+  private static final Pattern BEFORE_BLOCK = Pattern.compile("(?=" + BEGIN + ")");
+  private static final Pattern BOUNDARY = Pattern.compile("-----(?:BEGIN|END) [A-Z0-9 ]++-----");
+
+  /**
+   * One block.
+   *
+   * @param text from its first line up to the next block
+   */
+  record Block(String label, String text) {
+    /** Empty if the block does not end, or is not base64. */
+    Optional<byte[]> content() {
+      // Joined files and templates leave boundaries indented, or amid other text.
+      try (PemReader reader =
+          new PemReader(new StringReader(BOUNDARY.matcher(text).replaceAll("\n$0\n")))) {
+        return Optional.ofNullable(reader.readPemObject()).map(PemObject::getContent);
+      } catch (IOException | DecoderException e) {
+        return Optional.empty();
+      }
+    }
+
+    boolean isEncrypted() {
+      return label.startsWith("ENCRYPTED") || text.contains("Proc-Type: 4,ENCRYPTED");
+    }
+
+    /** Keeps a key out of logs. */
+    @Override
+    public String toString() {
+      return label;
+    }
+  }
 
   private Pem() {}
 
-  /** The content of each block with this label. Throws if one is not base64. */
-  static List<byte[]> decode(String text, String label) {
-    return BLOCK
-        .matcher(text)
-        .results()
-        .filter(block -> block.group(1).equals(label))
-        .map(block -> Base64.getDecoder().decode(block.group(2).replaceAll("\\s", "")))
+  static List<Block> blocks(String text, Predicate<String> labels) {
+    return BEFORE_BLOCK
+        .splitAsStream(text)
+        .filter(part -> part.startsWith(BEGIN))
+        .map(part -> new Block(part.substring(BEGIN.length()).split("-----", 2)[0], part))
+        .filter(block -> labels.test(block.label()))
         .toList();
-  }
-
-  /** How many such blocks begin, whole or not. */
-  static int count(String text, String label) {
-    return text.split("-----BEGIN " + label + "-----", -1).length - 1;
   }
 
   static String encode(String label, byte[] der) {
     String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der);
-    return "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----\n";
-  }
-
-  /** Wraps a traditional RSA or EC key as PKCS #8, borrowing the algorithm of its public key. */
-  static byte[] toPkcs8(byte[] traditional, PublicKey publicKey) {
-    byte[] info = publicKey.getEncoded();
-    int start = (info[1] & 0x80) == 0 ? 2 : 2 + (info[1] & 0x7f);
-    byte[] algorithm = Arrays.copyOfRange(info, start, start + 2 + (info[start + 1] & 0x7f));
-    return element(SEQUENCE, VERSION_ZERO, algorithm, element(OCTET_STRING, traditional));
-  }
-
-  private static byte[] element(int tag, byte[]... parts) {
-    int length = Arrays.stream(parts).mapToInt(part -> part.length).sum();
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    out.write(tag);
-    if (length > 0xff) {
-      out.write(0x82);
-      out.write(length >> 8);
-    } else if (length > 0x7f) {
-      out.write(0x81);
-    }
-    out.write(length);
-    Arrays.stream(parts).forEach(out::writeBytes);
-    return out.toByteArray();
+    return BEGIN + label + "-----\n" + body + "\n-----END " + label + "-----\n";
   }
 }

@@ -1,4 +1,4 @@
-/** Validates key pairs, and chooses between a Secret's and the last good one. Pure. */
+/** Validates TLS key pairs, and chooses between a Secret's and the last good one, without I/O. */
 @NullMarked
 package dev.portico.tls;
 

@@ -2,9 +2,9 @@ package dev.portico.bench;
 
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Processes;
-import dev.portico.testing.net.Daemon;
-import dev.portico.testing.net.Host;
+import dev.portico.testing.net.NamespacedProcess;
 import dev.portico.testing.net.Network;
+import dev.portico.testing.net.NetworkHost;
 import dev.portico.testing.net.Peer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,9 +24,9 @@ final class BenchNode implements AutoCloseable {
   private static final Path LOGS = Processes.LOGS.resolve("bench");
 
   private final Network network = new Network(LOGS);
-  private final Host node = network.host("node");
+  private final NetworkHost node = network.host("node");
   private final Path kubeconfig;
-  private final Daemon caller;
+  private final NamespacedProcess caller;
 
   BenchNode(ControlPlane controlPlane) {
     kubeconfig = controlPlane.adminKubeconfig("https://127.0.0.1:" + controlPlane.port());
@@ -35,12 +35,12 @@ final class BenchNode implements AutoCloseable {
     // Kubelet's chain, by which the agent chooses the backend that kube-proxy uses too.
     node.run("iptables", "-t", "mangle", "-N", "KUBE-IPTABLES-HINT");
 
-    Host pod = network.host("pod");
+    NetworkHost pod = network.host("pod");
     node.cable("pod", pod, "eth0");
     node.addAddresses("pod", "192.0.2.1/24");
     pod.ip("address add 192.0.2.2/24 dev eth0", "route add default via 192.0.2.1");
 
-    Host backends = network.host("backends");
+    NetworkHost backends = network.host("backends");
     node.cable("eth0", backends, "eth0");
     node.ip("address add " + ADDRESS + "/24 dev eth0", "route add default via 198.51.100.2");
     backends.ip(
@@ -58,7 +58,7 @@ final class BenchNode implements AutoCloseable {
     caller.readLine();
   }
 
-  Daemon start(Contender contender) {
+  NamespacedProcess start(Contender contender) {
     return node.start(contender.name().toLowerCase(Locale.ROOT), contender.command(kubeconfig));
   }
 

@@ -1,6 +1,6 @@
 package dev.portico.bench;
 
-import dev.portico.testing.Launcher;
+import dev.portico.testing.TestLauncher;
 import dev.portico.testing.net.KubeProxy;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +39,8 @@ enum Contender {
       return KubeProxy.command(kubeconfig, BenchNode.NAME, all);
     }
     List<String> command = new ArrayList<>(List.of("env", "KUBECONFIG=" + kubeconfig));
-    command.addAll(Launcher.command("agent", "--node-name=" + BenchNode.NAME, "--mode=replace"));
+    command.addAll(
+        TestLauncher.command("agent", "--node-name=" + BenchNode.NAME, "--mode=replace"));
     return command;
   }
 }

@@ -1,5 +1,7 @@
 package dev.portico.bench;
 
+import java.io.IOException;
+
 /** An Ingress controller and its proxy, which can be started and stopped again. */
 interface Controller {
   String title();
@@ -10,6 +12,9 @@ interface Controller {
   void claimClass();
 
   void start();
+
+  /** Has it serve the {@link FilteredSite} too. */
+  void addFilteredSite() throws IOException;
 
   /** Waits for whatever the controller still has to write. */
   void settle(Sites sites);

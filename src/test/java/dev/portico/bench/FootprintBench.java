@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.portico.testing.ControlPlane;
-import dev.portico.testing.Launcher;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
+import dev.portico.testing.TestLauncher;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,8 @@ public final class FootprintBench {
 
   public static void main(String[] arguments) throws Exception {
     System.out.printf(
-        "%s%nPortico %s%n%n", Machine.describe(), Launcher.executable().orElse("on the JVM"));
+        "%s%nPortico %s%n%n",
+        BenchMachine.describe(), TestLauncher.executable().orElse("on the JVM"));
     Path logs = Processes.LOGS.resolve("bench");
     try (ControlPlane controlPlane = new ControlPlane(logs)) {
       Path admin = controlPlane.cluster().kubeconfig();
@@ -82,7 +83,7 @@ public final class FootprintBench {
         for (long second = 0; round == OPERATOR_ROUNDS && second < IDLE.toSeconds(); second++) {
           Thread.sleep(1000);
           assertThat(operator.metric("portico_leader")).isBetween(second < 10 ? 0.0 : 1.0, 1.0);
-          anonymous = Math.max(anonymous, Machine.anonymousMebibytes(operator.pid()));
+          anonymous = Math.max(anonymous, BenchMachine.anonymousMebibytes(operator.pid()));
         }
       }
     }

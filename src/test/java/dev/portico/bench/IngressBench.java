@@ -1,8 +1,8 @@
 package dev.portico.bench;
 
 import dev.portico.testing.ControlPlane;
-import dev.portico.testing.Launcher;
 import dev.portico.testing.SteadyRequests;
+import dev.portico.testing.TestLauncher;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,6 +18,8 @@ public final class IngressBench implements Callable<Integer> {
   private static final Figure ALL = Figure.cost("All created to all serving, s", 1);
   private static final Figure RESTART = Figure.cost("Start to all serving, s", 2);
   private static final Figure NEW = Figure.cost("New Ingress to first 200, ms", 0);
+
+  private static final Figure NEW_HEADER = Figure.cost("With a new header name, ms", 0);
 
   @Option(names = "--ingresses", description = "Each has a Service of its own.")
   int ingresses = 1_000;
@@ -41,7 +43,7 @@ public final class IngressBench implements Callable<Integer> {
       description = "Show this help.")
   boolean help;
 
-  private final Machine machine = new Machine();
+  private final BenchMachine machine = new BenchMachine();
   private final Results results = new Results("Portico");
   private int steadyAnswers;
 
@@ -60,22 +62,23 @@ public final class IngressBench implements Callable<Integer> {
     }
     System.out.printf(
         "%s%nTraefik %s, %s, Portico %s%n",
-        Machine.describe(),
-        Machine.version("traefik", "version").replaceFirst("Version:\\s*", ""),
-        Machine.version("haproxy", "-v").replaceFirst(" \\d{4}/.*", ""),
-        Launcher.executable().orElse("on the JVM"));
+        BenchMachine.describe(),
+        BenchMachine.version("traefik", "version").replaceFirst("Version:\\s*", ""),
+        BenchMachine.version("haproxy", "-v").replaceFirst(" \\d{4}/.*", ""),
+        TestLauncher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend();
         Throughput one = Throughput.toOneSite(backend);
-        Throughput all = Throughput.toAllSites(ingresses, backend)) {
+        Throughput all = Throughput.toAllSites(ingresses, backend);
+        Throughput filtered = Throughput.toFilteredSite()) {
       Sites sites = new Sites(controlPlane.cluster(), backend);
-      sites.addServicesUpTo(ingresses + changes + 1);
+      sites.addServicesUpTo(ingresses + 2 * changes + 1);
       List<Controller> order = new ArrayList<>(List.of(new PorticoController(controlPlane)));
-      peers.forEach(setting -> order.add(new Traefik(controlPlane.cluster(), setting)));
+      peers.forEach(setting -> order.add(new Traefik(controlPlane.cluster(), setting, backend)));
       for (int round = 1; round <= rounds; round++) {
         for (Controller controller : order) {
-          Progress.say("Round %d: %s", round, controller.title());
-          measure(controller, sites, List.of(one, all));
+          BenchProgress.say("Round %d: %s", round, controller.title());
+          measure(controller, sites, List.of(one, all, filtered));
         }
         Collections.rotate(order, 1);
       }
@@ -91,7 +94,7 @@ public final class IngressBench implements Callable<Integer> {
   private void measure(Controller controller, Sites sites, List<Throughput> loads)
       throws Exception {
     int port = controller.port();
-    int witness = ingresses + changes;
+    int witness = ingresses + 2 * changes;
     controller.claimClass();
     controller.start();
     sites.timeNewIngress(port, witness);
@@ -102,6 +105,13 @@ public final class IngressBench implements Callable<Integer> {
       note(controller, ALL, all.toMillis() / 1e3);
       controller.settle(sites);
       note(controller, NEW, sites.medianMillisToServe(port, ingresses, changes, machine));
+      note(
+          controller,
+          NEW_HEADER,
+          sites.medianMillisToServeNewHeader(port, ingresses + changes, changes, machine));
+      controller.addFilteredSite();
+      FilteredSite.awaitServed(port);
+      machine.awaitQuiet();
       for (Throughput load : loads) {
         note(controller, load.figure(), load.requestsPerSecond(controller));
       }
@@ -117,7 +127,7 @@ public final class IngressBench implements Callable<Integer> {
   }
 
   private void note(Controller controller, Figure figure, double value) {
-    Progress.say("  %s: %.2f", figure.heading(), value);
+    BenchProgress.say("  %s: %.2f", figure.heading(), value);
     results.add(controller.title(), figure, value);
   }
 }

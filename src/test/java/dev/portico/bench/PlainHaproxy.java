@@ -16,23 +16,35 @@ import java.util.stream.IntStream;
 record PlainHaproxy(int port, Process process) implements AutoCloseable {
   static final String BACKEND_ADDRESS = "192.0.2.2";
 
+  /** Those that Portico sends. */
+  private static final String FORWARDING_HEADERS =
+      """
+      http-request set-header x-real-ip %[src]
+      http-request set-header x-forwarded-for %[src]
+      http-request set-header x-forwarded-proto %[ssl_fc,iif(https,http)]
+      http-request set-header x-forwarded-port %[dst_port]
+      http-request set-header x-forwarded-host %[req.fhdr(host)]
+      """;
+
   /** Answers every request with 200, as cheaply as can be. */
   static PlainHaproxy backend() {
     return start("nbthread 1", "http-request return status 200 content-type text/plain string ok");
   }
 
-  /** The least that a proxy can do: one backend, and no rule. */
+  /** The least that a proxy can do: the forwarding headers, and one backend. */
   static PlainHaproxy withOneBackend(PlainHaproxy backend) {
-    return start("", backend.serverLine());
+    return start("", FORWARDING_HEADERS + backend.serverLine());
   }
 
-  /** The least that routes the sites: one rule, and a backend named after each host. */
+  /** The least that routes the sites: one more rule, and a backend named after each host. */
   static PlainHaproxy routing(int sites, PlainHaproxy backend) {
     return start(
         "",
         IntStream.range(0, sites)
             .mapToObj(number -> "backend " + Sites.host(number) + "\n" + backend.serverLine())
-            .collect(Collectors.joining("\n", "use_backend %[req.hdr(host)]\n", "")));
+            .collect(
+                Collectors.joining(
+                    "\n", FORWARDING_HEADERS + "use_backend %[req.hdr(host)]\n", "")));
   }
 
   @Override

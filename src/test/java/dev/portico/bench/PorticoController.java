@@ -68,6 +68,11 @@ final class PorticoController implements Controller {
   }
 
   @Override
+  public void addFilteredSite() {
+    cluster.apply(FilteredSite.ingress());
+  }
+
+  @Override
   public void settle(Sites sites) {
     sites.awaitAddresses();
   }

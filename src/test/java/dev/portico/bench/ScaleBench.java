@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
-import dev.portico.testing.Launcher;
 import dev.portico.testing.SteadyRequests;
+import dev.portico.testing.TestLauncher;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class ScaleBench implements Callable<Integer> {
       description = "Show this help.")
   boolean help;
 
-  private final Machine machine = new Machine();
+  private final BenchMachine machine = new BenchMachine();
 
   public static void main(String[] arguments) {
     System.exit(new CommandLine(new ScaleBench()).execute(arguments));
@@ -51,7 +51,8 @@ public final class ScaleBench implements Callable<Integer> {
       return 2;
     }
     System.out.printf(
-        "%s%nPortico %s%n%n", Machine.describe(), Launcher.executable().orElse("on the JVM"));
+        "%s%nPortico %s%n%n",
+        BenchMachine.describe(), TestLauncher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend()) {
       Sites sites = new Sites(controlPlane.cluster(), backend);
@@ -70,7 +71,7 @@ public final class ScaleBench implements Callable<Integer> {
         System.out.printf("%nNone of %d requests failed meanwhile.%n", steady.answered());
       }
       Spread without = peakAfterStart(portico);
-      Progress.say("Creating %d Secrets and Pods", unrelated);
+      BenchProgress.say("Creating %d Secrets and Pods", unrelated);
       Bystanders.create(controlPlane.cluster(), unrelated);
       Spread with = peakAfterStart(portico);
       System.out.printf(
@@ -88,16 +89,16 @@ public final class ScaleBench implements Callable<Integer> {
 
   private void measure(PorticoController portico, Sites sites, int from, int size)
       throws InterruptedException {
-    Progress.say("Creating Services up to %d", size);
+    BenchProgress.say("Creating Services up to %d", size);
     sites.addServicesUpTo(size + changes);
-    Progress.say("Creating Ingresses");
+    BenchProgress.say("Creating Ingresses");
     Sites.timeUntilServed(portico.port(), from, size, () -> sites.addIngresses(from, size));
-    Progress.say("  all serve");
+    BenchProgress.say("  all serve");
     portico.settle(sites);
-    Progress.say("  all have an address");
+    BenchProgress.say("  all have an address");
     machine.awaitQuiet();
     long operator = portico.operator().pid();
-    Duration cpuBefore = Machine.cpuTime(operator);
+    Duration cpuBefore = BenchMachine.cpuTime(operator);
     double millis = sites.medianMillisToServe(portico.port(), size, changes, machine);
     machine.awaitQuiet();
     long supervisor = portico.haproxy().pid();
@@ -106,12 +107,12 @@ public final class ScaleBench implements Callable<Integer> {
         "| %d | %.0f | %d | %.0f | %.0f | %.0f |%n",
         size,
         millis,
-        Machine.cpuTime(operator).minus(cpuBefore).dividedBy(changes).toMillis(),
-        Machine.peakMebibytes(operator),
-        Machine.peakMebibytes(supervisor),
+        BenchMachine.cpuTime(operator).minus(cpuBefore).dividedBy(changes).toMillis(),
+        BenchMachine.peakMebibytes(operator),
+        BenchMachine.peakMebibytes(supervisor),
         ProcessHandle.of(supervisor).stream()
             .flatMap(ProcessHandle::children)
-            .mapToDouble(child -> Machine.peakMebibytes(child.pid()))
+            .mapToDouble(child -> BenchMachine.peakMebibytes(child.pid()))
             .max()
             .orElseThrow());
   }
@@ -126,8 +127,8 @@ public final class ScaleBench implements Callable<Integer> {
               assertThat(portico.operator().metric("reconciliations_success_total", "\"ingress\""))
                   .isGreaterThanOrEqualTo(many));
       machine.awaitQuiet();
-      peaks.add(Machine.peakMebibytes(portico.operator().pid()));
-      Progress.say("  a new operator reached %.0f MiB", peaks.get(start));
+      peaks.add(BenchMachine.peakMebibytes(portico.operator().pid()));
+      BenchProgress.say("  a new operator reached %.0f MiB", peaks.get(start));
     }
     return Spread.of(peaks);
   }

@@ -2,10 +2,10 @@ package dev.portico.bench;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
-import dev.portico.testing.Launcher;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
-import dev.portico.testing.net.Daemon;
+import dev.portico.testing.TestLauncher;
+import dev.portico.testing.net.NamespacedProcess;
 import io.fabric8.kubernetes.api.model.Node;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,7 +62,7 @@ public final class ServicesBench implements Callable<Integer> {
       description = "Show this help.")
   boolean help;
 
-  private final Machine machine = new Machine();
+  private final BenchMachine machine = new BenchMachine();
 
   public static void main(String[] arguments) {
     System.exit(
@@ -83,10 +83,10 @@ public final class ServicesBench implements Callable<Integer> {
     }
     System.out.printf(
         "%s%n%s, %s, Portico %s%n",
-        Machine.describe(),
-        Machine.version("kube-proxy", "--version"),
-        Machine.version("iptables", "--version"),
-        Launcher.executable().orElse("on the JVM"));
+        BenchMachine.describe(),
+        BenchMachine.version("kube-proxy", "--version"),
+        BenchMachine.version("iptables", "--version"),
+        TestLauncher.executable().orElse("on the JVM"));
     try (ControlPlane controlPlane = new ControlPlane(Processes.LOGS.resolve("bench"))) {
       addNode(controlPlane.cluster());
       Population population = new Population(controlPlane.cluster().client());
@@ -103,7 +103,7 @@ public final class ServicesBench implements Callable<Integer> {
       }
     }
     System.out.println("\n" + machine.disturbance());
-    Progress.say("Done");
+    BenchProgress.say("Done");
     return 0;
   }
 
@@ -115,7 +115,7 @@ public final class ServicesBench implements Callable<Integer> {
     }
   }
 
-  private record Started(Daemon process, Duration took) {}
+  private record Started(NamespacedProcess process, Duration took) {}
 
   private void compare(ControlPlane controlPlane, Population population)
       throws InterruptedException {
@@ -127,7 +127,7 @@ public final class ServicesBench implements Callable<Integer> {
     for (int round = 1; round <= rounds; round++) {
       List<Filled> nodes = new ArrayList<>();
       for (Contender contender : order) {
-        Progress.say("Round " + round + ": " + contender.title());
+        BenchProgress.say("Round " + round + ": " + contender.title());
         nodes.add(measure(contender, new BenchNode(controlPlane), population, results));
       }
       List<Double> connects = medianConnects(nodes);
@@ -150,13 +150,13 @@ public final class ServicesBench implements Callable<Integer> {
     List<Double> millis = new ArrayList<>();
     for (int write = 0; write < writes; write++) {
       Population.Change change = population.nextChange();
-      Thread.sleep(BETWEEN_WRITES.minus(Machine.GLANCE).toMillis());
+      Thread.sleep(BETWEEN_WRITES.minus(BenchMachine.GLANCE).toMillis());
       machine.awaitQuiet();
       millis.add(node.timeUntilServed(List.of(change.after()), change.write()).toNanos() / 1e6);
     }
     results.add(contender.title(), WRITE, Spread.of(millis).median());
-    results.add(contender.title(), MEMORY, Machine.residentMebibytes(started.process().pid()));
-    Progress.say(
+    results.add(contender.title(), MEMORY, BenchMachine.residentMebibytes(started.process().pid()));
+    BenchProgress.say(
         "  started in %d ms; writes took %s ms",
         started.took().toMillis(), millis.stream().map(Math::round).toList());
     return finish(started, node, population);
@@ -167,16 +167,16 @@ public final class ServicesBench implements Callable<Integer> {
     grow(population, size);
     BenchNode node = new BenchNode(controlPlane);
     Started started = start(Contender.PORTICO, node, population);
-    Progress.say(
+    BenchProgress.say(
         "  Portico started in %d ms, and holds %.0f MiB",
-        started.took().toMillis(), Machine.residentMebibytes(started.process().pid()));
+        started.took().toMillis(), BenchMachine.residentMebibytes(started.process().pid()));
     return finish(started, node, population);
   }
 
   private Started start(Contender contender, BenchNode node, Population population)
       throws InterruptedException {
     machine.awaitQuiet();
-    AtomicReference<Daemon> process = new AtomicReference<>();
+    AtomicReference<NamespacedProcess> process = new AtomicReference<>();
     Duration took =
         node.timeUntilServed(
             population.sample(SERVING_SAMPLE), () -> process.set(node.start(contender)));
@@ -230,9 +230,9 @@ public final class ServicesBench implements Callable<Integer> {
   }
 
   private void grow(Population population, int size) {
-    Progress.say("Creating Services up to " + size);
+    BenchProgress.say("Creating Services up to " + size);
     population.growTo(size);
-    Progress.say("  created");
+    BenchProgress.say("  created");
   }
 
   private static void addNode(Cluster cluster) {

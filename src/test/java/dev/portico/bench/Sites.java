@@ -3,7 +3,7 @@ package dev.portico.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.HttpLink;
@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
 
 /** Numbered Ingresses, each with a host, a Service and an EndpointSlice of its own. */
 final class Sites {
@@ -62,25 +63,47 @@ final class Sites {
   }
 
   void addIngresses(int from, int to) {
-    Writers.forEach(from, to, number -> create(ingress(number)));
+    Writers.forEach(from, to, number -> create(ingress(number).build()));
   }
 
   /** Adds Ingresses one at a time, each on a quiet machine. */
-  double medianMillisToServe(int port, int from, int count, Machine machine)
+  double medianMillisToServe(int port, int from, int count, BenchMachine machine)
+      throws InterruptedException {
+    return medianMillisToServe(port, from, count, machine, Sites::ingress);
+  }
+
+  /** Each changes a header that no other names. Only Portico reads that annotation. */
+  double medianMillisToServeNewHeader(int port, int from, int count, BenchMachine machine)
+      throws InterruptedException {
+    return medianMillisToServe(
+        port,
+        from,
+        count,
+        machine,
+        number ->
+            ingress(number)
+                .annotated("portico.dev/request-headers", "set X-Site-" + number + ": new"));
+  }
+
+  private double medianMillisToServe(
+      int port, int from, int count, BenchMachine machine, IntFunction<TestIngress> ingresses)
       throws InterruptedException {
     List<Double> millis = new ArrayList<>();
     for (int number = from; number < from + count; number++) {
-      Thread.sleep(BETWEEN_CHANGES.minus(Machine.GLANCE).toMillis());
+      Thread.sleep(BETWEEN_CHANGES.minus(BenchMachine.GLANCE).toMillis());
       machine.awaitQuiet();
-      millis.add(timeNewIngress(port, number).toNanos() / 1e6);
+      millis.add(timeNewIngress(port, number, ingresses.apply(number).build()).toNanos() / 1e6);
     }
-    Progress.say("  new Ingresses took %s ms", millis.stream().map(Math::round).toList());
+    BenchProgress.say("  new Ingresses took %s ms", millis.stream().map(Math::round).toList());
     return Spread.of(millis).median();
   }
 
   /** From just before the write until the first 200. */
   Duration timeNewIngress(int port, int number) {
-    Ingress ingress = ingress(number);
+    return timeNewIngress(port, number, ingress(number).build());
+  }
+
+  private Duration timeNewIngress(int port, int number, Ingress ingress) {
     return timeUntilServed(port, number, number + 1, () -> create(ingress));
   }
 
@@ -142,11 +165,10 @@ final class Sites {
     cluster.client().resource(object).create();
   }
 
-  private static Ingress ingress(int number) {
+  private static TestIngress ingress(int number) {
     return TestIngress.named(NAMESPACE, name(number))
         .ofClass(CLASS)
-        .route(host(number), "/", name(number))
-        .build();
+        .route(host(number), "/", name(number));
   }
 
   private static String name(int number) {

@@ -5,11 +5,14 @@ import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Traefik with its Ingress provider alone, and no log of requests. */
+/** Traefik with its Ingress provider, a file provider for one route, and no log of requests. */
 final class Traefik implements Controller {
   private static final String AT_ONCE = "--providers.providersThrottleDuration=1ms";
 
@@ -34,9 +37,12 @@ final class Traefik implements Controller {
   private final Cluster cluster;
   private final Setting setting;
   private final int port = Processes.freePort();
+  private final PlainHaproxy backend;
+  private final Path files = Processes.scratchDirectory();
   private Process process;
 
-  Traefik(Cluster cluster, Setting setting) {
+  Traefik(Cluster cluster, Setting setting, PlainHaproxy backend) {
+    this.backend = backend;
     this.cluster = cluster;
     this.setting = setting;
   }
@@ -71,6 +77,7 @@ final class Traefik implements Controller {
                 "--global.checkNewVersion=false",
                 "--global.sendAnonymousUsage=false",
                 "--entryPoints.web.address=:" + port,
+                "--providers.file.directory=" + files,
                 "--providers.kubernetesingress=true"));
     command.addAll(setting.flags);
     process =
@@ -78,6 +85,11 @@ final class Traefik implements Controller {
             Sites.LOGS.resolve("traefik.log"),
             Map.of("KUBECONFIG", cluster.kubeconfig().toString()),
             command);
+  }
+
+  @Override
+  public void addFilteredSite() throws IOException {
+    Files.writeString(files.resolve("filtered.yaml"), FilteredSite.traefikConfiguration(backend));
   }
 
   @Override

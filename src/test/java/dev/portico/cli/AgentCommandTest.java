@@ -26,6 +26,8 @@ class AgentCommandTest {
   void badOptionsAreRefusedBeforeAnythingIsTouched(String options, String message) {
     AgentCommand command =
         CommandLine.populateCommand(new AgentCommand(null, null, null), options.split(" "));
-    assertThatThrownBy(command::call).isInstanceOf(CannotRun.class).hasMessageContaining(message);
+    assertThatThrownBy(command::call)
+        .isInstanceOf(CommandFailure.class)
+        .hasMessageContaining(message);
   }
 }

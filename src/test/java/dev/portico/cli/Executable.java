@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
-import dev.portico.testing.Launcher;
 import dev.portico.testing.PorticoProcess;
+import dev.portico.testing.TestLauncher;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -19,7 +19,7 @@ public final class Executable {
   private Executable() {}
 
   static boolean isNative() {
-    return Launcher.executable().isPresent();
+    return TestLauncher.executable().isPresent();
   }
 
   /** The command line is split at its spaces. */

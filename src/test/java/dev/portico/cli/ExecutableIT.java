@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ExecutableIT {
   private static final Path FILES = Processes.scratchDirectory();
 
-  /** Every kind that plan reads, and a flaw in the text. */
+  /** Every kind that plan reads, and a mistake in the text. */
   private static final String MANIFESTS =
       """
       apiVersion: networking.k8s.io/v1
@@ -189,7 +189,13 @@ class ExecutableIT {
     Result expected = InProcessCli.run("", whole.split(" "));
 
     assertThat(expected.out() + expected.err()).contains("tagretPort");
-    assertThat(run(whole)).isEqualTo(expected);
+    assertThat(withoutClaimTimes(run(whole))).isEqualTo(withoutClaimTimes(expected));
+  }
+
+  /** A claim bears the second in which it was planned. */
+  private static Result withoutClaimTimes(Result result) {
+    return new Result(
+        result.status(), result.out().replaceAll("since: \"[^\"]+\"", "since: now"), result.err());
   }
 
   /** The kinds that LiveCommandsIT's cluster lacks. No operator runs. */

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.portico.report.Explanation;
-import dev.portico.report.Link;
+import dev.portico.cli.report.ChainLink;
+import dev.portico.cli.report.Explanation;
 import java.io.ByteArrayInputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -17,7 +17,7 @@ import java.nio.file.Path;
 public final class InProcessCli {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** What a command left behind. */
+  /** A command's exit status and output. */
   public record Result(int status, String out, String err) {
     public <T> T as(Class<T> report) {
       assertThat(status).as(err).isLessThan(2);
@@ -61,11 +61,11 @@ public final class InProcessCli {
 
   /** The first broken link and its reason, or else the verdict. */
   public static String cause(Explanation explanation) {
-    Link cause = explanation.cause();
+    ChainLink cause = explanation.cause();
     return cause == null ? explanation.verdict().name() : cause.name() + " " + cause.reason();
   }
 
-  public static Link link(Explanation explanation, String name) {
+  public static ChainLink link(Explanation explanation, String name) {
     return explanation.links().stream()
         .filter(link -> link.name().equals(name))
         .findFirst()

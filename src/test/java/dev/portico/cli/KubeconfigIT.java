@@ -26,6 +26,8 @@ class KubeconfigIT {
   private static final List<String> KEYS =
       List.of("rsa", "rsa-pkcs8", "p256", "p256-pkcs8", "p384");
 
+  private static final String AUTHORITY = "certificate-authority: ca.crt";
+
   private static ControlPlane controlPlane;
   private static String token;
 
@@ -43,6 +45,8 @@ class KubeconfigIT {
         for name in %s; do
           openssl req -x509 -CA ca.crt -CAkey ca.key -key $name.key -subj /O=system:masters/CN=$name -out $name.crt
         done
+        openssl req -x509 -key p256.key -subj /CN=named -addext subjectAltName=DNS:named -out named.crt
+        sed 's/RSA PRIVATE/PRIVATE/' rsa.key | cat - rsa.crt >both.pem
         """
             .formatted(String.join(" ", KEYS)));
     controlPlane =
@@ -50,6 +54,7 @@ class KubeconfigIT {
             Processes.LOGS.resolve("KubeconfigIT"),
             "--client-ca-file=" + FILES.resolve("ca.crt"),
             "--tls-cert-file=" + FILES.resolve("server.crt"),
+            "--tls-sni-cert-key=" + FILES.resolve("named.crt") + "," + FILES.resolve("p256.key"),
             "--tls-private-key-file=" + FILES.resolve("rsa.key"));
     token = controlPlane.cluster().client().getConfiguration().getAutoOAuthToken();
   }
@@ -70,6 +75,30 @@ class KubeconfigIT {
   @Test
   void aClientKeyInAFileBesideTheKubeconfig() throws IOException {
     assertSignsIn("{client-certificate: p256-pkcs8.crt, client-key: p256-pkcs8.key}");
+  }
+
+  @Test
+  void aClientKeyAndItsCertificateInOneFile() throws IOException {
+    assertSignsIn("{client-certificate: both.pem, client-key: both.pem}");
+  }
+
+  @Test
+  void aClientKeyOfAnotherCertificateIsCalledThat() throws IOException {
+    assertThat(run("{client-certificate: rsa.crt, client-key: p256.key}", "status").err())
+        .contains("has a client-key that does not belong");
+  }
+
+  /** The server presents named.crt only to those who ask for its name. */
+  @Test
+  void theTlsServerNameIsSentAndChecked() throws IOException {
+    String user = "{token: " + token + "}";
+    String named = "certificate-authority: named.crt, tls-server-name: named";
+    assertThat(run(named, user, "status").out()).contains("OperatorNotRunning");
+    assertThat(run(named, user, "cleanup").out()).contains("left nothing");
+
+    InProcessCli.Result other = run(AUTHORITY + ", tls-server-name: other.test", user, "status");
+    assertThat(other.status()).isEqualTo(2);
+    assertThat(other.err()).contains("certificate");
   }
 
   @Test
@@ -145,6 +174,11 @@ class KubeconfigIT {
   }
 
   private static InProcessCli.Result run(String user, String command) throws IOException {
+    return run(AUTHORITY, user, command);
+  }
+
+  private static InProcessCli.Result run(String cluster, String user, String command)
+      throws IOException {
     Path kubeconfig =
         Files.writeString(
             FILES.resolve("kubeconfig"),
@@ -152,11 +186,11 @@ class KubeconfigIT {
             apiVersion: v1
             kind: Config
             current-context: test
-            clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", certificate-authority: ca.crt}}]
+            clusters: [{name: test, cluster: {server: "https://127.0.0.1:%d", %s}}]
             users: [{name: test, user: %s}]
             contexts: [{name: test, context: {cluster: test, user: test}}]
             """
-                .formatted(controlPlane.port(), user));
+                .formatted(controlPlane.port(), cluster, user));
     return Executable.run(Map.of("KUBECONFIG", kubeconfig.toString()), command);
   }
 

@@ -2,6 +2,7 @@ package dev.portico.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.kube.client.ClusterSettings;
 import io.fabric8.kubernetes.client.Config;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,11 +63,19 @@ class KubeconfigTest {
             """,
             "args: ['a&b;$c'], env: [{name: WHO, value: -me}], provideClusterInfo: true");
 
-    assertThat(load(SERVER, user).getOauthTokenProvider().getToken()).isEqualTo("a&b;$c-me");
+    Files.writeString(folder.resolve("ca"), "CA");
+    String cluster =
+        SERVER
+            + ", tls-server-name: api.test, certificate-authority: ca, extensions: [{name:"
+            + " client.authentication.k8s.io/exec, extension: {audience: us}}]";
+
+    assertThat(load(cluster, user).getOauthTokenProvider().getToken()).isEqualTo("a&b;$c-me");
     assertThat(Files.readAllLines(folder.resolve("plugin.asked")))
         .singleElement()
         .asString()
-        .contains("client.authentication.k8s.io/v1\"", "\"server\":\"https://127.0.0.1:1\"");
+        .contains("client.authentication.k8s.io/v1\"", "\"server\":\"https://127.0.0.1:1\"")
+        .contains("\"tls-server-name\":\"api.test\"", "\"certificate-authority-data\":\"Q0E=\"")
+        .contains("\"config\":{\"audience\":\"us\"}");
   }
 
   @ParameterizedTest
@@ -93,7 +102,8 @@ class KubeconfigTest {
           ''                            | exec: {command: ./absent, installHint: Ask us.} | ./absent cannot be run. Ask us.
           ''                            | tokenFile: absent                               | absent cannot be read.
           certificate-authority: absent | token: t                                        | Check that its files exist
-          ''                            | client-certificate: absent, client-key: absent  | Check that its files exist
+          ''                            | client-certificate: absent, client-key: absent  | absent, which cannot be read.
+          tls-server-name: a.test:443   | token: t                                        | tls-server-name must be a DNS name
           """)
   void whatIsMissingIsOneLine(String cluster, String user, String said) throws IOException {
     InProcessCli.Result result =
@@ -118,13 +128,15 @@ class KubeconfigTest {
     Files.writeString(folder.resolve("token"), "secret\n");
     Config config =
         load(
-            SERVER + ", proxy-url: 'http://127.0.0.1:2'",
-            "tokenFile: token, as: jo, as-groups: [shop]");
+            SERVER + ", proxy-url: 'http://127.0.0.1:2', disable-compression: true",
+            "tokenFile: token, as: jo, as-uid: '7', as-groups: [shop]");
 
     assertThat(config.getHttpsProxy()).isEqualTo("http://127.0.0.1:2");
     assertThat(config.getOauthTokenProvider().getToken()).isEqualTo("secret");
     assertThat(config.getRequestConfig().getImpersonateUsername()).isEqualTo("jo");
     assertThat(config.getRequestConfig().getImpersonateGroups()).containsExactly("shop");
+    assertThat(config.getCustomHeaders()).containsEntry("Impersonate-Uid", "7");
+    assertThat(ClusterSettings.of(config).disableCompression()).isTrue();
   }
 
   @Test
@@ -134,13 +146,13 @@ class KubeconfigTest {
     List<Long> asked = new ArrayList<>();
     RenewedToken token =
         new RenewedToken(
-            new Credential("old", "", "", Optional.of(Instant.ofEpochSecond(600))),
+            new ClientCredential("old", "", "", Optional.of(Instant.ofEpochSecond(600))),
             () -> {
               asked.add(seconds.get());
               if (asked.size() == 1) {
-                throw new CannotRun("A test's source fails once.");
+                throw new CommandFailure("A test's source fails once.");
               }
-              return new Credential("new", "", "", Optional.empty());
+              return new ClientCredential("new", "", "", Optional.empty());
             },
             clock.withZone(ZoneOffset.UTC));
 

@@ -8,9 +8,9 @@ import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.cli.InProcessCli.Result;
-import dev.portico.report.Explanation;
-import dev.portico.report.Finding;
-import dev.portico.report.StatusReport;
+import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.Finding;
+import dev.portico.cli.report.StatusReport;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.PorticoProcess;
 import dev.portico.testing.Processes;
@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -128,6 +129,25 @@ class LiveCommandsIT {
     Result text = against(ADMIN, "status");
     assertThat(text.status()).isEqualTo(1);
     assertThat(text.out()).startsWith("error: ").containsSubsequence("KIND", "LoadBalancer");
+  }
+
+  @Test
+  void statusNotesAMissingFlowSchema() {
+    Supplier<List<StatusReport.Part>> rows =
+        () ->
+            against(ADMIN, "status -o json").as(StatusReport.class).parts().stream()
+                .filter(part -> part.kind().equals("FlowSchema"))
+                .toList();
+    assertThat(rows.get()).isEmpty();
+
+    RIG.cluster.kubectl("", "delete", "flowschema", "portico-leases").orThrow();
+    try {
+      assertThat(rows.get()).singleElement().asString().contains("missing", "flow-schema.yaml");
+    } finally {
+      RIG.cluster
+          .kubectl("", "apply", "--server-side", "-f", "olm-bundle/flow-schema.yaml")
+          .orThrow();
+    }
   }
 
   @Test

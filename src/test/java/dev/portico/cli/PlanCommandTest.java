@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.portico.cli.InProcessCli.Result;
-import dev.portico.report.PlanReport;
+import dev.portico.cli.report.PlanReport;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.TestCertificates;
 import io.fabric8.kubernetes.api.model.Service;
@@ -106,10 +106,14 @@ class PlanCommandTest {
                 {"loadBalancers": [{"name": "stand-in", "provider": "haproxy", "loadBalancerClass": "stand-in",
                    "defaultBackend": null, "routes": [
                    {"host": "shop.test", "match": "Exact", "path": "/a", "ingress": "default/shop", "backend": null,
-                    "unavailable": "ServiceNotFound", "healthCheck": null, "certificate": null, "plainHttp": "Serve"},
+                    "unavailable": "ServiceNotFound", "healthCheck": null, "certificate": null, "plainHttp": "Serve",
+                    "origin": "spec.rules[0].http.paths[1]", "conditions": [], "filters": [], "status": null, "backends": []},
                    {"host": "shop.test", "match": "Prefix", "path": "/", "ingress": "default/shop",
                     "backend": {"service": "default/tea", "port": 80, "portName": "http", "protocol": "HTTP", "externalName": null},
-                    "unavailable": null, "healthCheck": "pod readiness", "certificate": null, "plainHttp": "Serve"}]}],
+                    "unavailable": null, "healthCheck": "pod readiness", "certificate": null, "plainHttp": "Serve",
+                    "origin": "spec.rules[0].http.paths[0]", "conditions": [], "filters": [], "status": null,
+                    "backends": [{"weight": 1, "share": "100%", "affinity": null, "verifiedName": null,
+                      "backend": {"service": "default/tea", "port": 80, "portName": "http", "protocol": "HTTP", "externalName": null}}]}]}],
                  "otherIngresses": [],
                  "problems": [{"severity": "Error", "reason": "ServiceNotFound", "object": "Ingress default/shop",
                    "field": "spec.rules[0].http.paths[1].backend.service",
@@ -158,9 +162,9 @@ class PlanCommandTest {
             "ComputeForwardingRule",
             "Secret");
     assertThat(haproxy.out()).as("the same on each run").contains("created: \"9999-01-01T");
-    assertThat(gcp.err())
-        .contains("ServiceNeedsEdit", "Service default/coffee")
-        .doesNotContain("EndpointGroupsPending");
+    assertThat(gcp.err()).doesNotContain("ServiceNeedsEdit", "EndpointGroupsPending");
+    assertThat(gcp.out())
+        .contains("portico.dev/companion-of", "/networkEndpointGroups/portico-neg-coffee-");
     assertThat(haproxy.out() + gcp.out())
         .doesNotContain("PRIVATE KEY", "LS0tLS1CRUdJT", "\ndata:", "\nstatus:");
     assertThat(cafe(SECRET + exposed, "--provider gcp").out())

@@ -3,7 +3,7 @@ package dev.portico.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.portico.api.Names;
+import dev.portico.api.StoredNames;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -29,7 +29,7 @@ class FixturesTest {
   @ParameterizedTest
   @MethodSource("dev.portico.compatibility.Fixture#all")
   void theJavaTypesKeepEveryField(Fixture fixture) throws ClassNotFoundException {
-    Class<?> type = Class.forName(Names.class.getPackageName() + "." + fixture.kind());
+    Class<?> type = Class.forName(StoredNames.class.getPackageName() + "." + fixture.kind());
 
     Object typed = JSON.convertValue(fixture.object(), type);
 

@@ -2,8 +2,11 @@ package dev.portico.compatibility;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.portico.api.Cause;
-import dev.portico.apiservice.plan.ApiReason;
+import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.PlanReport;
+import dev.portico.cli.report.StatusReport;
+import dev.portico.operator.apiservice.diagnosis.ApiServiceReason;
+import dev.portico.problem.Reason;
 import java.io.IOException;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Field;
@@ -41,7 +44,7 @@ final class Product {
   /** The names whose sort can be told from the product alone. */
   final Set<String> names = new TreeSet<>();
 
-  Product() throws IOException, ClassNotFoundException {
+  Product() throws IOException, ReflectiveOperationException {
     try (Stream<Path> files = Files.walk(Path.of("target/classes/dev"))) {
       for (Path file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
         read(Files.readAllBytes(file));
@@ -53,6 +56,9 @@ final class Product {
                 .filter(shape.asMatchPredicate())
                 .forEach(text -> names.add(sort + " " + text)));
     CrdField.all().forEach(this::addValues);
+    names.addAll(ReportShape.of("plan", PlanReport.class));
+    names.addAll(ReportShape.of("explain", Explanation.class));
+    names.addAll(ReportShape.of("status", StatusReport.class));
   }
 
   private void read(byte[] bytes) throws ClassNotFoundException {
@@ -73,13 +79,13 @@ final class Product {
   }
 
   private void addReason(Object constant) {
-    if (constant instanceof Cause cause) {
+    if (constant instanceof Reason cause) {
       names.add(
           "reason "
               + (cause.conditionType().isEmpty() ? "Event" : cause.conditionType())
               + " "
               + cause.code());
-    } else if (constant instanceof ApiReason reason) {
+    } else if (constant instanceof ApiServiceReason reason) {
       names.add("reason APIService " + reason.code());
     }
   }

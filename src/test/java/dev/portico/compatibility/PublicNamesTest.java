@@ -19,7 +19,7 @@ class PublicNamesTest {
   private static List<String> listed;
 
   @BeforeAll
-  static void read() throws IOException, ClassNotFoundException {
+  static void read() throws IOException, ReflectiveOperationException {
     product = new Product();
     listed =
         Files.readAllLines(LIST).stream()

@@ -5,9 +5,11 @@ import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.portico.api.AddressPool;
 import dev.portico.testing.AddressRace;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.HttpLink;
 import dev.portico.testing.PoolManifests;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
@@ -16,9 +18,10 @@ import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** For a sandbox from {@code up --nodes 3 --no-kube-proxy}. */
-@Tag("slow")
 class AddressPoolE2E {
   private static final String POOLED = "192.0.2.180";
   private static final String NODE = "192.0.2.11";
@@ -34,7 +37,41 @@ class AddressPoolE2E {
         "", "delete", "--ignore-not-found", "--wait=false", "addresspool", "fair", "race");
   }
 
+  @ParameterizedTest
+  @MethodSource("dev.portico.e2e.SandboxFamily#all")
+  void anAddressIsAnnouncedAndLeavesACordonedNodeWithItsConnections(SandboxFamily family) {
+    String address = family.segment() + 230;
+    Sandbox.deployEcho("fair", "fair");
+    AddressPool pool =
+        PoolManifests.pool("cordon", "addresses: ['%s'], assignment: OnRequest".formatted(address));
+    Service service =
+        PoolManifests.service(
+            "fair/cordon",
+            "type: LoadBalancer, loadBalancerClass: portico.dev/pool, selector: {app: fair},"
+                + " ipFamilyPolicy: PreferDualStack, ports: [{port: 8099, targetPort: web}]",
+            "portico.dev/address-pool: cordon");
+    CLUSTER.apply(pool, service);
+    HttpCall call = HttpCall.to(address, 8099);
+    eventually(() -> assertThat(Agents.holders(address)).hasSize(1));
+    eventually(() -> assertThat(Sandbox.pod(call)).startsWith("fair-"));
+    eventually(
+        () -> assertThat(PoolManifests.reason(CLUSTER.reread(service))).isEqualTo("Assigned"));
+    String first = Agents.holders(address).get(0);
+
+    try (HttpLink link = call.connect()) {
+      String answer = link.send(call).body();
+      Sandbox.kubectl("", "cordon", first);
+      eventually(() -> assertThat(Agents.holders(address)).hasSize(1).doesNotContain(first));
+      assertThat(Sandbox.pod(call)).startsWith("fair-");
+      assertThat(link.send(call).body()).isEqualTo(answer);
+    } finally {
+      Sandbox.kubectl("", "uncordon", first);
+      CLUSTER.deleteAndWait(service, pool);
+    }
+  }
+
   @Test
+  @Tag("slow")
   void aClaimOutsideATenantsPoolsGetsNoTrafficAndThePolicyRefusesTheNext() {
     Sandbox.deployEcho("rogue", "rogue");
     Sandbox.deployEcho("fair", "fair");
@@ -67,6 +104,7 @@ class AddressPoolE2E {
   }
 
   @Test
+  @Tag("slow")
   void twoHundredServicesShareOutAHundredAddressesThoughTheOperatorIsKilled() {
     AddressRace.run(CLUSTER, "race", () -> Sandbox.run("kill", Cluster.SYSTEM + "/" + leader()));
   }

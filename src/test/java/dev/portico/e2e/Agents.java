@@ -3,7 +3,7 @@ package dev.portico.e2e;
 import static dev.portico.e2e.Sandbox.CLUSTER;
 
 import dev.portico.api.NodeAgentNames;
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.NodeAgents;
@@ -14,7 +14,9 @@ import java.util.List;
 /** The node agents of a sandbox that was started with --no-kube-proxy. */
 final class Agents {
   static final NodeAgents AGENT = new NodeAgents(CLUSTER);
-  static final String ALONGSIDE = "podCIDRs: [198.19.0.0/16]";
+  static final String ALONGSIDE =
+      "podCIDRs: "
+          + SandboxFamily.yaml(SandboxFamily.all().stream().map(SandboxFamily::podRange).toList());
   static final String REPLACE = ALONGSIDE + ", mode: Replace, apiServer: 'https://192.0.2.1:6443'";
 
   private Agents() {}
@@ -31,6 +33,13 @@ final class Agents {
   /** Of both families. */
   static String rules(String node) {
     return Sandbox.run("node", node, "sh", "-c", "iptables-save && ip6tables-save");
+  }
+
+  /** The nodes that answer for a pool's address. */
+  static List<String> holders(String address) {
+    return Sandbox.nodes().stream()
+        .filter(node -> Sandbox.run("node", node, "ip", "address").contains(address + "/"))
+        .toList();
   }
 
   /** The client's connections to a cluster IP are spread over all nodes. */

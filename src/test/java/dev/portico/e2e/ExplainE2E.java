@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.cli.InProcessCli;
-import dev.portico.report.Explanation;
+import dev.portico.cli.report.Explanation;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestIngress;

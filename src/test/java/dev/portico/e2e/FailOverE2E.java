@@ -5,8 +5,8 @@ import static dev.portico.testing.Cluster.eventually;
 import static dev.portico.testing.Cluster.steadily;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.kube.client.Threads;
+import dev.portico.kube.client.DaemonThreads;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
@@ -184,7 +184,7 @@ class FailOverE2E {
     eventually(
         () -> {
           String node = reached();
-          assertThat(renewals().entrySet()).noneMatch(before.entrySet()::contains);
+          assertThat(renewals().entrySet()).isNotEmpty().noneMatch(before.entrySet()::contains);
           assertThat(nodesThatSay("standby")).hasSize(2).doesNotContain(node);
           assertThat(holders()).containsExactly(node);
           assertThat(
@@ -283,7 +283,7 @@ class FailOverE2E {
     while (!backend.isClosed()) {
       try {
         Socket socket = backend.accept();
-        Threads.named("backend").newThread(() -> answer(socket)).start();
+        DaemonThreads.named("backend").newThread(() -> answer(socket)).start();
       } catch (IOException closed) {
         return;
       }

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.portico.api.HaproxyPod;
 import dev.portico.api.LoadBalancerClass;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Manifests;
@@ -29,6 +29,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
@@ -79,12 +80,17 @@ class IngressE2E {
     String host = "churn.example.com";
     TestIngress base = echo("churn").tls("tls", host);
     CLUSTER.apply(TestCertificates.rsa(host).secret("churn", "tls"));
-    String address = Sandbox.address(CLUSTER.apply(base));
+    Ingress ingress = CLUSTER.apply(base);
+    String address = Sandbox.address(ingress);
+    List<String> addresses = CLUSTER.addresses(ingress);
+    assertThat(addresses)
+        .zipSatisfy(
+            SandboxFamily.all(),
+            (each, family) ->
+                assertThat(HttpCall.to(each, 443).tls(host).host(host).send().body())
+                    .contains("x-forwarded-proto=https", "x-forwarded-for=" + family.client()));
     HttpCall http = HttpCall.to(address, 80).host(host);
-    HttpCall https = HttpCall.to(address, 443).tls(host).host(host);
-    assertThat(https.send().body())
-        .contains(
-            "x-forwarded-proto=https", "x-forwarded-for=" + System.getenv("SANDBOX_CLIENT_IP"));
+    HttpCall https = HttpCall.to(addresses.get(addresses.size() - 1), 443).tls(host).host(host);
 
     try (SteadyRequests requests = new SteadyRequests(http, https)) {
       Sandbox.restart("churn", "echo", "app=echo");
@@ -173,6 +179,7 @@ class IngressE2E {
                     .build())
             .build()) {
       assertThat(proxy.secrets().inNamespace(Cluster.SYSTEM).list().getItems())
+          .isNotEmpty()
           .allMatch(secret -> secret.getType().equals("kubernetes.io/tls"));
       assertThatThrownBy(() -> proxy.secrets().inNamespace("private").withName("tls").get())
           .hasFieldOrPropertyWithValue("code", 403);
@@ -239,8 +246,11 @@ class IngressE2E {
     }
 
     Ingress ingress = CLUSTER.apply(echo("ports").ofClass("ports"));
-    assertThat(Sandbox.pod(HttpCall.to(Sandbox.address(ingress), 8000).host("ports.example.com")))
-        .startsWith("echo-");
+    CLUSTER.awaitReady(ingress);
+    assertThat(CLUSTER.addresses(ingress))
+        .hasSameSizeAs(SandboxFamily.all())
+        .map(address -> Sandbox.pod(HttpCall.to(address, 8000).host("ports.example.com")))
+        .allMatch(pod -> pod.startsWith("echo-"));
 
     CLUSTER.deleteAndWait(ingress, hostPorts);
     eventually(

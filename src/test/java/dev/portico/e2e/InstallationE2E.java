@@ -5,56 +5,17 @@ import static dev.portico.e2e.Sandbox.CLUSTER;
 import static dev.portico.e2e.Sandbox.kubectl;
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.portico.testing.Cluster;
-import dev.portico.testing.HttpCall;
-import dev.portico.testing.Manifests;
+import dev.portico.testing.PorticoBuild;
 import dev.portico.testing.Processes;
-import dev.portico.testing.SteadyRequests;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import java.time.Duration;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The steps of docs/installing.md. */
+/** The steps of docs/installing.md. {@link SandboxUpgrade} has those of an upgrade. */
 @Tag("slow")
 class InstallationE2E {
-  private static final String IMAGE = "localhost/portico:dev";
-  private static final String PODS = "app.kubernetes.io/name=portico";
-
-  @Test
-  void anUpgradeRollsEveryPodAndLosesNoRequest() throws Exception {
-    // The sandbox's cloud has no health checks, so every node must accept traffic.
-    HasMetadata[] upgradeClass = {
-      Manifests.loadBalancerClass(
-          "upgrade", "haproxy: {exposure: {externalTrafficPolicy: Cluster}}"),
-      Manifests.ingressClass("upgrade", "upgrade")
-    };
-    CLUSTER.apply(upgradeClass);
-    Ingress ingress = CLUSTER.apply(IngressE2E.echo("upgrade").ofClass("upgrade"));
-    HttpCall call = HttpCall.to(Sandbox.address(ingress), 80).host("upgrade.example.com");
-    Sandbox.awaitRollout(Cluster.SYSTEM, "haproxy-upgrade");
-    eventually(() -> assertThat(Sandbox.pod(call)).startsWith("echo-"));
-    // Another name for the same image.
-    String upgraded = Agents.pods().get(0).getStatus().getContainerStatuses().get(0).getImageID();
-
-    try (SteadyRequests requests = new SteadyRequests(call)) {
-      deploy(upgraded);
-      awaitImage(upgraded);
-      requests.assertNoneLost();
-      System.out.println("Requests during the upgrade: " + requests.answered());
-    } finally {
-      CLUSTER.deleteAndWait(ingress);
-      CLUSTER.delete(upgradeClass);
-      deploy(IMAGE);
-      awaitImage(IMAGE);
-    }
-  }
-
   @Test
   void uninstallingLeavesNoFinalizerRuleOrCondition() {
     String classSpec = kubectl("", "get", "loadbalancerclass/default", "-ojsonpath={.spec}");
@@ -65,7 +26,7 @@ class InstallationE2E {
     setType("{\"type\": \"LoadBalancer\", \"loadBalancerClass\": \"portico.dev/pool\"}");
     eventually(
         () ->
-            assertThat(traces())
+            assertThat(Sandbox.traces())
                 .contains(
                     "portico.dev/cleanup",
                     "portico.dev/Announced",
@@ -85,7 +46,7 @@ class InstallationE2E {
       AGENT.awaitGone();
       kubectl(manifests(), "delete", "--wait=false", "-f", "-");
 
-      assertThat(traces()).doesNotContain("portico.dev/", "PORTICO", "192.0.2.250");
+      assertThat(Sandbox.traces()).doesNotContain("portico.dev/", "PORTICO", "192.0.2.250");
       // An API that is down would keep the namespace from going.
       kubectl("", "delete", "apiservice", "v1.monitored.example.com");
       eventually(
@@ -96,7 +57,7 @@ class InstallationE2E {
                   .doesNotContain("portico"));
     } finally {
       kubectl("", "delete", "--ignore-not-found", "apiservice", "v1.monitored.example.com");
-      deploy(IMAGE);
+      Sandbox.deploy(PorticoBuild.WORKING_TREE, Sandbox.PORTICO_IMAGE);
       Agents.rollOut(Agents.REPLACE);
       kubectl("", "apply", "-f", "examples/class.yaml");
       kubectl(
@@ -122,47 +83,8 @@ class InstallationE2E {
         "{\"spec\": " + spec + "}");
   }
 
-  /**
-   * The finalizers and conditions of other people's objects, and the nodes' rules and addresses.
-   */
-  private static String traces() {
-    return kubectl(
-            "",
-            "get",
-            "ingresses,services,apiservices",
-            "--all-namespaces",
-            "-ojsonpath={.items[*].metadata.finalizers} {.items[*].status.conditions[*].type}")
-        + Sandbox.nodes().stream()
-            .map(node -> Agents.rules(node) + Sandbox.run("node", node, "ip", "address"))
-            .collect(Collectors.joining());
-  }
-
-  private static void awaitImage(String image) {
-    await()
-        .atMost(Duration.ofMinutes(8))
-        .pollInterval(Duration.ofSeconds(1))
-        .untilAsserted(
-            () ->
-                assertThat(Sandbox.pods(Cluster.SYSTEM, PODS))
-                    .extracting(pod -> pod.getSpec().getContainers().get(0).getImage())
-                    .containsOnly(image));
-    AGENT.await("Ready", "Ready");
-  }
-
   private static String manifests() {
-    return Processes.run("", List.of("hack/manifests", IMAGE, Cluster.SYSTEM)).orThrow();
-  }
-
-  private static void deploy(String image) {
-    Processes.run(
-            "",
-            List.of(
-                "env",
-                "PORTICO_API_SERVER=https://192.0.2.1:6443",
-                "make",
-                "deploy",
-                "IMG=" + image,
-                "NAMESPACE=" + Cluster.SYSTEM))
+    return Processes.run("", List.of("hack/manifests", Sandbox.PORTICO_IMAGE, Cluster.SYSTEM))
         .orThrow();
   }
 }

@@ -1,15 +1,19 @@
 package dev.portico.e2e;
 
 import static dev.portico.testing.Cluster.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.portico.compatibility.MetricLabels;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.TestCertificates;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,10 +48,14 @@ class MonitoringE2E {
         version: v1
         groupPriorityMinimum: 100
         versionPriority: 100
-        insecureSkipTLSVerify: true
+        caBundle: %s
         service: {namespace: %s, name: haproxy-default}
       """
-          .formatted(Cluster.SYSTEM);
+          .formatted(
+              Base64.getEncoder()
+                  .encodeToString(
+                      TestCertificates.ec("another-ca").certificatePem().getBytes(UTF_8)),
+              Cluster.SYSTEM);
 
   private final String selector;
   private final String port;
@@ -64,7 +72,7 @@ class MonitoringE2E {
   }
 
   @Test
-  void everyMetricOfTheAlertsAndTheDashboardIsExported() throws IOException {
+  void everyMetricOfTheAlertsTheDashboardAndEarlierReleasesIsExported() throws IOException {
     Set<String> named =
         metrics(
                 Files.readString(MONITORING.resolve("alerts.yaml"))
@@ -77,6 +85,7 @@ class MonitoringE2E {
     Sandbox.kubectl(SUBJECTS, "apply", "-f", "-");
     try {
       eventually(() -> assertThat(metrics(scrape())).containsAll(named));
+      awaitListedMetrics();
     } finally {
       Sandbox.kubectl(SUBJECTS, "delete", "-f", "-");
     }
@@ -91,6 +100,22 @@ class MonitoringE2E {
     Sandbox.pod(HttpCall.to(address, 80).host("unbounded.example.com").path("/unbounded"));
 
     assertThat(scrape()).contains("portico_resources{").doesNotContain("unbounded", "echo");
+  }
+
+  void awaitListedMetrics() {
+    eventually(
+        () -> {
+          Set<String> exported = MetricLabels.in(scrapeAfterHealthCheck());
+          assertThat(MetricLabels.listed().stream().filter(line -> !exported.contains(line)))
+              .as("users rely on these, and no pod exports them")
+              .isEmpty();
+        });
+  }
+
+  /** An agent counts health checks from the first one on. */
+  String scrapeAfterHealthCheck() {
+    HttpCall.to("192.0.2.11", 10256).path("/healthz").send();
+    return scrape();
   }
 
   private String scrape() {

@@ -3,12 +3,15 @@ package dev.portico.e2e;
 import static dev.portico.e2e.Agents.AGENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.Names;
+import dev.portico.api.StoredNames;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.HttpLink;
+import dev.portico.testing.PoolManifests;
 import dev.portico.testing.SteadyRequests;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.ServiceSpec;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -20,6 +23,30 @@ class NodeAgentE2E {
   static void requireReplace() {
     assertThat(AGENT.get()).as("start the sandbox with --no-kube-proxy").isNotNull();
     AGENT.await("Ready", "Ready");
+  }
+
+  @Test
+  void eachFamilyHasItsClusterIpAndItsNodePorts() {
+    Sandbox.deployEcho("agents", "echo");
+    Service service =
+        PoolManifests.service(
+            "agents/families",
+            "type: NodePort, ipFamilyPolicy: PreferDualStack, selector: {app: echo},"
+                + " ports: [{port: 80, targetPort: web}]");
+    Sandbox.CLUSTER.apply(service);
+    ServiceSpec spec = Sandbox.CLUSTER.reread(service).getSpec();
+    assertThat(spec.getClusterIPs()).hasSameSizeAs(SandboxFamily.all());
+
+    for (String node : Sandbox.nodes()) {
+      for (String address : SandboxFamily.ofNode(node)) {
+        HttpCall call = HttpCall.to(address, spec.getPorts().get(0).getNodePort());
+        Cluster.eventually(() -> assertThat(Sandbox.pod(call)).startsWith("echo-"));
+      }
+    }
+    for (String address : spec.getClusterIPs()) {
+      assertThat(Sandbox.pod(HttpCall.to(address, 80))).startsWith("echo-");
+    }
+    Sandbox.CLUSTER.delete(service);
   }
 
   @Test
@@ -50,7 +77,7 @@ class NodeAgentE2E {
     HttpCall call = Agents.echo("agents");
     Sandbox.kubectl("", "delete", "nodeagent", "cluster", "--cascade=foreground", "--wait=false");
     Cluster.eventually(
-        () -> assertThat(AGENT.get().getFinalizers()).containsExactly(Names.FINALIZER));
+        () -> assertThat(AGENT.get().getFinalizers()).containsExactly(StoredNames.FINALIZER));
     AGENT.await("Ready", "ConfirmationRequired");
     assertThat(Agents.pods()).hasSameSizeAs(Sandbox.nodes()).noneMatch(Pod::isMarkedForDeletion);
     assertThat(Sandbox.pod(call)).startsWith("echo-");

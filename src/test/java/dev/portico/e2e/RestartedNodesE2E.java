@@ -31,6 +31,7 @@ class RestartedNodesE2E extends IngressE2E {
     Cluster.eventually(
         () ->
             assertThat(Sandbox.restarts("app.kubernetes.io/name=portico"))
+                .isNotEmpty()
                 .allSatisfy(
                     (pod, count) -> assertThat(count).isGreaterThan(before.getOrDefault(pod, -1))));
     Sandbox.kubectl(

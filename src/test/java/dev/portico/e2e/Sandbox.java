@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.PorticoBuild;
 import dev.portico.testing.Processes;
 import io.fabric8.kubernetes.api.model.ContainerPort;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
 /** The cluster of hack/sandbox, with Portico installed, as the end-to-end tests use it. */
 final class Sandbox {
   static final Cluster CLUSTER = Cluster.sandbox();
+  static final String PORTICO_IMAGE = "localhost/portico:dev";
   static final String ECHO_IMAGE = "localhost/echo:1";
 
   private Sandbox() {}
@@ -147,6 +149,36 @@ final class Sandbox {
             Collectors.toMap(
                 pod -> pod.getMetadata().getName(),
                 pod -> pod.getStatus().getContainerStatuses().get(0).getRestartCount()));
+  }
+
+  /**
+   * The finalizers and conditions of other people's objects, and the nodes' rules and addresses.
+   */
+  static String traces() {
+    return kubectl(
+            "",
+            "get",
+            "ingresses,services,apiservices",
+            "--all-namespaces",
+            "-ojsonpath={.items[*].metadata.finalizers} {.items[*].status.conditions[*].type}")
+        + nodes().stream()
+            .map(node -> Agents.rules(node) + run("node", node, "ip", "address"))
+            .collect(Collectors.joining());
+  }
+
+  /** Installs that build's manifests, for a cluster without kube-proxy. */
+  static void deploy(PorticoBuild build, String image) {
+    Processes.run(
+            "",
+            List.of(
+                "env",
+                "PORTICO_API_SERVER=https://192.0.2.1:6443",
+                "make",
+                "--directory=" + build.folder(),
+                "deploy",
+                "IMG=" + image,
+                "NAMESPACE=" + Cluster.SYSTEM))
+        .orThrow();
   }
 
   static String run(String... arguments) {

@@ -27,7 +27,7 @@ class ElectionIT {
               lease ->
                   lease.getLeaseDurationSeconds() == 1
                       || lease.getHolderIdentity().equals("operator-1"));
-      assertThat(leader.log()).allMatch(line -> line.contains(" INFO "));
+      assertThat(leader.log()).isNotEmpty().allMatch(line -> line.contains(" INFO "));
       rig.addClass("second", "haproxy: {}");
       rig.cluster.awaitCondition("second", "Accepted", "Accepted");
 

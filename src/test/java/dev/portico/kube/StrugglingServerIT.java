@@ -4,7 +4,7 @@ import static dev.portico.testing.Cluster.eventually;
 import static dev.portico.testing.Cluster.steadily;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.FaultProxy.Fault;
 import dev.portico.testing.FaultProxy.Request;

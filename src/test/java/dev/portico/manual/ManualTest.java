@@ -22,12 +22,15 @@ class ManualTest {
   private static final Map<String, Pattern> SITES =
       Map.of(
           "HostTaken", Pattern.compile("(?m)^ +[A-Z_]+\\(" + CODE),
-          "NoReadyPod", Pattern.compile("new Waiting\\(" + CODE),
+          "NoReadyPod", Pattern.compile("new PendingReason\\(" + CODE),
           "Assigned", Pattern.compile("withReason\\(" + CODE),
           "FollowingClass", Pattern.compile("::reason\\)\\s*\\.orElse\\(" + CODE),
           "APIsFailing", Pattern.compile("conditions\\.add\\([^,;]+,\\s*\\w+," + CODE),
           "ScaledToZero",
-              Pattern.compile("(?:broken|inform|Finding\\.of|new Verdict)\\([^,;]+," + CODE));
+              Pattern.compile(
+                  "(?:broken|inform|Finding\\.of|new"
+                      + " (?:ConditionValue|AnnouncementStatus))\\([^,;]+,"
+                      + CODE));
 
   @Test
   void everyReasonCanBeLookedUpFromTroubleshooting() throws IOException {
@@ -69,7 +72,7 @@ class ManualTest {
     StringBuilder source = new StringBuilder();
     for (Path file : files("src/main/java", ".java")) {
       String text = Files.readString(file);
-      if (text.matches("(?s).*([Rr]eason|Link|Waiting|Problem).*")) {
+      if (text.matches("(?s).*([Rr]eason|Link|Problem).*")) {
         source.append(text);
       }
     }

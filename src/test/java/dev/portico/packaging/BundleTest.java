@@ -79,6 +79,7 @@ class BundleTest {
     List<String> related = texts(CSV.at("/spec/relatedImages"), "image");
 
     assertThat(related)
+        .isNotEmpty()
         .allMatch(image -> image.matches("[a-z0-9.:/-]+(:[\\w.-]+|@sha256:\\p{XDigit}{64})"));
     assertThat(STRATEGY.at("/deployments/0/spec/template/spec/containers"))
         .isNotEmpty()

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,54 @@ class InstallIT {
     assertThat(tryOut(manifests, "-"))
         .contains("deployment.apps/portico-operator")
         .doesNotContain("Warning");
+  }
+
+  @Test
+  void leasesLeaveTheWorkloadsPriorityLevelInAnyNamespace() {
+    String manifests = Processes.run("", List.of("hack/manifests", "portico:1", "other")).orThrow();
+    String schema =
+        Stream.of(manifests.split("---\n", -1))
+            .filter(each -> each.contains("kind: FlowSchema"))
+            .findAny()
+            .orElseThrow();
+    assertThat(priorityLevelOf("portico-system:portico-agent", "leases"))
+        .isEqualTo("leader-election");
+
+    cluster.kubectl(schema, "apply", "--server-side", "-f", "-").orThrow();
+
+    for (String account : List.of("other:portico-agent", "other:portico-operator")) {
+      Cluster.eventually(
+          () -> assertThat(priorityLevelOf(account, "leases")).isEqualTo("leader-election"));
+    }
+    assertThat(priorityLevelOf("other:portico-agent", "configmaps")).isEqualTo("workload-low");
+    assertThat(Bundle.manifests())
+        .isNotEmpty()
+        .noneMatch(each -> each.path("kind").asText().equals("FlowSchema"));
+    assertThat(Bundle.DIRECTORY.resolve("flow-schema.yaml")).content().contains("kind: FlowSchema");
+  }
+
+  /** The server names it in a header, also for a request that it then forbids. */
+  private static String priorityLevelOf(String account, String resource) {
+    String trace =
+        cluster
+            .kubectl(
+                "",
+                "get",
+                resource,
+                "any",
+                "-n",
+                "other",
+                "-v=8",
+                "--as=system:serviceaccount:" + account)
+            .output();
+    String uid = trace.replaceFirst("(?is).*X-Kubernetes-Pf-Prioritylevel-Uid: (\\S+).*", "$1");
+    return cluster
+        .kubectl(
+            "",
+            "get",
+            "prioritylevelconfigurations",
+            "-o=jsonpath={.items[?(@.metadata.uid=='" + uid + "')].metadata.name}")
+        .orThrow();
   }
 
   @Test

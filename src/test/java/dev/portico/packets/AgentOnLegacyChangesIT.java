@@ -5,6 +5,6 @@ import org.junit.jupiter.api.Tag;
 @Tag("slow")
 class AgentOnLegacyChangesIT extends ChangingCases {
   AgentOnLegacyChangesIT() {
-    super(Proxy.AGENT_ON_LEGACY);
+    super(ProxyUnderTest.AGENT_ON_LEGACY);
   }
 }

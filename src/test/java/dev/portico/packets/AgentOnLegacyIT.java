@@ -2,6 +2,6 @@ package dev.portico.packets;
 
 class AgentOnLegacyIT extends SteadyCases {
   AgentOnLegacyIT() {
-    super(Proxy.AGENT_ON_LEGACY);
+    super(ProxyUnderTest.AGENT_ON_LEGACY);
   }
 }

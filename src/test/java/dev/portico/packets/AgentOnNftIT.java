@@ -2,6 +2,6 @@ package dev.portico.packets;
 
 class AgentOnNftIT extends ChangingCases {
   AgentOnNftIT() {
-    super(Proxy.AGENT_ON_NFT);
+    super(ProxyUnderTest.AGENT_ON_NFT);
   }
 }

@@ -1,10 +1,10 @@
 package dev.portico.packets;
 
-import static dev.portico.packets.Place.CLIENT;
-import static dev.portico.packets.Place.LOCAL1;
-import static dev.portico.packets.Place.LOCAL2;
-import static dev.portico.packets.Place.REMOTE1;
-import static dev.portico.packets.Place.REMOTE2;
+import static dev.portico.packets.ClientLocation.CLIENT;
+import static dev.portico.packets.ClientLocation.LOCAL1;
+import static dev.portico.packets.ClientLocation.LOCAL2;
+import static dev.portico.packets.ClientLocation.REMOTE1;
+import static dev.portico.packets.ClientLocation.REMOTE2;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.net.Peer;
@@ -24,7 +24,7 @@ class AlongsideIT {
 
   @BeforeEach
   void playKubelet() {
-    Proxy.KUBE_PROXY.playKubelet(bed);
+    ProxyUnderTest.KUBE_PROXY.playKubelet(bed);
   }
 
   @AfterEach
@@ -38,22 +38,22 @@ class AlongsideIT {
     TestService ours =
         new TestService(lab.cluster, "ours", TestService.Shape.loadBalancer("").forProxy("portico"))
             .create(REMOTE2);
-    Proxy.Running agent = Proxy.startAgent(bed, Settings.USUAL).awaitReady();
-    bed.assertNow(ours, Check.everywhere(CLIENT, "remote2 masqueraded"));
-    bed.assertNow(theirs, Check.everywhere(Place.STRANGER, "untouched"));
+    ProxyUnderTest.Running agent = ProxyUnderTest.startAgent(bed, LabSettings.USUAL).awaitReady();
+    bed.assertNow(ours, PacketCheck.everywhere(CLIENT, "remote2 masqueraded"));
+    bed.assertNow(theirs, PacketCheck.everywhere(ClientLocation.STRANGER, "untouched"));
     Flows ourFlows = new Flows(bed, ours, Protocol.UDP);
     Map<Peer.Path, Reply> ourReplies = ourFlows.replies();
     List<String> ourRules = rulesThatName("PORTICO-");
 
-    Proxy.KUBE_PROXY.start(bed, Settings.USUAL).awaitReady();
+    ProxyUnderTest.KUBE_PROXY.start(bed, LabSettings.USUAL).awaitReady();
     theirs.setEndpoints(LOCAL1);
-    bed.await(theirs, Check.everywhere(CLIENT, "local1 masqueraded"));
+    bed.await(theirs, PacketCheck.everywhere(CLIENT, "local1 masqueraded"));
     assertThat(rulesThatName("PORTICO-")).isEqualTo(ourRules);
     assertThat(ourFlows.replies()).isEqualTo(ourReplies);
     for (int healthPort : List.of(10_256, 10_266)) {
       assertThat(
               bed.peer(CLIENT)
-                  .get(Place.HOST.address(Family.IPv4), healthPort, "/healthz")
+                  .get(ClientLocation.HOST.address(TestFamily.IPv4), healthPort, "/healthz")
                   .status())
           .isEqualTo(200);
     }
@@ -64,9 +64,9 @@ class AlongsideIT {
     ours.setEndpoints(LOCAL2);
     ourFlows.await("local2");
     agent.process().stop();
-    Proxy.removeAgentRules(bed);
+    ProxyUnderTest.removeAgentRules(bed);
 
-    assertThat(bed.rules("iptables")).noneMatch(line -> line.contains("PORTICO"));
+    assertThat(bed.rules("iptables")).isNotEmpty().noneMatch(line -> line.contains("PORTICO"));
     ourFlows.assertGet("untouched");
     assertThat(rulesThatName("KUBE-")).isEqualTo(theirRules);
     assertThat(theirFlows.replies()).isEqualTo(theirReplies);
@@ -82,16 +82,17 @@ class AlongsideIT {
             lab.cluster,
             "services",
             shape -> shape.labels().isEmpty() ? shape.forProxy("portico") : shape);
-    Proxy.Running kubeProxy = Proxy.KUBE_PROXY.start(bed, Settings.USUAL).awaitReady();
-    Proxy.startAgent(bed, Settings.USUAL).awaitReady();
-    theirs.assertAll(bed, Proxy.KUBE_PROXY);
-    ours.assertAll(bed, Proxy.AGENT_ON_NFT);
+    ProxyUnderTest.Running kubeProxy =
+        ProxyUnderTest.KUBE_PROXY.start(bed, LabSettings.USUAL).awaitReady();
+    ProxyUnderTest.startAgent(bed, LabSettings.USUAL).awaitReady();
+    theirs.assertAll(bed, ProxyUnderTest.KUBE_PROXY);
+    ours.assertAll(bed, ProxyUnderTest.AGENT_ON_NFT);
 
     kubeProxy.process().stop();
     bed.node.run("kube-proxy", "--cleanup");
-    Proxy.KUBE_PROXY.start(bed, Settings.USUAL).awaitReady();
-    theirs.assertAll(bed, Proxy.KUBE_PROXY);
-    ours.assertAll(bed, Proxy.AGENT_ON_NFT);
+    ProxyUnderTest.KUBE_PROXY.start(bed, LabSettings.USUAL).awaitReady();
+    theirs.assertAll(bed, ProxyUnderTest.KUBE_PROXY);
+    ours.assertAll(bed, ProxyUnderTest.AGENT_ON_NFT);
   }
 
   private List<String> rulesThatName(String prefix) {

@@ -27,7 +27,10 @@ final class CaseTable {
   private final Map<String, Case> cases;
   private final Map<String, TestService> services = new HashMap<>();
 
-  record Case(TestService.Shape service, Map<Place, Endpoint> endpoints, List<Check> checks) {}
+  record Case(
+      TestService.Shape service,
+      Map<ClientLocation, Endpoint> endpoints,
+      List<PacketCheck> checks) {}
 
   CaseTable(Cluster cluster, String file, UnaryOperator<TestService.Shape> change) {
     try (InputStream yaml = CaseTable.class.getResourceAsStream("/packets/" + file + ".yaml")) {
@@ -38,27 +41,28 @@ final class CaseTable {
     cases.forEach(
         (name, each) ->
             services.put(name, new TestService(cluster, name, change.apply(each.service()))));
-    Parallel.run(
+    ParallelChecks.run(
         cases.keySet().stream()
             .<Runnable>map(name -> () -> services.get(name).create(cases.get(name).endpoints()))
             .toList());
   }
 
   /** Sends the packets of all cases at once. */
-  List<DynamicTest> tests(Testbed bed, Proxy proxy) {
+  List<DynamicTest> tests(Testbed bed, ProxyUnderTest proxy) {
     return cases.keySet().stream()
         .map(
             name ->
-                DynamicTest.dynamicTest(name, Parallel.start(assertions(name, bed, proxy))::run))
+                DynamicTest.dynamicTest(
+                    name, ParallelChecks.start(assertions(name, bed, proxy))::run))
         .toList();
   }
 
-  void assertAll(Testbed bed, Proxy proxy) {
-    Parallel.run(
+  void assertAll(Testbed bed, ProxyUnderTest proxy) {
+    ParallelChecks.run(
         cases.keySet().stream().flatMap(name -> assertions(name, bed, proxy).stream()).toList());
   }
 
-  private List<Runnable> assertions(String name, Testbed bed, Proxy proxy) {
+  private List<Runnable> assertions(String name, Testbed bed, ProxyUnderTest proxy) {
     return cases.get(name).checks().stream()
         .flatMap(
             check ->

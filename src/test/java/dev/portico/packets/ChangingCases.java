@@ -1,15 +1,15 @@
 package dev.portico.packets;
 
-import static dev.portico.packets.Place.CLIENT;
-import static dev.portico.packets.Place.LOCAL1;
-import static dev.portico.packets.Place.LOCAL2;
-import static dev.portico.packets.Place.POD;
-import static dev.portico.packets.Place.REMOTE1;
-import static dev.portico.packets.Place.REMOTE2;
-import static dev.portico.packets.Target.CLUSTER_IP;
-import static dev.portico.packets.Target.EXTERNAL_IP;
-import static dev.portico.packets.Target.HEALTH_CHECK;
-import static dev.portico.packets.Target.LOAD_BALANCER;
+import static dev.portico.packets.ClientLocation.CLIENT;
+import static dev.portico.packets.ClientLocation.LOCAL1;
+import static dev.portico.packets.ClientLocation.LOCAL2;
+import static dev.portico.packets.ClientLocation.POD;
+import static dev.portico.packets.ClientLocation.REMOTE1;
+import static dev.portico.packets.ClientLocation.REMOTE2;
+import static dev.portico.packets.PacketTarget.CLUSTER_IP;
+import static dev.portico.packets.PacketTarget.EXTERNAL_IP;
+import static dev.portico.packets.PacketTarget.HEALTH_CHECK;
+import static dev.portico.packets.PacketTarget.LOAD_BALANCER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -34,7 +34,7 @@ abstract class ChangingCases extends SteadyCases {
   private static final Duration A_WHILE = Duration.ofSeconds(1);
   private static final String AFFINITY = "sessionAffinity: ClientIP";
 
-  ChangingCases(Proxy proxy) {
+  ChangingCases(ProxyUnderTest proxy) {
     super(proxy);
   }
 
@@ -68,7 +68,7 @@ abstract class ChangingCases extends SteadyCases {
     Flows udp = flowing(service, Protocol.UDP, LOCAL1);
 
     service.setEndpoints();
-    bed.await(service, Check.everywhere(CLIENT, "refused"));
+    bed.await(service, PacketCheck.everywhere(CLIENT, "refused"));
     udp.await(proxy.choose("refused", "local1"));
 
     service.setEndpoints(LOCAL2);
@@ -82,7 +82,7 @@ abstract class ChangingCases extends SteadyCases {
 
     service.delete();
 
-    bed.await(service, Check.everywhere(CLIENT, "untouched"));
+    bed.await(service, PacketCheck.everywhere(CLIENT, "untouched"));
     udp.await(proxy.choose("untouched", "local1"));
   }
 
@@ -107,7 +107,7 @@ abstract class ChangingCases extends SteadyCases {
     Collection<Reply> answers = udp.replies().values();
 
     createLate(service);
-    Parallel.run(
+    ParallelChecks.run(
         answers.stream()
             .<Runnable>map(answer -> () -> bed.answerLate((Reply.Arrived) answer))
             .toList());
@@ -121,12 +121,12 @@ abstract class ChangingCases extends SteadyCases {
     TestService service = serving("handed-over", "", LOCAL1);
 
     service.patch("metadata: {labels: {" + TestService.PROXY_NAME + ": other}}");
-    bed.await(service, Check.everywhere(CLIENT, "untouched"));
+    bed.await(service, PacketCheck.everywhere(CLIENT, "untouched"));
 
     service.patch("metadata: {labels: {" + TestService.PROXY_NAME + ": portico}}");
     awaitEarlierChanges();
     bed.assertNow(
-        service, Check.everywhere(CLIENT, proxy.choose("local1 masqueraded", "untouched")));
+        service, PacketCheck.everywhere(CLIENT, proxy.choose("local1 masqueraded", "untouched")));
 
     service.patch("metadata: {labels: {" + TestService.PROXY_NAME + ": null}}");
     awaitServing(service, LOCAL1);
@@ -138,7 +138,7 @@ abstract class ChangingCases extends SteadyCases {
 
     service.setEndpoints(LOCAL1, LOCAL2, REMOTE1);
     awaitEarlierChanges();
-    bed.assertNow(service, Check.everywhere(CLIENT, "local1 masqueraded"));
+    bed.assertNow(service, PacketCheck.everywhere(CLIENT, "local1 masqueraded"));
 
     service.setEndpoints(REMOTE1);
     awaitServing(service, REMOTE1);
@@ -154,7 +154,7 @@ abstract class ChangingCases extends SteadyCases {
     service.setEndpoints(LOCAL1, LOCAL2, REMOTE1, REMOTE2);
 
     List<Runnable> clients = new ArrayList<>();
-    for (Family family : Family.values()) {
+    for (TestFamily family : TestFamily.values()) {
       Peer.Path path =
           bed.path(CLIENT, service, CLUSTER_IP, TestService.PORT, Protocol.TCP, family);
       clients.add(
@@ -163,29 +163,29 @@ abstract class ChangingCases extends SteadyCases {
                   .pollInterval(Duration.ofMillis(1300))
                   .atMost(Duration.ofMinutes(1))
                   .until(
-                      () -> bed.peer(CLIENT).sample(path, Testbed.PATIENCE, 1).get(0),
+                      () -> bed.peer(CLIENT).sample(path, Testbed.TIMEOUT, 1).get(0),
                       reply ->
                           reply instanceof Reply.Arrived arrived
                               && !LOCAL1.has(arrived.at().getAddress())));
     }
-    Parallel.run(clients);
+    ParallelChecks.run(clients);
   }
 
   @Test
   void theHealthCheckFollowsReadyLocalEndpointsAndClosesQuietly() {
     TestService service =
         lab.service("health", "externalTrafficPolicy: Local").create(LOCAL1, REMOTE1);
-    bed.await(service, Check.of(CLIENT, "200 1", HEALTH_CHECK));
+    bed.await(service, PacketCheck.of(CLIENT, "200 1", HEALTH_CHECK));
 
     service.setEndpoints(Map.of(LOCAL1, terminating(), REMOTE1, new Endpoint()));
     bed.await(
         service,
-        Check.of(CLIENT, "503 0", HEALTH_CHECK),
-        Check.of(CLIENT, "local1 kept", LOAD_BALANCER));
+        PacketCheck.of(CLIENT, "503 0", HEALTH_CHECK),
+        PacketCheck.of(CLIENT, "local1 kept", LOAD_BALANCER));
 
     int logged = running.process().log().size();
     service.delete();
-    for (Family family : Family.values()) {
+    for (TestFamily family : TestFamily.values()) {
       Peer.Path path =
           new Peer.Path(
               Protocol.TCP,
@@ -244,14 +244,14 @@ abstract class ChangingCases extends SteadyCases {
   void externalTrafficAndHealthChecksPassAFirewallThatDropsByDefault() {
     TestService forwarded = serving("forwarded", "", REMOTE1);
     TestService checked = lab.service("checked", "externalTrafficPolicy: Local").create(LOCAL1);
-    bed.await(checked, Check.of(CLIENT, "200 1", HEALTH_CHECK));
+    bed.await(checked, PacketCheck.of(CLIENT, "200 1", HEALTH_CHECK));
     String input =
         " INPUT -p tcp --dport " + checked.port(HEALTH_CHECK, TestService.PORT) + " -j DROP";
 
     bed.iptables(proxy.iptables(), "-P FORWARD DROP", "-A" + input);
     try {
-      bed.assertNow(forwarded, Check.everywhere(CLIENT, "remote1 masqueraded"));
-      bed.assertNow(checked, Check.of(CLIENT, "200 1", HEALTH_CHECK));
+      bed.assertNow(forwarded, PacketCheck.everywhere(CLIENT, "remote1 masqueraded"));
+      bed.assertNow(checked, PacketCheck.of(CLIENT, "200 1", HEALTH_CHECK));
     } finally {
       bed.iptables(proxy.iptables(), "-P FORWARD ACCEPT", "-D" + input);
     }
@@ -266,18 +266,18 @@ abstract class ChangingCases extends SteadyCases {
             "loadBalancerSourceRanges: [192.0.2.50/32, 192.0.2.11/32, '2001:db8:1::50/128',"
                 + " '2001:db8:1::11/128']",
             REMOTE1);
-    for (Family family : Family.values()) {
-      for (Target target : List.of(LOAD_BALANCER, EXTERNAL_IP)) {
+    for (TestFamily family : TestFamily.values()) {
+      for (PacketTarget target : List.of(LOAD_BALANCER, EXTERNAL_IP)) {
         bed.node.addAddresses("lo", service.address(target, family) + family.choose("/32", "/128"));
-        bed.peer(Place.NODE).listen(service.address(target, family), TestService.PORT);
+        bed.peer(ClientLocation.NODE).listen(service.address(target, family), TestService.PORT);
       }
       // The node calls an address of its own from that address, and a range covers the node.
       String held = service.address(LOAD_BALANCER, family);
       assertThat(
-              bed.peer(Place.NODE)
+              bed.peer(ClientLocation.NODE)
                   .sample(
                       new Peer.Path(Protocol.TCP, held, held, TestService.PORT),
-                      Testbed.PATIENCE,
+                      Testbed.TIMEOUT,
                       1))
           .singleElement()
           .matches(
@@ -286,11 +286,11 @@ abstract class ChangingCases extends SteadyCases {
     }
     bed.assertNow(
         service,
-        Check.everywhere(CLIENT, "remote1 masqueraded"),
-        Check.of(Place.STRANGER, "dropped", LOAD_BALANCER));
+        PacketCheck.everywhere(CLIENT, "remote1 masqueraded"),
+        PacketCheck.of(ClientLocation.STRANGER, "dropped", LOAD_BALANCER));
 
     service.setEndpoints();
-    bed.await(service, Check.everywhere(CLIENT, "refused"));
+    bed.await(service, PacketCheck.everywhere(CLIENT, "refused"));
   }
 
   @Test
@@ -301,14 +301,15 @@ abstract class ChangingCases extends SteadyCases {
     service.patch(
         "spec: {externalIPs: ['%s', '%s']}"
             .formatted(
-                service.address(LOAD_BALANCER, Family.IPv4),
-                service.address(LOAD_BALANCER, Family.IPv6)));
+                service.address(LOAD_BALANCER, TestFamily.IPv4),
+                service.address(LOAD_BALANCER, TestFamily.IPv6)));
 
-    bed.await(service, Check.of(CLIENT, "untouched", EXTERNAL_IP));
+    bed.await(service, PacketCheck.of(CLIENT, "untouched", EXTERNAL_IP));
     bed.assertNow(
         service,
-        Check.of(CLIENT, "local1 masqueraded", LOAD_BALANCER),
-        Check.of(Place.STRANGER, proxy.choose("dropped", "local1 masqueraded"), LOAD_BALANCER));
+        PacketCheck.of(CLIENT, "local1 masqueraded", LOAD_BALANCER),
+        PacketCheck.of(
+            ClientLocation.STRANGER, proxy.choose("dropped", "local1 masqueraded"), LOAD_BALANCER));
   }
 
   @Test
@@ -332,16 +333,16 @@ abstract class ChangingCases extends SteadyCases {
       running.process().stop();
       moved.setEndpoints(LOCAL2);
       deleted.delete();
-      running = proxy.start(bed, Settings.USUAL).awaitReady();
+      running = proxy.start(bed, LabSettings.USUAL).awaitReady();
       stale.await("local2");
       assertThat(calls.failures()).isEmpty();
     }
 
-    bed.assertNow(deleted, Check.everywhere(Place.STRANGER, "untouched"));
+    bed.assertNow(deleted, PacketCheck.everywhere(ClientLocation.STRANGER, "untouched"));
     orphaned.await(proxy.choose("untouched", "local1"));
     assertThat(tcp.replies()).isEqualTo(connections);
     assertThat(udp.replies()).isEqualTo(flows);
-    bed.assertNow(sticky, Check.everywhere(CLIENT, "local1 masqueraded"));
+    bed.assertNow(sticky, PacketCheck.everywhere(CLIENT, "local1 masqueraded"));
   }
 
   @Test
@@ -353,7 +354,7 @@ abstract class ChangingCases extends SteadyCases {
     try {
       service.setEndpoints(REMOTE1);
       Cluster.steadily(
-          A_WHILE, () -> bed.assertNow(service, Check.of(POD, "local1 kept", CLUSTER_IP)));
+          A_WHILE, () -> bed.assertNow(service, PacketCheck.of(POD, "local1 kept", CLUSTER_IP)));
       assertThat(health("/healthz")).startsWith("200");
       assertThat(bed.rules(proxy.iptables())).containsExactlyInAnyOrderElementsOf(rules);
     } finally {
@@ -372,7 +373,7 @@ abstract class ChangingCases extends SteadyCases {
     bed.api.cut();
     try (SteadyCalls calls = new SteadyCalls(bed, service)) {
       running.process().close();
-      running = proxy.start(bed, Settings.USUAL);
+      running = proxy.start(bed, LabSettings.USUAL);
       Cluster.eventually(
           () -> assertThat(running.process().log()).anyMatch(line -> line.contains("refused")));
       Cluster.steadily(Duration.ofSeconds(5), () -> assertThat(calls.failures()).isEmpty());
@@ -388,31 +389,31 @@ abstract class ChangingCases extends SteadyCases {
 
   @Test
   void strictSettingsReplaceTheUsualRules() {
-    assertAfterRestart(Settings.STRICT, "strict");
+    assertAfterRestart(LabSettings.STRICT, "strict");
   }
 
   @Test
   @Tag("slow")
   void withoutPodDetectionEverySourceIsAlike() {
-    assertAfterRestart(Settings.NO_POD_DETECTION, "no-pod-detection");
+    assertAfterRestart(LabSettings.NO_POD_DETECTION, "no-pod-detection");
   }
 
-  private void assertAfterRestart(Settings settings, String file) {
+  private void assertAfterRestart(LabSettings settings, String file) {
     CaseTable table = lab.table(file);
     try {
       restart(settings);
       table.assertAll(bed, proxy);
     } finally {
-      restart(Settings.USUAL);
+      restart(LabSettings.USUAL);
     }
   }
 
-  private void restart(Settings settings) {
+  private void restart(LabSettings settings) {
     running.process().stop();
     running = proxy.start(bed, settings).awaitReady();
   }
 
-  private TestService serving(String name, String spec, Place backend) {
+  private TestService serving(String name, String spec, ClientLocation backend) {
     TestService service = lab.service(name, spec).create(backend);
     awaitServing(service, backend);
     return service;
@@ -421,15 +422,15 @@ abstract class ChangingCases extends SteadyCases {
   /** kube-proxy may look at flows only when endpoints change, so it gets them after the Service. */
   private void createLate(TestService service) {
     service.create(proxy.choose(REMOTE1, LOCAL1));
-    if (proxy == Proxy.KUBE_PROXY) {
+    if (proxy == ProxyUnderTest.KUBE_PROXY) {
       awaitServing(service, LOCAL1);
       service.setEndpoints(REMOTE1);
       awaitServing(service, REMOTE1);
     }
   }
 
-  private void awaitServing(TestService service, Place backend) {
-    bed.await(service, Check.everywhere(CLIENT, backend + " masqueraded"));
+  private void awaitServing(TestService service, ClientLocation backend) {
+    bed.await(service, PacketCheck.everywhere(CLIENT, backend + " masqueraded"));
   }
 
   /** For a change that must have no visible effect: watches deliver in order. */
@@ -437,14 +438,15 @@ abstract class ChangingCases extends SteadyCases {
     serving("marker", "", LOCAL1);
   }
 
-  private Flows flowing(TestService service, Protocol protocol, Place backend) {
+  private Flows flowing(TestService service, Protocol protocol, ClientLocation backend) {
     Flows flows = new Flows(bed, service, protocol);
     flows.assertGet(backend.toString());
     return flows;
   }
 
   private String health(String path) {
-    HttpAnswer answer = bed.peer(CLIENT).get(Place.HOST.address(Family.IPv4), 10_256, path);
+    HttpAnswer answer =
+        bed.peer(CLIENT).get(ClientLocation.HOST.address(TestFamily.IPv4), 10_256, path);
     JsonNode json = Manifests.parse(JsonNode.class, "%s", answer.body());
     assertThat(json.fieldNames()).toIterable().contains("lastUpdated", "currentTime", "status");
     return "%d healthy=%s nodeEligible=%s"

@@ -15,10 +15,15 @@ final class Flows {
   private final Map<Peer.Path, Peer.Flow> flows = new LinkedHashMap<>();
 
   Flows(Testbed bed, TestService service, Protocol protocol) {
-    for (Family family : Family.values()) {
-      for (Target target :
-          List.of(Target.CLUSTER_IP, Target.NODE_PORT, Target.LOAD_BALANCER, Target.EXTERNAL_IP)) {
-        Place from = target == Target.CLUSTER_IP ? Place.POD : Place.CLIENT;
+    for (TestFamily family : TestFamily.values()) {
+      for (PacketTarget target :
+          List.of(
+              PacketTarget.CLUSTER_IP,
+              PacketTarget.NODE_PORT,
+              PacketTarget.LOAD_BALANCER,
+              PacketTarget.EXTERNAL_IP)) {
+        ClientLocation from =
+            target == PacketTarget.CLUSTER_IP ? ClientLocation.POD : ClientLocation.CLIENT;
         Peer.Path path = bed.path(from, service, target, TestService.PORT, protocol, family);
         flows.put(path, bed.peer(from).open(path));
       }
@@ -28,7 +33,7 @@ final class Flows {
   /** Includes masqueraded ports, which are random: equal replies mean that the flows were kept. */
   Map<Peer.Path, Reply> replies() {
     Map<Peer.Path, Reply> replies = new LinkedHashMap<>();
-    flows.forEach((path, flow) -> replies.put(path, flow.ask(Testbed.PATIENCE)));
+    flows.forEach((path, flow) -> replies.put(path, flow.ask(Testbed.TIMEOUT)));
     return replies;
   }
 
@@ -50,6 +55,6 @@ final class Flows {
     }
     return arrived.at().getPort() == path.port()
         ? "untouched"
-        : Place.at(arrived.at().getAddress()).orElseThrow().toString();
+        : ClientLocation.at(arrived.at().getAddress()).orElseThrow().toString();
   }
 }

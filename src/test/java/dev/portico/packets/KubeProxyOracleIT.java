@@ -6,6 +6,6 @@ import org.junit.jupiter.api.Tag;
 @Tag("slow")
 class KubeProxyOracleIT extends ChangingCases {
   KubeProxyOracleIT() {
-    super(Proxy.KUBE_PROXY);
+    super(ProxyUnderTest.KUBE_PROXY);
   }
 }

@@ -77,8 +77,8 @@ final class Lab {
                 """,
                 name,
                 spec,
-                Place.HOST.address(Family.IPv4),
-                Place.HOST.address(Family.IPv6)))
+                ClientLocation.HOST.address(TestFamily.IPv4),
+                ClientLocation.HOST.address(TestFamily.IPv6)))
         .create();
   }
 }

@@ -23,15 +23,21 @@ final class SteadyCalls implements AutoCloseable {
 
   SteadyCalls(Testbed bed, TestService service) {
     List<Peer.Path> paths = new ArrayList<>();
-    for (Family family : Family.values()) {
-      for (Target target : List.of(Target.CLUSTER_IP, Target.NODE_PORT)) {
+    for (TestFamily family : TestFamily.values()) {
+      for (PacketTarget target : List.of(PacketTarget.CLUSTER_IP, PacketTarget.NODE_PORT)) {
         paths.add(
-            bed.path(Place.CLIENT, service, target, TestService.PORT, Peer.Protocol.TCP, family));
+            bed.path(
+                ClientLocation.CLIENT,
+                service,
+                target,
+                TestService.PORT,
+                Peer.Protocol.TCP,
+                family));
       }
     }
     calling =
         timer.scheduleWithFixedDelay(
-            () -> call(bed.peer(Place.CLIENT), paths), 0, 10, TimeUnit.MILLISECONDS);
+            () -> call(bed.peer(ClientLocation.CLIENT), paths), 0, 10, TimeUnit.MILLISECONDS);
   }
 
   /** Includes a round that begins after this call. */
@@ -49,7 +55,7 @@ final class SteadyCalls implements AutoCloseable {
 
   private void call(Peer client, List<Peer.Path> paths) {
     for (Peer.Path path : paths) {
-      Reply reply = client.sample(path, Testbed.PATIENCE, 1).get(0);
+      Reply reply = client.sample(path, Testbed.TIMEOUT, 1).get(0);
       if (!(reply instanceof Reply.Arrived arrived
           && arrived.at().getPort() == TestService.BACKEND_PORT)) {
         failures.add(path + ": " + reply);

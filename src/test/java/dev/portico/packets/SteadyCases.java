@@ -13,14 +13,14 @@ import org.junit.jupiter.api.TestInstance;
 /** Sends the packets of resources/packets/services.yaml through a proxy. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class SteadyCases {
-  final Proxy proxy;
+  final ProxyUnderTest proxy;
   Lab lab;
   Testbed bed;
-  Proxy.Running running;
+  ProxyUnderTest.Running running;
 
   private CaseTable table;
 
-  SteadyCases(Proxy proxy) {
+  SteadyCases(ProxyUnderTest proxy) {
     this.proxy = proxy;
   }
 
@@ -30,7 +30,7 @@ abstract class SteadyCases {
     table = lab.table("services");
     bed = new Testbed(getClass().getSimpleName(), lab);
     proxy.playKubelet(bed);
-    running = proxy.start(bed, Settings.USUAL).awaitReady();
+    running = proxy.start(bed, LabSettings.USUAL).awaitReady();
   }
 
   @AfterAll

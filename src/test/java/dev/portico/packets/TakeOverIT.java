@@ -1,10 +1,10 @@
 package dev.portico.packets;
 
-import static dev.portico.packets.Place.CLIENT;
-import static dev.portico.packets.Place.LOCAL1;
-import static dev.portico.packets.Place.LOCAL2;
-import static dev.portico.packets.Place.REMOTE1;
-import static dev.portico.packets.Place.STRANGER;
+import static dev.portico.packets.ClientLocation.CLIENT;
+import static dev.portico.packets.ClientLocation.LOCAL1;
+import static dev.portico.packets.ClientLocation.LOCAL2;
+import static dev.portico.packets.ClientLocation.REMOTE1;
+import static dev.portico.packets.ClientLocation.STRANGER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** One node moves from kube-proxy to the agent and back, under traffic. */
 @Tag("slow")
 class TakeOverIT {
-  private static final String IPTABLES = Proxy.KUBE_PROXY.iptables();
+  private static final String IPTABLES = ProxyUnderTest.KUBE_PROXY.iptables();
 
   private final Lab lab = Lab.shared();
   private final Testbed bed = new Testbed("TakeOverIT", lab);
@@ -40,7 +40,8 @@ class TakeOverIT {
     TestService emptied = lab.service("emptied", "").create(LOCAL1);
     TestService deleted = lab.service("deleted", "").create(LOCAL1);
     addRulesOfKubeletAndANetworkPlugin();
-    Proxy.Running kubeProxy = Proxy.KUBE_PROXY.start(bed, Settings.USUAL).awaitReady();
+    ProxyUnderTest.Running kubeProxy =
+        ProxyUnderTest.KUBE_PROXY.start(bed, LabSettings.USUAL).awaitReady();
     List<Flows> open =
         List.of(new Flows(bed, steady, Protocol.TCP), new Flows(bed, steady, Protocol.UDP));
     List<Map<Peer.Path, Reply>> replies = open.stream().map(Flows::replies).toList();
@@ -51,15 +52,17 @@ class TakeOverIT {
       filled.setEndpoints(LOCAL2);
       emptied.setEndpoints();
       deleted.delete();
-      Proxy.Running agent = Proxy.startAgent(bed, Settings.USUAL, "--mode=replace").awaitReady();
-      bed.assertNow(moved, Check.everywhere(CLIENT, "local2 masqueraded"));
-      bed.assertNow(filled, Check.everywhere(CLIENT, "local2 masqueraded"));
-      bed.assertNow(emptied, Check.everywhere(STRANGER, "refused"));
-      bed.assertNow(deleted, Check.everywhere(CLIENT, "local1 masqueraded"));
+      ProxyUnderTest.Running agent =
+          ProxyUnderTest.startAgent(bed, LabSettings.USUAL, "--mode=replace").awaitReady();
+      bed.assertNow(moved, PacketCheck.everywhere(CLIENT, "local2 masqueraded"));
+      bed.assertNow(filled, PacketCheck.everywhere(CLIENT, "local2 masqueraded"));
+      bed.assertNow(emptied, PacketCheck.everywhere(STRANGER, "refused"));
+      bed.assertNow(deleted, PacketCheck.everywhere(CLIENT, "local1 masqueraded"));
 
       agent.process().stop();
       agent =
-          Proxy.startAgent(bed, Settings.USUAL, "--mode=replace", "--remove-kube-proxy-rules")
+          ProxyUnderTest.startAgent(
+                  bed, LabSettings.USUAL, "--mode=replace", "--remove-kube-proxy-rules")
               .awaitReady();
       Cluster.eventually(
           () ->
@@ -71,23 +74,23 @@ class TakeOverIT {
                       "KUBE-ROUTER-INPUT"));
       assertThat(bed.rules(IPTABLES))
           .contains("-A INPUT -j KUBE-ROUTER-INPUT", "-A INPUT -j KUBE-FIREWALL");
-      bed.assertNow(deleted, Check.everywhere(STRANGER, "untouched"));
-      bed.assertNow(emptied, Check.everywhere(STRANGER, "refused"));
+      bed.assertNow(deleted, PacketCheck.everywhere(STRANGER, "untouched"));
+      bed.assertNow(emptied, PacketCheck.everywhere(STRANGER, "refused"));
       assertThat(open.stream().map(Flows::replies)).containsExactlyElementsOf(replies);
 
       agent.process().stop();
-      Proxy.KUBE_PROXY.start(bed, Settings.USUAL).awaitReady();
-      Proxy.removeAgentRules(bed);
+      ProxyUnderTest.KUBE_PROXY.start(bed, LabSettings.USUAL).awaitReady();
+      ProxyUnderTest.removeAgentRules(bed);
       assertThat(calls.failures()).isEmpty();
     }
 
-    assertThat(bed.rules(IPTABLES)).noneMatch(line -> line.contains("PORTICO"));
+    assertThat(bed.rules(IPTABLES)).isNotEmpty().noneMatch(line -> line.contains("PORTICO"));
     assertThat(open.get(0).replies()).isEqualTo(replies.get(0));
-    bed.assertNow(moved, Check.everywhere(CLIENT, "local2 masqueraded"));
+    bed.assertNow(moved, PacketCheck.everywhere(CLIENT, "local2 masqueraded"));
   }
 
   private void addRulesOfKubeletAndANetworkPlugin() {
-    Proxy.KUBE_PROXY.playKubelet(bed);
+    ProxyUnderTest.KUBE_PROXY.playKubelet(bed);
     bed.iptables(
         IPTABLES,
         "-t nat -N KUBE-KUBELET-CANARY",

@@ -80,7 +80,7 @@ final class TestService {
     return name;
   }
 
-  String address(Target target, Family family) {
+  String address(PacketTarget target, TestFamily family) {
     // Cluster IPs are scattered, so that some share a long prefix and others do not.
     int block = number % 4 * 20 + 1;
     return switch (target) {
@@ -88,34 +88,34 @@ final class TestService {
           family.choose(
               "198.18.%d.%d".formatted(block, number),
               "2001:db8:5::%x".formatted(block * 256 + number));
-      case NODE_PORT, HEALTH_CHECK -> Place.HOST.address(family);
-      case SECONDARY_NODE_PORT -> Place.NODE.address(family);
-      case LOOPBACK_NODE_PORT -> Place.LOOPBACK.address(family);
+      case NODE_PORT, HEALTH_CHECK -> ClientLocation.HOST.address(family);
+      case SECONDARY_NODE_PORT -> ClientLocation.NODE.address(family);
+      case LOOPBACK_NODE_PORT -> ClientLocation.LOOPBACK.address(family);
       case LOAD_BALANCER -> family.choose("203.0.113.", "2001:db8:e:1::") + number;
       case EXTERNAL_IP -> family.choose("198.19.200.", "2001:db8:e:2::") + number;
       case SECOND_EXTERNAL_IP -> family.choose("198.19.201.", "2001:db8:e:3::") + number;
     };
   }
 
-  int port(Target target, int servicePort) {
-    if (target == Target.HEALTH_CHECK) {
+  int port(PacketTarget target, int servicePort) {
+    if (target == PacketTarget.HEALTH_CHECK) {
       return 32_000 + number;
     }
     return target.isNodePort() ? 30_000 + (servicePort - PORT) * 500 + number : servicePort;
   }
 
-  TestService create(Map<Place, Endpoint> endpoints) {
+  TestService create(Map<ClientLocation, Endpoint> endpoints) {
     setEndpoints(endpoints);
     Service service = cluster.client().resource(manifest()).create();
     if (isLoadBalancer()) {
-      for (Family family : families()) {
+      for (TestFamily family : families()) {
         service
             .getStatus()
             .getLoadBalancer()
             .getIngress()
             .add(
                 new LoadBalancerIngressBuilder()
-                    .withIp(address(Target.LOAD_BALANCER, family))
+                    .withIp(address(PacketTarget.LOAD_BALANCER, family))
                     .withIpMode(shape.ipMode())
                     .build());
       }
@@ -129,17 +129,17 @@ final class TestService {
     return this;
   }
 
-  TestService create(Place... ready) {
+  TestService create(ClientLocation... ready) {
     return create(ready(ready));
   }
 
-  void setEndpoints(Place... ready) {
+  void setEndpoints(ClientLocation... ready) {
     setEndpoints(ready(ready));
   }
 
   /** Fills in each endpoint's address and node. Local and remote ones are in different slices. */
-  void setEndpoints(Map<Place, Endpoint> endpoints) {
-    for (Family family : Family.values()) {
+  void setEndpoints(Map<ClientLocation, Endpoint> endpoints) {
+    for (TestFamily family : TestFamily.values()) {
       cluster.apply(slice(family, false, endpoints), slice(family, true, endpoints));
     }
   }
@@ -159,7 +159,7 @@ final class TestService {
     cluster.client().services().inNamespace(NAMESPACE).withName(name).delete();
   }
 
-  private static Map<Place, Endpoint> ready(Place... places) {
+  private static Map<ClientLocation, Endpoint> ready(ClientLocation... places) {
     return Stream.of(places).collect(Collectors.toMap(place -> place, place -> new Endpoint()));
   }
 
@@ -167,11 +167,11 @@ final class TestService {
     return "LoadBalancer".equals(shape.spec().getType());
   }
 
-  private List<Family> families() {
+  private List<TestFamily> families() {
     List<String> named = shape.spec().getIpFamilies();
     return named.isEmpty()
-        ? List.of(Family.values())
-        : named.stream().map(Family::valueOf).toList();
+        ? List.of(TestFamily.values())
+        : named.stream().map(TestFamily::valueOf).toList();
   }
 
   private Service manifest() {
@@ -183,16 +183,17 @@ final class TestService {
                 port("udp", "UDP", PORT),
                 port("sctp", "SCTP", PORT),
                 port("second", "TCP", PORT + 1));
-    families().forEach(family -> spec.addToClusterIPs(address(Target.CLUSTER_IP, family)));
+    families().forEach(family -> spec.addToClusterIPs(address(PacketTarget.CLUSTER_IP, family)));
     spec.withClusterIP(spec.getFirstClusterIP());
     if (shape.externalIps()) {
-      for (Family family : Family.values()) {
+      for (TestFamily family : TestFamily.values()) {
         spec.addToExternalIPs(
-            address(Target.EXTERNAL_IP, family), address(Target.SECOND_EXTERNAL_IP, family));
+            address(PacketTarget.EXTERNAL_IP, family),
+            address(PacketTarget.SECOND_EXTERNAL_IP, family));
       }
     }
     if (isLoadBalancer() && "Local".equals(spec.getExternalTrafficPolicy())) {
-      spec.withHealthCheckNodePort(port(Target.HEALTH_CHECK, PORT));
+      spec.withHealthCheckNodePort(port(PacketTarget.HEALTH_CHECK, PORT));
     }
     return new ServiceBuilder()
         .withMetadata(metadata(name, shape.labels()))
@@ -209,11 +210,12 @@ final class TestService {
         .withProtocol(protocol)
         .withPort(port)
         .withTargetPort(new IntOrString(9)) // only the slice's port counts
-        .withNodePort(nodePorts ? port(Target.NODE_PORT, port) : null)
+        .withNodePort(nodePorts ? port(PacketTarget.NODE_PORT, port) : null)
         .build();
   }
 
-  private EndpointSlice slice(Family family, boolean remote, Map<Place, Endpoint> endpoints) {
+  private EndpointSlice slice(
+      TestFamily family, boolean remote, Map<ClientLocation, Endpoint> endpoints) {
     String sliceName = name + family.choose("-4", "-6") + (remote ? "-remote" : "-local");
     EndpointSliceBuilder slice =
         new EndpointSliceBuilder()

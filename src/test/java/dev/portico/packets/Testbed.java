@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Processes;
-import dev.portico.testing.net.Host;
 import dev.portico.testing.net.Network;
+import dev.portico.testing.net.NetworkHost;
 import dev.portico.testing.net.Peer;
 import dev.portico.testing.net.Peer.Protocol;
 import dev.portico.testing.net.Relay;
@@ -41,23 +41,23 @@ import java.util.stream.Stream;
  */
 final class Testbed implements AutoCloseable {
   /** For an answer that is expected. Only a test that fails uses it up. */
-  static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   /** Long enough for TCP to send its SYN twice. */
   static final Duration SILENCE = Duration.ofMillis(1200);
 
   final Network network;
-  final Host node;
+  final NetworkHost node;
   final Relay api;
 
-  private final Map<Place, Host> hosts = new EnumMap<>(Place.class);
-  private final Map<Host, Peer> peers = new HashMap<>();
+  private final Map<ClientLocation, NetworkHost> hosts = new EnumMap<>(ClientLocation.class);
+  private final Map<NetworkHost, Peer> peers = new HashMap<>();
   private final Map<String, SctpTap> taps = new ConcurrentHashMap<>();
   private final Peer upstream;
 
   Testbed(String name, Lab lab) {
     network = new Network(Processes.LOGS.resolve(name + "-" + System.currentTimeMillis()));
-    node = host("node", Place.HOST, Place.NODE, Place.LOOPBACK);
+    node = host("node", ClientLocation.HOST, ClientLocation.NODE, ClientLocation.LOOPBACK);
     node.enableForwarding();
     node.run(
         "sysctl",
@@ -73,26 +73,37 @@ final class Testbed implements AutoCloseable {
     connectLan();
     upstream = connectUpstream();
     api = node.importPort(lab.controlPlane.port());
-    for (Place backend :
-        List.of(Place.LOCAL1, Place.LOCAL2, Place.REMOTE1, Place.REMOTE2, Place.HOST)) {
-      for (Family family : Family.values()) {
+    for (ClientLocation backend :
+        List.of(
+            ClientLocation.LOCAL1,
+            ClientLocation.LOCAL2,
+            ClientLocation.REMOTE1,
+            ClientLocation.REMOTE2,
+            ClientLocation.HOST)) {
+      for (TestFamily family : TestFamily.values()) {
         peer(backend).listen(backend.address(family), TestService.BACKEND_PORT);
         peer(backend).listen(backend.address(family), TestService.BACKEND_PORT + 1);
       }
     }
   }
 
-  Peer peer(Place place) {
+  Peer peer(ClientLocation place) {
     return peers.get(hosts.get(place));
   }
 
   /** Also sets up the decoy. */
   Peer.Path path(
-      Place from, TestService service, Target to, int port, Protocol protocol, Family family) {
+      ClientLocation from,
+      TestService service,
+      PacketTarget to,
+      int port,
+      Protocol protocol,
+      TestFamily family) {
     Peer.Path path =
         new Peer.Path(
             protocol, from.address(family), service.address(to, family), service.port(to, port));
-    (to.isNodePort() ? peer(Place.NODE) : upstream).listen(path.destination(), path.port());
+    (to.isNodePort() ? peer(ClientLocation.NODE) : upstream)
+        .listen(path.destination(), path.port());
     return path;
   }
 
@@ -107,20 +118,24 @@ final class Testbed implements AutoCloseable {
                 answer.at().getPort(),
                 answer.from().getPort());
     Cluster.eventually(() -> assertThat(node.shell(list)).doesNotContain("dport="));
-    (Place.HOST.has(decoy) ? peer(Place.HOST) : upstream).answerAgain(answer);
+    (ClientLocation.HOST.has(decoy) ? peer(ClientLocation.HOST) : upstream).answerAgain(answer);
   }
 
-  void assertNow(TestService service, Check... checks) {
-    Parallel.run(
+  void assertNow(TestService service, PacketCheck... checks) {
+    ParallelChecks.run(
         Stream.of(checks).flatMap(check -> check.assertions(this, service).stream()).toList());
   }
 
-  void await(TestService service, Check... checks) {
+  void await(TestService service, PacketCheck... checks) {
     Cluster.eventually(() -> assertNow(service, checks));
   }
 
   /** Sends one INIT, and waits for it at these places. */
-  Reply sendSctp(Place from, Peer.Path path, Family family, Collection<Place> candidates) {
+  Reply sendSctp(
+      ClientLocation from,
+      Peer.Path path,
+      TestFamily family,
+      Collection<ClientLocation> candidates) {
     List<SctpTap> watching =
         candidates.stream()
             .map(
@@ -158,49 +173,55 @@ final class Testbed implements AutoCloseable {
     network.close();
   }
 
-  private Host host(String name, Place... places) {
-    Host host = network.host(name);
+  private NetworkHost host(String name, ClientLocation... places) {
+    NetworkHost host = network.host(name);
     peers.put(host, new Peer(host));
     Stream.of(places).forEach(place -> hosts.put(place, host));
     return host;
   }
 
   private void connectPods() {
-    Host local = host("local", Place.LOCAL1, Place.LOCAL2);
+    NetworkHost local = host("local", ClientLocation.LOCAL1, ClientLocation.LOCAL2);
     node.cable("local", local, "eth0");
     node.addAddresses("local", "198.19.1.1/25", "2001:db8:a1::1/80");
-    local.addAddresses("eth0", addresses(25, 80, Place.LOCAL1, Place.LOCAL2));
+    local.addAddresses("eth0", addresses(25, 80, ClientLocation.LOCAL1, ClientLocation.LOCAL2));
     routeByDefault(local, "198.19.1.1", "2001:db8:a1::1");
 
-    Host pod = host("pod", Place.POD);
+    NetworkHost pod = host("pod", ClientLocation.POD);
     node.cable("pod", pod, "eth0");
     node.addAddresses("pod", "198.19.1.129/25", "2001:db8:a1:0:1::1/80");
-    pod.addAddresses("eth0", addresses(25, 80, Place.POD));
+    pod.addAddresses("eth0", addresses(25, 80, ClientLocation.POD));
     routeByDefault(pod, "198.19.1.129", "2001:db8:a1:0:1::1");
   }
 
   private void connectLan() {
     Segment lan = network.segment("lan");
-    Host client = host("client", Place.CLIENT, Place.STRANGER);
-    Host remote = host("remote", Place.REMOTE1, Place.REMOTE2);
-    lan.plug(node, "eth0", addresses(24, 64, Place.HOST));
-    lan.plug(client, "eth0", addresses(24, 64, Place.CLIENT, Place.STRANGER));
+    NetworkHost client = host("client", ClientLocation.CLIENT, ClientLocation.STRANGER);
+    NetworkHost remote = host("remote", ClientLocation.REMOTE1, ClientLocation.REMOTE2);
+    lan.plug(node, "eth0", addresses(24, 64, ClientLocation.HOST));
+    lan.plug(client, "eth0", addresses(24, 64, ClientLocation.CLIENT, ClientLocation.STRANGER));
     lan.plug(remote, "eth0", "192.0.2.12/24", "2001:db8:1::12/64");
-    remote.addAddresses("lo", addresses(32, 128, Place.REMOTE1, Place.REMOTE2));
+    remote.addAddresses("lo", addresses(32, 128, ClientLocation.REMOTE1, ClientLocation.REMOTE2));
     node.ip(
         "route add 198.19.2.0/24 via 192.0.2.12", "route add 2001:db8:a2::/64 via 2001:db8:1::12");
-    for (Host host : List.of(client, remote)) {
-      routeByDefault(host, Place.HOST.address(Family.IPv4), Place.HOST.address(Family.IPv6));
+    for (NetworkHost host : List.of(client, remote)) {
+      routeByDefault(
+          host,
+          ClientLocation.HOST.address(TestFamily.IPv4),
+          ClientLocation.HOST.address(TestFamily.IPv6));
     }
   }
 
   private Peer connectUpstream() {
-    Host host = host("upstream");
+    NetworkHost host = host("upstream");
     node.cable("uplink", host, "eth0");
-    node.addAddresses("uplink", addresses(24, 64, Place.NODE));
+    node.addAddresses("uplink", addresses(24, 64, ClientLocation.NODE));
     host.addAddresses("eth0", "198.51.100.2/24", "2001:db8:2::2/64");
     routeByDefault(node, "198.51.100.2", "2001:db8:2::2");
-    routeByDefault(host, Place.NODE.address(Family.IPv4), Place.NODE.address(Family.IPv6));
+    routeByDefault(
+        host,
+        ClientLocation.NODE.address(TestFamily.IPv4),
+        ClientLocation.NODE.address(TestFamily.IPv6));
     host.run("sysctl", "-qw", "net.ipv6.ip_nonlocal_bind=1");
     host.ip(
         Stream.of(
@@ -214,17 +235,17 @@ final class Testbed implements AutoCloseable {
     return peers.get(host);
   }
 
-  private static void routeByDefault(Host host, String four, String six) {
+  private static void routeByDefault(NetworkHost host, String four, String six) {
     host.ip("route add 0.0.0.0/0 via " + four, "route add ::/0 via " + six);
   }
 
-  private static String[] addresses(int fourLength, int sixLength, Place... places) {
+  private static String[] addresses(int fourLength, int sixLength, ClientLocation... places) {
     return Stream.of(places)
         .flatMap(
             place ->
                 Stream.of(
-                    place.address(Family.IPv4) + "/" + fourLength,
-                    place.address(Family.IPv6) + "/" + sixLength))
+                    place.address(TestFamily.IPv4) + "/" + fourLength,
+                    place.address(TestFamily.IPv6) + "/" + sixLength))
         .toArray(String[]::new);
   }
 }

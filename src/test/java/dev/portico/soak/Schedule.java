@@ -1,9 +1,9 @@
 package dev.portico.soak;
 
-import dev.portico.soak.Spec.Backend;
-import dev.portico.soak.Spec.KeyPair;
-import dev.portico.soak.Spec.Range;
-import dev.portico.soak.Spec.Route;
+import dev.portico.soak.SoakSpec.Backend;
+import dev.portico.soak.SoakSpec.KeyPair;
+import dev.portico.soak.SoakSpec.Range;
+import dev.portico.soak.SoakSpec.Route;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,17 +13,17 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
 
-/** Draws one round after another. They depend on the seed alone. */
+/** Generates the rounds, which depend only on the seed. */
 final class Schedule {
   static final Duration ROUND = Duration.ofSeconds(45);
-  private static final int DRAWS = 120;
+  private static final int CHANGES_PER_ROUND = 120;
 
-  /** The model is the one after all of the steps. */
-  record Round(List<Step> steps, Model model) {}
+  /** {@code model} is the expected state after all of the steps. */
+  record Round(List<SoakStep> steps, ExpectedState model) {}
 
   private final Random random;
-  private final List<Step> steps = new ArrayList<>();
-  private Model model = Model.EMPTY;
+  private final List<SoakStep> steps = new ArrayList<>();
+  private ExpectedState model = ExpectedState.EMPTY;
   private Duration now = Duration.ZERO;
 
   Schedule(long seed) {
@@ -31,16 +31,19 @@ final class Schedule {
     random = new Random(new SplittableRandom(seed).nextLong());
   }
 
-  /** Makes one of everything, without faults. */
-  Round opening() {
-    Cast.POOLS.forEach(pool -> put(pool, Cast.blockOf(pool)));
-    put(Cast.STEADY_SECRET, new KeyPair(1, false));
-    Cast.SECRETS.forEach(secret -> put(secret, new KeyPair(1, false)));
-    Cast.STEADY_SERVICES.forEach(
-        service -> put(service, new Backend(Cast.STEADY_APP, Optional.of(Cast.STEADY_POOL))));
-    Cast.SERVICES.forEach(service -> put(service, backend()));
+  /** Creates every object, without faults. */
+  Round setUp() {
+    SoakObjects.POOLS.forEach(pool -> put(pool, SoakObjects.blockOf(pool)));
+    put(SoakObjects.STEADY_SECRET, new KeyPair(1, false));
+    SoakObjects.SECRETS.forEach(secret -> put(secret, new KeyPair(1, false)));
+    SoakObjects.STEADY_SERVICES.forEach(
+        service ->
+            put(
+                service,
+                new Backend(SoakObjects.STEADY_APP, Optional.of(SoakObjects.STEADY_POOL))));
+    SoakObjects.SERVICES.forEach(service -> put(service, backend()));
     editSteadyIngress();
-    Cast.INGRESSES.forEach(ingress -> put(ingress, route(ingress, false)));
+    SoakObjects.INGRESSES.forEach(ingress -> put(ingress, route(ingress, false)));
     return finish();
   }
 
@@ -48,27 +51,28 @@ final class Schedule {
   Round next() {
     addFaults(true);
     addFaults(false);
-    for (int draw = 0; draw < DRAWS; draw++) {
-      now = ROUND.multipliedBy(draw).dividedBy(DRAWS);
+    for (int draw = 0; draw < CHANGES_PER_ROUND; draw++) {
+      now = ROUND.multipliedBy(draw).dividedBy(CHANGES_PER_ROUND);
       switch (random.nextInt(10)) {
         case 0 -> editSteadyIngress();
-        case 1 -> changePool(oneOf(Cast.POOLS));
-        case 2, 3 -> changeSecret(oneOf(Cast.SECRETS));
-        case 4, 5 -> putOrDelete(oneOf(Cast.SERVICES), backend());
-        default -> changeIngress(oneOf(Cast.INGRESSES));
+        case 1 -> changePool(oneOf(SoakObjects.POOLS));
+        case 2, 3 -> changeSecret(oneOf(SoakObjects.SECRETS));
+        case 4, 5 -> putOrDelete(oneOf(SoakObjects.SERVICES), backend());
+        default -> changeIngress(oneOf(SoakObjects.INGRESSES));
       }
     }
     return finish();
   }
 
   /** Deletes everything. */
-  Round closing() {
+  Round tearDown() {
     model.objects().keySet().forEach(this::delete);
     return finish();
   }
 
   private Round finish() {
-    Round round = new Round(steps.stream().sorted(Comparator.comparing(Step::due)).toList(), model);
+    Round round =
+        new Round(steps.stream().sorted(Comparator.comparing(SoakStep::due)).toList(), model);
     steps.clear();
     now = Duration.ZERO;
     model = model.settled();
@@ -76,13 +80,13 @@ final class Schedule {
   }
 
   private void addFaults(boolean controlPlane) {
-    List<Fault.Kind> kinds = new ArrayList<>(List.of(Fault.Kind.values()));
-    kinds.removeIf(kind -> kind.hitsControlPlane() != controlPlane);
+    List<InjectedFault.Kind> kinds = new ArrayList<>(List.of(InjectedFault.Kind.values()));
+    kinds.removeIf(kind -> kind.targetsControlPlane() != controlPlane);
     Collections.shuffle(kinds, random);
     long share = ROUND.toMillis() / kinds.size();
     for (int turn = 0; turn < kinds.size(); turn++) {
-      Fault.Kind kind = kinds.get(turn);
-      // On both sides of the 10 s after which a leader gives up.
+      InjectedFault.Kind kind = kinds.get(turn);
+      // Some outages are shorter than the 10 s after which a leader steps down, and some longer.
       int seconds =
           switch (kind) {
             case STOP_ETCD -> random.nextInt(5, 16);
@@ -90,16 +94,21 @@ final class Schedule {
             default -> 0;
           };
       steps.add(
-          new Step(
+          new SoakStep(
               Duration.ofMillis(turn * share + random.nextLong(share / 2)),
-              new Fault(kind, random.nextInt(6), Duration.ofSeconds(seconds))));
+              new InjectedFault(kind, random.nextInt(6), Duration.ofSeconds(seconds))));
     }
   }
 
   private void editSteadyIngress() {
     put(
-        Cast.STEADY_INGRESS,
-        new Route(Cast.STEADY_HOST, service(), Optional.of(Cast.STEADY_SECRET), timeout(), false));
+        SoakObjects.STEADY_INGRESS,
+        new Route(
+            SoakObjects.STEADY_HOST,
+            service(),
+            Optional.of(SoakObjects.STEADY_SECRET),
+            timeout(),
+            false));
   }
 
   private void changeIngress(String name) {
@@ -107,29 +116,32 @@ final class Schedule {
         model
             .find(Route.class, name)
             .filter(unused -> random.nextBoolean())
-            .map(old -> new Route(old.host(), service(), old.secret(), timeout(), old.alone()));
-    putOrDelete(name, edited.orElseGet(() -> route(name, name.equals(Cast.LONER) && !oneIn(3))));
+            .map(old -> new Route(old.host(), service(), old.secret(), timeout(), old.dedicated()));
+    putOrDelete(
+        name,
+        edited.orElseGet(
+            () -> route(name, name.equals(SoakObjects.DEDICATED_INGRESS) && !oneIn(3))));
   }
 
   private void changeSecret(String name) {
     boolean broken = oneIn(4);
-    putOrDelete(name, new KeyPair(model.latest(name) + (broken ? 0 : 1), broken));
+    putOrDelete(name, new KeyPair(model.latestVersion(name) + (broken ? 0 : 1), broken));
   }
 
   private void changePool(String name) {
-    Range block = Cast.blockOf(name);
+    Range block = SoakObjects.blockOf(name);
     Range range =
         oneOf(
             List.of(
                 block,
-                new Range(block.first(), block.last() - Cast.HALF_BLOCK),
-                new Range(block.first() + Cast.HALF_BLOCK, block.last())));
-    if (name.equals(Cast.STEADY_POOL)) {
+                new Range(block.first(), block.last() - SoakObjects.HALF_BLOCK),
+                new Range(block.first() + SoakObjects.HALF_BLOCK, block.last())));
+    if (name.equals(SoakObjects.STEADY_POOL)) {
       put(name, range);
     } else {
       putOrDelete(name, range);
     }
-    // A deleted pool rightly keeps its finalizer until its Services let go.
+    // A deleted pool keeps its finalizer while Services use it, so take them out of it.
     model
         .all(Backend.class)
         .forEach(
@@ -141,30 +153,32 @@ final class Schedule {
   }
 
   /** Only an Ingress's own host has TLS, so that no two Secrets compete for a host. */
-  private Route route(String name, boolean alone) {
+  private Route route(String name, boolean dedicated) {
     if (oneIn(3)) {
-      String host = oneOf(List.of(Cast.SHARED_HOST, Cast.STEADY_HOST));
-      return new Route(host, service(), Optional.empty(), timeout(), alone);
+      String host = oneOf(List.of(SoakObjects.SHARED_HOST, SoakObjects.STEADY_HOST));
+      return new Route(host, service(), Optional.empty(), timeout(), dedicated);
     }
     Optional<String> secret =
-        Optional.of(oneIn(6) ? Cast.STEADY_SECRET : oneOf(Cast.SECRETS)).filter(any -> !oneIn(6));
-    return new Route(Cast.hostOf(name), service(), secret, timeout(), alone);
+        Optional.of(oneIn(6) ? SoakObjects.STEADY_SECRET : oneOf(SoakObjects.SECRETS))
+            .filter(any -> !oneIn(6));
+    return new Route(SoakObjects.hostOf(name), service(), secret, timeout(), dedicated);
   }
 
   private Backend backend() {
-    Optional<String> pool = Optional.of(oneOf(Cast.POOLS)).filter(model.objects()::containsKey);
-    return new Backend(oneOf(Cast.APPS), pool.filter(any -> !oneIn(4)));
+    Optional<String> pool =
+        Optional.of(oneOf(SoakObjects.POOLS)).filter(model.objects()::containsKey);
+    return new Backend(oneOf(SoakObjects.APPS), pool.filter(any -> !oneIn(4)));
   }
 
   private String service() {
-    return oneOf(oneIn(6) ? Cast.STEADY_SERVICES : Cast.SERVICES);
+    return oneOf(oneIn(6) ? SoakObjects.STEADY_SERVICES : SoakObjects.SERVICES);
   }
 
   private int timeout() {
     return random.nextInt(30, 60);
   }
 
-  private void putOrDelete(String name, Spec spec) {
+  private void putOrDelete(String name, SoakSpec spec) {
     if (model.objects().containsKey(name) && oneIn(4)) {
       delete(name);
     } else {
@@ -172,16 +186,16 @@ final class Schedule {
     }
   }
 
-  private void put(String name, Spec spec) {
-    add(Change.put(name, spec));
+  private void put(String name, SoakSpec spec) {
+    add(RandomChange.put(name, spec));
   }
 
   private void delete(String name) {
-    add(new Change(name, model.objects().get(name), true));
+    add(new RandomChange(name, model.objects().get(name), true));
   }
 
-  private void add(Change change) {
-    steps.add(new Step(now, change));
+  private void add(RandomChange change) {
+    steps.add(new SoakStep(now, change));
     model = model.after(change);
   }
 

@@ -2,11 +2,11 @@ package dev.portico.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.soak.Inventory.OnNode;
-import dev.portico.soak.Question.Door;
-import dev.portico.soak.Spec.Backend;
-import dev.portico.soak.Spec.KeyPair;
-import dev.portico.soak.Spec.Route;
+import dev.portico.soak.SoakInventory.OnNode;
+import dev.portico.soak.SoakRequest.Target;
+import dev.portico.soak.SoakSpec.Backend;
+import dev.portico.soak.SoakSpec.KeyPair;
+import dev.portico.soak.SoakSpec.Route;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,22 +17,23 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The judgement of answers and of the inventory, on one Ingress with what it needs. */
+/** The checks of answers and of the inventory, on one Ingress with its Service and Secret. */
 class SettledStateTest {
   private static final String HOST = "web-1.soak.test";
   private static final String ADDRESS = "192.0.2.200";
   private static final Route ROUTE = new Route(HOST, "service-0", Optional.of("tls-0"), 30, false);
   private static final Backend BACKEND = new Backend("red", Optional.of("soak-0"));
-  private static final Question SECURE = new Question(Door.EACH_SHARED_PROXY, HOST, "/web-1", true);
-  private static final Change BREAK_SECRET = Change.put("tls-0", new KeyPair(2, true));
-  private static final Model MODEL =
-      Model.EMPTY
-          .after(Change.put("soak-0", Cast.blockOf("soak-0")))
-          .after(Change.put("service-0", BACKEND))
-          .after(Change.put("tls-0", new KeyPair(2, false)))
-          .after(Change.put("web-1", ROUTE));
+  private static final SoakRequest SECURE =
+      new SoakRequest(Target.EACH_SHARED_PROXY, HOST, "/web-1", true);
+  private static final RandomChange BREAK_SECRET = RandomChange.put("tls-0", new KeyPair(2, true));
+  private static final ExpectedState MODEL =
+      ExpectedState.EMPTY
+          .after(RandomChange.put("soak-0", SoakObjects.blockOf("soak-0")))
+          .after(RandomChange.put("service-0", BACKEND))
+          .after(RandomChange.put("tls-0", new KeyPair(2, false)))
+          .after(RandomChange.put("web-1", ROUTE));
 
-  private static final Set<String> THINGS =
+  private static final Set<String> RESOURCES =
       Set.of(
           "AddressPool soak-0",
           "Ingress web-1",
@@ -44,41 +45,47 @@ class SettledStateTest {
   @Test
   void theModelKnowsTheBackendAndTheCertificate() {
     assertThat(allowed(MODEL)).containsExactly("red with tls-0-v2.soak.test");
-    assertThat(allowed(MODEL.after(new Change("service-0", BACKEND, true))))
+    assertThat(allowed(MODEL.after(new RandomChange("service-0", BACKEND, true))))
         .containsExactly("503 with tls-0-v2.soak.test");
-    assertThat(allowed(MODEL.after(new Change("web-1", ROUTE, true))))
+    assertThat(allowed(MODEL.after(new RandomChange("web-1", ROUTE, true))))
         .containsExactly("404 with the default certificate");
   }
 
   @Test
   void aCertificateThatWasServedMustOutliveItsSecret() {
     assertThat(allowed(MODEL.after(BREAK_SECRET))).contains("red with the default certificate");
-    assertThat(allowed(MODEL.settled().after(BREAK_SECRET).after(Change.put("web-1", ROUTE))))
+    assertThat(allowed(MODEL.settled().after(BREAK_SECRET).after(RandomChange.put("web-1", ROUTE))))
         .containsExactly("red with tls-0-v2.soak.test");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"blue with tls-0-v2.soak.test", "red with tls-0-v1.soak.test", "refused"})
   void oneProxyWithAnotherAnswerIsAFinding(String wrong) {
-    Answers answers = new Answers(MODEL);
-    Map<Question, Map<String, String>> got = new HashMap<>();
-    answers.allowed().forEach((question, right) -> got.put(question, Map.of("a", right.get(0))));
-    assertThat(answers.judge(got::get)).isEmpty();
+    ExpectedAnswers answers = new ExpectedAnswers(MODEL);
+    Map<SoakRequest, Map<String, String>> got = new HashMap<>();
+    answers.allowed().forEach((request, right) -> got.put(request, Map.of("a", right.get(0))));
+    assertThat(answers.check(got::get)).isEmpty();
 
     got.put(SECURE, Map.of("a", allowed(MODEL).get(0), "b", wrong));
-    assertThat(answers.judge(got::get)).singleElement().asString().contains(HOST, "b=" + wrong);
+    assertThat(answers.check(got::get)).singleElement().asString().contains(HOST, "b=" + wrong);
     got.put(SECURE, Map.of());
-    assertThat(answers.judge(got::get)).hasSize(1);
+    assertThat(answers.check(got::get)).hasSize(1);
   }
 
   @Test
   void theRightInventoryHasNoFinding() {
-    assertThat(inventory(THINGS, OWNER, node("node2")).judge(MODEL)).isEmpty();
+    assertThat(inventory(RESOURCES, OWNER, node("node2")).check(MODEL)).isEmpty();
+  }
+
+  @Test
+  void anInventoryWithoutNodesIsAFinding() {
+    assertThat(new SoakInventory(Set.of(), Map.of(), List.of()).check(ExpectedState.EMPTY))
+        .containsExactly("no node was inspected");
   }
 
   @Test
   void whatOutlivesItsObjectIsAFinding() {
-    assertThat(inventory(THINGS, OWNER).judge(Model.EMPTY))
+    assertThat(inventory(RESOURCES, OWNER).check(ExpectedState.EMPTY))
         .containsExactly(
             "left over: AddressPool soak-0",
             "left over: Ingress web-1",
@@ -91,36 +98,37 @@ class SettledStateTest {
 
   @Test
   void aCopyIsOptionalOnlyIfTheOperatorMayHaveMissedItsSecret() {
-    Set<String> withoutCopy = new HashSet<>(THINGS);
+    Set<String> withoutCopy = new HashSet<>(RESOURCES);
     withoutCopy.remove("the copy of tls-0");
 
-    assertThat(inventory(THINGS, OWNER).judge(MODEL.after(BREAK_SECRET))).isEmpty();
-    assertThat(inventory(withoutCopy, OWNER).judge(MODEL.after(BREAK_SECRET))).isEmpty();
-    assertThat(inventory(withoutCopy, OWNER).judge(MODEL.settled().after(BREAK_SECRET)))
+    assertThat(inventory(RESOURCES, OWNER).check(MODEL.after(BREAK_SECRET))).isEmpty();
+    assertThat(inventory(withoutCopy, OWNER).check(MODEL.after(BREAK_SECRET))).isEmpty();
+    assertThat(inventory(withoutCopy, OWNER).check(MODEL.settled().after(BREAK_SECRET)))
         .containsExactly("missing: the copy of tls-0");
   }
 
   @Test
   void anAddressNeedsOneOwnerOneUserAndItsOwnPool() {
-    assertThat(inventory(THINGS, node("node1")).judge(MODEL))
+    assertThat(inventory(RESOURCES, node("node1")).check(MODEL))
         .containsExactly("missing: the announcement of " + ADDRESS);
-    assertThat(inventory(THINGS, OWNER, node("node2", ADDRESS)).judge(MODEL))
+    assertThat(inventory(RESOURCES, OWNER, node("node2", ADDRESS)).check(MODEL))
         .containsExactly("several nodes announce " + ADDRESS);
-    assertThat(inventory(THINGS, OWNER, node("node2", "192.0.2.201")).judge(MODEL))
+    assertThat(inventory(RESOURCES, OWNER, node("node2", "192.0.2.201")).check(MODEL))
         .containsExactly("left over: the announcement of 192.0.2.201");
 
-    Model moved = MODEL.after(Change.put("service-1", new Backend("red", Optional.of("soak-1"))));
+    ExpectedState moved =
+        MODEL.after(RandomChange.put("service-1", new Backend("red", Optional.of("soak-1"))));
     Map<String, String> shared = Map.of("service-0", ADDRESS, "service-1", ADDRESS);
-    assertThat(new Inventory(THINGS, shared, List.of(OWNER)).judge(moved))
+    assertThat(new SoakInventory(RESOURCES, shared, List.of(OWNER)).check(moved))
         .contains("service-1 shares " + ADDRESS, "service-1 has 192.0.2.200, outside soak-1");
   }
 
-  private static List<String> allowed(Model model) {
-    return new Answers(model).allowed().get(SECURE);
+  private static List<String> allowed(ExpectedState model) {
+    return new ExpectedAnswers(model).allowed().get(SECURE);
   }
 
-  private static Inventory inventory(Set<String> things, OnNode... nodes) {
-    return new Inventory(things, Map.of("service-0", ADDRESS), List.of(nodes));
+  private static SoakInventory inventory(Set<String> resources, OnNode... nodes) {
+    return new SoakInventory(resources, Map.of("service-0", ADDRESS), List.of(nodes));
   }
 
   private static OnNode node(String name, String... announced) {

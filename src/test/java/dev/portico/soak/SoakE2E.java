@@ -2,7 +2,7 @@ package dev.portico.soak;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.portico.kube.client.Threads;
+import dev.portico.kube.client.DaemonThreads;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Processes;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -16,36 +16,37 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 /** Random changes under faults and steady requests. See docs/soak.md. */
 class SoakE2E {
-  private static final Path EVIDENCE = Processes.LOGS.resolve("soak");
-  private static final Duration SETTLING = Duration.ofMinutes(2);
+  private static final Path LOGS = Processes.LOGS.resolve("soak");
+  private static final Duration SETTLE_TIMEOUT = Duration.ofMinutes(2);
 
-  private final Options options =
-      Options.parse(System::getProperty, () -> new Random().nextInt(1_000_000));
+  private final SoakOptions options =
+      SoakOptions.parse(System::getProperty, () -> new Random().nextInt(1_000_000));
   private final Timeline timeline = new Timeline();
   private final Cluster cluster = Cluster.sandbox();
-  private final Stage stage = new Stage(cluster);
-  private final Tenant tenant = new Tenant(cluster);
-  private final Census census = new Census(cluster, stage);
-  private final Saboteur saboteur = new Saboteur(cluster, stage, timeline);
-  private final List<Hit> hits = new CopyOnWriteArrayList<>();
+  private final SoakCluster sandbox = new SoakCluster(cluster);
+  private final SoakTenant tenant = new SoakTenant(cluster);
+  private final SoakObserver observer = new SoakObserver(cluster, sandbox);
+  private final FaultInjector injector = new FaultInjector(cluster, sandbox, timeline);
+  private final List<FaultRecord> faults = new CopyOnWriteArrayList<>();
   private final AtomicInteger changes = new AtomicInteger();
 
   @Test
   void changesConvergeAndOtherRoutesKeepServing() throws IOException {
-    timeline.say(options.toString());
+    timeline.print(options.toString());
     try (tenant) {
       try {
         soak();
       } catch (AssertionError | RuntimeException failure) {
         System.out.println("The timeline:\n" + timeline);
-        stage.saveLogs(EVIDENCE);
+        sandbox.saveLogs(LOGS);
         throw new AssertionError(
-            "%s failed; logs are in %s. %s".formatted(options, EVIDENCE, failure.getMessage()),
+            "%s failed; logs are in %s. %s".formatted(options, LOGS, failure.getMessage()),
             failure);
       }
     }
@@ -53,82 +54,100 @@ class SoakE2E {
 
   private void soak() {
     Schedule schedule = new Schedule(options.seed());
-    tenant.moveIn();
-    play("The opening", schedule.opening());
+    tenant.createFixtures();
+    runRound("The set-up", schedule.setUp());
 
-    Probes probes = new Probes(stage.probes(), timeline);
+    SoakProbes probes = new SoakProbes(sandbox.probes(), timeline);
     try (probes) {
       Duration end = timeline.now().plus(options.duration());
       int round = 0;
       do {
-        play("Round " + ++round, schedule.next());
-        requireNone(probes.soFar().judge(hits));
+        runRound("Round " + ++round, schedule.next());
+        requireNone(probes.results().check(faults));
       } while (timeline.now().compareTo(end) < 0);
     }
-    Traffic traffic = probes.soFar();
-    requireNone(traffic.judge(hits));
+    SoakTraffic traffic = probes.results();
+    requireNone(traffic.check(faults));
 
-    play("The closing", schedule.closing());
-    timeline.say(
-        "Seed %d passed: %d changes, %d faults, %d requests, of which these were excused: %s"
+    runRound("The tear-down", schedule.tearDown());
+    timeline.print(
+        "Seed %d passed: %d changes, %d faults, %d requests, of which these failed as their fault allows: %s"
             .formatted(
                 options.seed(),
                 changes.get(),
-                hits.size(),
+                faults.size(),
                 traffic.total(),
-                hits.stream()
+                faults.stream()
                     .collect(
                         Collectors.groupingBy(
-                            Hit::kind, TreeMap::new, Collectors.summingLong(traffic::excusedBy)))));
+                            FaultRecord::kind,
+                            TreeMap::new,
+                            Collectors.summingLong(traffic::failuresAllowedBy)))));
   }
 
-  private void play(String name, Schedule.Round round) {
+  private void runRound(String name, Schedule.Round round) {
     Duration start = timeline.now();
-    Executor ownThread = task -> Threads.named("lane").newThread(task).start();
+    Executor ownThread = task -> DaemonThreads.named("steps").newThread(task).start();
     CompletableFuture.allOf(
             round.steps().stream()
-                .collect(Collectors.groupingBy(step -> step.action().lane()))
+                .collect(Collectors.groupingBy(step -> step.action().queue()))
                 .values()
                 .stream()
-                .map(lane -> CompletableFuture.runAsync(() -> follow(lane, start), ownThread))
+                .map(queue -> CompletableFuture.runAsync(() -> runSteps(queue, start), ownThread))
                 .toArray(CompletableFuture[]::new))
         .join();
-    Duration played = timeline.now();
-    settle(round.model());
-    timeline.say(name + " settled in " + Timeline.seconds(timeline.now().minus(played)));
+    timeline.print(name + " " + settle(round.model()));
   }
 
-  private void follow(List<Step> lane, Duration start) {
-    for (Step step : lane) {
+  private void runSteps(List<SoakStep> queue, Duration start) {
+    for (SoakStep step : queue) {
       timeline.sleepUntil(start.plus(step.due()));
-      if (step.action() instanceof Fault fault) {
-        hits.add(saboteur.cause(fault));
-      } else if (step.action() instanceof Change change) {
-        tenant.make(change);
-        timeline.note(change.toString());
+      if (step.action() instanceof InjectedFault fault) {
+        faults.add(injector.inject(fault));
+      } else if (step.action() instanceof RandomChange change) {
+        tenant.apply(change);
+        timeline.record(change.toString());
         changes.incrementAndGet();
       }
     }
   }
 
-  private void settle(Model model) {
+  private String settle(ExpectedState model) {
+    SettleReport report = new SettleReport(timeline.now());
     await()
         .pollInSameThread()
+        .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofSeconds(1))
-        .atMost(SETTLING)
-        .ignoreExceptionsInstanceOf(KubernetesClientException.class)
+        .atMost(SETTLE_TIMEOUT)
         .untilAsserted(
             () -> {
-              // First, since a request to an address that is not served yet is slow to fail.
-              requireNone(census.inventory().judge(model));
-              requireNone(new Answers(model).judge(census::ask));
-              requireNone(saboteur.judgeRestarts());
+              // Causes come before their effects, so the first check that fails names the cause.
+              check(report, "the leader", sandbox::checkLeader);
+              check(report, "kubelets", sandbox::checkKubelets);
+              check(report, "objects and rules", () -> observer.inventory().check(model));
+              // A request to an address that is not served yet is slow to fail, so these are late.
+              check(report, "answers", () -> new ExpectedAnswers(model).check(observer::answers));
+              check(report, "restart counts", injector::checkRestarts);
             });
+    return report.describe(timeline.now());
+  }
+
+  private void check(SettleReport report, String name, Supplier<List<String>> check) {
+    List<String> findings;
+    try {
+      findings = check.get();
+    } catch (KubernetesClientException e) {
+      findings = List.of("the API server failed: " + e.getMessage());
+    }
+    if (!findings.isEmpty()) {
+      report.failed(name, findings.get(0), timeline.now());
+    }
+    requireNone(findings);
   }
 
   private void requireNone(List<String> findings) {
     if (!findings.isEmpty()) {
-      timeline.note("found " + findings.get(0) + " (1 of " + findings.size() + ")");
+      timeline.record("found " + findings.get(0) + " (1 of " + findings.size() + ")");
       throw new AssertionError("\n" + String.join("\n", findings));
     }
   }

@@ -28,8 +28,8 @@ final class Timeline {
     }
   }
 
-  /** With the time of day too, which is what the pods' logs have. */
-  String note(String event) {
+  /** Adds a line with the time of day, for matching against the pods' logs. */
+  String record(String event) {
     Duration now = now();
     String line =
         "%tT.%<tL %8s  %s".formatted(began.plus(now).atZone(ZoneOffset.UTC), seconds(now), event);
@@ -37,9 +37,9 @@ final class Timeline {
     return line;
   }
 
-  /** Also shows it at once. */
-  void say(String event) {
-    System.out.println(note(event));
+  /** Records the event and prints it. */
+  void print(String event) {
+    System.out.println(record(event));
   }
 
   @Override

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.portico.api.LoadBalancer;
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.RouteTable;
 import dev.portico.api.StatusCondition;
+import dev.portico.api.StoredNames;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
@@ -32,7 +32,7 @@ import org.awaitility.core.ThrowingRunnable;
 /** An administrator's hands on a real API server. */
 public record Cluster(KubernetesClient client, Path kubeconfig) {
   public static final String SYSTEM =
-      requireNonNullElse(System.getenv("PORTICO_NAMESPACE"), Names.DEFAULT_NAMESPACE);
+      requireNonNullElse(System.getenv("PORTICO_NAMESPACE"), StoredNames.DEFAULT_NAMESPACE);
 
   public static Cluster of(Path kubeconfig) {
     Config config = Config.fromKubeconfig(kubeconfig.toFile());

@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A real etcd and kube-apiserver with kubernetes/ installed. There are no controllers or nodes. */
+/**
+ * A real etcd and kube-apiserver with kubernetes/ installed. There are no nodes, and no controllers
+ * unless they are started.
+ */
 public final class ControlPlane implements AutoCloseable {
   /** The name in the certificate that the API server presents to aggregated APIs. */
   public static final String FRONT_PROXY = "front-proxy";
@@ -25,9 +28,14 @@ public final class ControlPlane implements AutoCloseable {
   private final Cluster cluster;
   private Process etcd;
   private Process apiServer;
+  private Process controllers;
 
   /** The flags are the API server's, beyond the usual ones. */
   public ControlPlane(Path logs, String... flags) {
+    this(PorticoBuild.WORKING_TREE, logs, flags);
+  }
+
+  ControlPlane(PorticoBuild build, Path logs, String... flags) {
     this.flags = List.of(flags);
     this.logs = logs;
     directory = Processes.scratchDirectory();
@@ -41,7 +49,7 @@ public final class ControlPlane implements AutoCloseable {
     startEtcd();
     cluster = Cluster.of(kubeconfig("https://127.0.0.1:" + port, ADMIN_TOKEN));
     startApiServer();
-    install();
+    install(build);
   }
 
   public Cluster cluster() {
@@ -53,7 +61,13 @@ public final class ControlPlane implements AutoCloseable {
   }
 
   public void install() {
-    cluster.kubectl("", "apply", "--server-side", "--kustomize", "kubernetes").orThrow();
+    install(PorticoBuild.WORKING_TREE);
+  }
+
+  private void install(PorticoBuild build) {
+    cluster
+        .kubectl("", "apply", "--server-side", "--kustomize", build.file("kubernetes"))
+        .orThrow();
     cluster.awaitCrds();
   }
 
@@ -88,6 +102,48 @@ public final class ControlPlane implements AutoCloseable {
     Processes.kill(etcd);
   }
 
+  /**
+   * Those that act on deletions, and those that turn a Deployment and a Service into pods and
+   * slices.
+   */
+  public void startControllers() {
+    controllers =
+        Processes.start(
+            logs.resolve("kube-controller-manager.log"),
+            Map.of(),
+            List.of(
+                "kube-controller-manager",
+                "--kubeconfig=" + cluster.kubeconfig(),
+                "--controllers=garbagecollector,namespace,deployment,replicaset,endpointslice",
+                "--leader-elect=false",
+                "--kube-api-qps=200",
+                "--secure-port=0"));
+  }
+
+  public void backUpEtcd() {
+    stopEtcd();
+    Processes.run(
+            "",
+            List.of(
+                "cp",
+                "-a",
+                directory.resolve("etcd").toString(),
+                directory.resolve("backup").toString()))
+        .orThrow();
+    startEtcd();
+    Cluster.eventually(() -> cluster.kubectl("", "get", "--raw", "/readyz").orThrow());
+  }
+
+  /** Takes etcd back to the backup's revision, with the API server stopped meanwhile. */
+  public void restoreEtcd() throws IOException {
+    Processes.kill(apiServer);
+    stopEtcd();
+    Files.move(directory.resolve("etcd"), directory.resolve("undone"));
+    Files.move(directory.resolve("backup"), directory.resolve("etcd"));
+    startEtcd();
+    startApiServer();
+  }
+
   /** Makes every earlier resource version unusable: in etcd, and in the server's watch cache. */
   public void compact() {
     String revision = cluster.client().namespaces().list().getMetadata().getResourceVersion();
@@ -100,6 +156,7 @@ public final class ControlPlane implements AutoCloseable {
   @Override
   public void close() {
     cluster.client().close();
+    Stream.ofNullable(controllers).forEach(Processes::kill);
     Processes.kill(apiServer);
     Processes.kill(etcd);
   }

@@ -1,13 +1,15 @@
 package dev.portico.testing;
 
-import dev.portico.api.Backend.Protocol;
+import dev.portico.api.ServiceBackend.Protocol;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.PemKeyCertOptions;
+import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -17,6 +19,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class EchoBackend implements AutoCloseable {
   /** A request with this header gets no answer until {@link #release}. */
   public static final String HOLD_HEADER = "x-hold";
+
+  /** A request with this header ends the connection that it came on, without an answer. */
+  public static final String HANG_UP_HEADER = "x-hang-up";
+
+  /** What each presents over TLS. */
+  public static final TestCertificates.Issued KEY_PAIR = TestCertificates.ec("backend.test");
 
   static final String NAME_HEADER = "x-backend";
 
@@ -30,16 +38,20 @@ public final class EchoBackend implements AutoCloseable {
   private final Queue<Runnable> held = new ConcurrentLinkedQueue<>();
   private final AtomicInteger connections = new AtomicInteger();
 
-  private EchoBackend(String name, String address, int port, Protocol protocol) {
+  private final AtomicInteger hangUps = new AtomicInteger();
+
+  private EchoBackend(
+      String name, String address, int port, Protocol protocol, List<HttpVersion> preferred) {
     this.name = name;
     this.address = address;
     HttpServerOptions options =
         new HttpServerOptions().setMaxHeaderSize(MAX_HEAD).setMaxInitialLineLength(MAX_HEAD);
     if (protocol == Protocol.HTTPS || protocol == Protocol.H2) {
-      TestCertificates.Issued pair = TestCertificates.ec("backend.test");
+      TestCertificates.Issued pair = KEY_PAIR;
       options
           .setSsl(true)
           .setUseAlpn(true)
+          .setAlpnVersions(preferred)
           .setKeyCertOptions(
               new PemKeyCertOptions()
                   .setCertValue(Buffer.buffer(pair.certificatePem()))
@@ -63,7 +75,17 @@ public final class EchoBackend implements AutoCloseable {
   }
 
   public static EchoBackend start(String name, String address, int port, Protocol protocol) {
-    return new EchoBackend(name, address, port, protocol);
+    return new EchoBackend(name, address, port, protocol, HttpServerOptions.DEFAULT_ALPN_VERSIONS);
+  }
+
+  /** Over TLS. It speaks HTTP/2 only to a client that offers nothing else. */
+  public static EchoBackend preferringHttp1(String name, String address) {
+    return new EchoBackend(
+        name,
+        address,
+        Processes.freePort(),
+        Protocol.H2,
+        List.of(HttpVersion.HTTP_1_1, HttpVersion.HTTP_2));
   }
 
   public String address() {
@@ -79,6 +101,11 @@ public final class EchoBackend implements AutoCloseable {
     return connections.get();
   }
 
+  public int hangUps() {
+    return hangUps.get();
+  }
+
+  /** Those whose client is still there. */
   public int heldRequests() {
     return held.size();
   }
@@ -98,12 +125,17 @@ public final class EchoBackend implements AutoCloseable {
     StringBuilder body = new StringBuilder();
     body.append(":method: ").append(request.method()).append('\n');
     body.append(":target: ").append(request.uri()).append('\n');
+    body.append(":origin: ").append(request.scheme() + " " + request.authority(true)).append('\n');
     body.append(":version: ").append(request.version()).append('\n');
     request
         .headers()
         .forEach((key, value) -> body.append(key.toLowerCase(Locale.ROOT) + ": " + value + "\n"));
     Runnable answer = () -> request.response().putHeader(NAME_HEADER, name).end(body.toString());
-    if (request.headers().contains(HOLD_HEADER)) {
+    if (request.headers().contains(HANG_UP_HEADER)) {
+      hangUps.incrementAndGet();
+      request.connection().close();
+    } else if (request.headers().contains(HOLD_HEADER)) {
+      request.response().closeHandler(gone -> held.remove(answer));
       held.add(answer);
     } else {
       answer.run();

@@ -18,6 +18,7 @@ public final class HttpCall {
 
   private final List<String> headers = new ArrayList<>();
   private String host;
+  private String method = "GET";
   private String target = "/";
 
   private HttpCall(String address, int port) {
@@ -27,6 +28,12 @@ public final class HttpCall {
 
   public static HttpCall to(String address, int port) {
     return new HttpCall(address, port);
+  }
+
+  /** It has no body, whatever the method. */
+  public HttpCall method(String name) {
+    method = name;
+    return this;
   }
 
   public HttpCall host(String header) {
@@ -82,7 +89,8 @@ public final class HttpCall {
 
   @Override
   public String toString() {
-    return "GET "
+    return method
+        + " "
         + target
         + " HTTP/1.1\r\nHost: "
         + host

@@ -18,7 +18,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
@@ -102,7 +101,7 @@ public final class HttpLink implements AutoCloseable {
         call
             .serverName
             .filter(name -> !name.isEmpty())
-            .<SNIServerName>map(SNIHostName::new)
+            .<SNIServerName>map(name -> new SNIServerName(0, name.getBytes(UTF_8)) {})
             .stream()
             .toList());
     call.tlsVersion.ifPresent(version -> parameters.setProtocols(new String[] {version}));

@@ -3,10 +3,10 @@ package dev.portico.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.api.LoadBalancerClass;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;

@@ -1,16 +1,17 @@
 package dev.portico.testing;
 
 import dev.portico.api.LoadBalancer;
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
-import dev.portico.diagnosis.Front;
-import dev.portico.diagnosis.StoreLookup;
-import dev.portico.offline.ObjectStore;
-import dev.portico.offline.OfflineOperator;
+import dev.portico.cli.diagnosis.LoadBalancerView;
+import dev.portico.cli.diagnosis.ObjectStore;
+import dev.portico.cli.diagnosis.StoreLookup;
+import dev.portico.cli.plan.OfflineOperator;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
+import dev.portico.routing.HttpRequest;
 import dev.portico.routing.Route;
+import dev.portico.routing.RouteTarget;
 import dev.portico.routing.Router;
-import dev.portico.routing.Target;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Instant;
 import java.util.Arrays;
@@ -83,36 +84,36 @@ public final class OfflineCluster extends ObjectStore {
 
   /** Of the first Ingress's load balancer. */
   public Router router() {
-    return front().router();
+    return frontend().router();
   }
 
   /** The Service and port name that answer, as "namespace/name:port", or else "404" or "503". */
   public String answer(String host, String path) {
-    Front front = front();
-    return front
+    LoadBalancerView frontend = frontend();
+    return frontend
         .router()
-        .route(host, path)
-        .map(Route::target)
-        .or(() -> front.spec().flatMap(Target::defaultOf))
+        .route(HttpRequest.get(host, path))
+        .map(Route::mainTarget)
+        .or(() -> frontend.spec().flatMap(RouteTarget::defaultOf))
         .map(OfflineCluster::describe)
         .orElse("404");
   }
 
-  private Front front() {
+  private LoadBalancerView frontend() {
     String name =
         ingresses().stream()
             .flatMap(key -> table(key.toString()).loadBalancers().stream())
             .findFirst()
             .orElse(CLASS);
-    return Front.of(
+    return LoadBalancerView.of(
         name, new StoreLookup(this).get(LoadBalancer.class, name), all(RouteTable.class));
   }
 
-  private static String describe(Target target) {
-    if (target instanceof Target.External external) {
+  private static String describe(RouteTarget target) {
+    if (target instanceof RouteTarget.External external) {
       return external.dnsName() + ":" + external.port();
     }
-    return target instanceof Target.Endpoints endpoints
+    return target instanceof RouteTarget.Endpoints endpoints
         ? endpoints.service() + ":" + endpoints.portName()
         : "503";
   }

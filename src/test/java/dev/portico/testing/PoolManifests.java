@@ -3,8 +3,8 @@ package dev.portico.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.api.AddressPool;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.StatusCondition;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.LoadBalancerIngress;
 import io.fabric8.kubernetes.api.model.Service;
 import java.util.List;

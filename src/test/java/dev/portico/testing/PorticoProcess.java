@@ -21,35 +21,42 @@ public final class PorticoProcess implements AutoCloseable {
 
   public PorticoProcess(
       Path logs, Path kubeconfig, Map<String, String> environment, String... arguments) {
+    this(PorticoBuild.WORKING_TREE, logs, kubeconfig, environment, arguments);
+  }
+
+  PorticoProcess(
+      PorticoBuild build,
+      Path logs,
+      Path kubeconfig,
+      Map<String, String> environment,
+      String... arguments) {
     log = logs.resolve(arguments[0] + "-" + statusPort + ".log");
     Map<String, String> all = new HashMap<>(environment);
     all.put("KUBECONFIG", kubeconfig.toString());
     all.put("PORTICO_STATUS_PORT", Integer.toString(statusPort));
-    process = Processes.start(log, all, daemonCommand(arguments));
+    process =
+        Processes.start(
+            log,
+            all,
+            build.equals(PorticoBuild.WORKING_TREE)
+                ? daemonCommand(arguments)
+                : build.jarCommand(arguments));
   }
 
   /** A native daemon gets the flags that it has in a pod. */
   private static List<String> daemonCommand(String... arguments) {
-    return Launcher.executable().isPresent() ? Launcher.command(arguments) : command(arguments);
+    return TestLauncher.executable().isPresent()
+        ? TestLauncher.command(arguments)
+        : command(arguments);
   }
 
   /** The native executable that PORTICO_EXECUTABLE names, or else the jar. */
   public static List<String> command(String... arguments) {
-    Optional<String> executable = Launcher.executable();
+    Optional<String> executable = TestLauncher.executable();
     if (executable.isPresent()) {
       return Stream.concat(executable.stream(), Arrays.stream(arguments)).toList();
     }
-    String java = ProcessHandle.current().info().command().orElseThrow();
-    return Stream.concat(
-            Stream.of(
-                java,
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-jar",
-                "target/quarkus-app/quarkus-run.jar"),
-            Arrays.stream(arguments))
-        .toList();
+    return PorticoBuild.WORKING_TREE.jarCommand(arguments);
   }
 
   public long pid() {

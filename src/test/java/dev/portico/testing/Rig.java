@@ -2,7 +2,7 @@ package dev.portico.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.nio.file.Path;
@@ -30,6 +30,7 @@ public final class Rig implements AutoCloseable {
   private final Path operatorKubeconfig;
   private final Path haproxyKubeconfig;
   private final Deque<AutoCloseable> started = new ArrayDeque<>();
+  private PorticoBuild build;
   private PorticoProcess operator;
 
   /** A running {@code portico haproxy}, and its stand-in Pod. */
@@ -61,8 +62,14 @@ public final class Rig implements AutoCloseable {
   }
 
   public Rig(String name) {
+    this(name, PorticoBuild.WORKING_TREE);
+  }
+
+  /** Starts with that build's manifests and operator. */
+  public Rig(String name, PorticoBuild build) {
+    this.build = build;
     logs = Processes.LOGS.resolve(name + "-" + System.currentTimeMillis());
-    controlPlane = closeLater(new ControlPlane(logs));
+    controlPlane = closeLater(new ControlPlane(build, logs));
     cluster = controlPlane.cluster();
     proxy = closeLater(new FaultProxy(controlPlane.port()));
     operatorKubeconfig = controlPlane.kubeconfigOf("portico-operator", proxy.url());
@@ -91,7 +98,21 @@ public final class Rig implements AutoCloseable {
 
   public PorticoProcess startOperator(String podName) {
     return closeLater(
-        new PorticoProcess(logs, operatorKubeconfig, Map.of("POD_NAME", podName), "operator"));
+        new PorticoProcess(
+            build,
+            logs,
+            operatorKubeconfig,
+            Map.of("POD_NAME", podName, "PORTICO_CLOUD_SWITCH_DELAY", "1s"),
+            "operator"));
+  }
+
+  /** As a rollout does: the working tree's manifests, then its operator, then the old one's end. */
+  public void upgrade() {
+    PorticoProcess old = operator;
+    controlPlane.install();
+    build = PorticoBuild.WORKING_TREE;
+    operator = startOperator("operator-upgraded").awaitReady();
+    old.stop();
   }
 
   /** A LoadBalancerClass and an IngressClass of one name. */
@@ -112,12 +133,17 @@ public final class Rig implements AutoCloseable {
   }
 
   public HaproxyProcess startHaproxy(String loadBalancer) {
+    return startHaproxy(loadBalancer, PorticoBuild.WORKING_TREE);
+  }
+
+  public HaproxyProcess startHaproxy(String loadBalancer, PorticoBuild version) {
     int http = Processes.freePort();
     int https = Processes.freePort();
     Pod pod = addPod(loadBalancer, "{}");
     PorticoProcess process =
         closeLater(
             new PorticoProcess(
+                version,
                 logs,
                 haproxyKubeconfig,
                 Map.of(),

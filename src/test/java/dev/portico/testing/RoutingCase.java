@@ -2,13 +2,13 @@ package dev.portico.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
 import dev.portico.cli.InProcessCli;
-import dev.portico.report.Explanation;
-import dev.portico.report.Finding;
-import dev.portico.report.PlanReport;
-import dev.portico.report.ServedBackend;
+import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.Finding;
+import dev.portico.cli.report.PlanReport;
+import dev.portico.cli.report.ServedBackend;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import io.fabric8.kubernetes.client.utils.Serialization;

@@ -2,6 +2,7 @@ package dev.portico.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.portico.tls.ParsedCertificate;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import java.io.IOException;
@@ -38,6 +39,10 @@ public final class TestCertificates {
       } catch (CertificateEncodingException e) {
         throw new IllegalStateException(e);
       }
+    }
+
+    public ParsedCertificate parsed() {
+      return ParsedCertificate.allIn(certificatePem()).get(0);
     }
 
     public String keyPem() {

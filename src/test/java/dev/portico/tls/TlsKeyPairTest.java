@@ -2,9 +2,9 @@ package dev.portico.tls;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.Field;
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestCertificates.Issued;
 import io.fabric8.kubernetes.api.model.Secret;
@@ -12,7 +12,9 @@ import io.fabric8.kubernetes.api.model.SecretBuilder;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.Optional;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.junit.jupiter.api.Test;
@@ -35,7 +37,7 @@ class TlsKeyPairTest {
 
   private static KeyPairChoice choose(Secret offered, Secret copy) {
     return KeyPairChoice.of(
-        Field.of(offered, "spec"),
+        ObjectField.of(offered, "spec"),
         ObjectKey.of(offered),
         Optional.of(offered),
         Optional.ofNullable(copy),
@@ -73,6 +75,34 @@ class TlsKeyPairTest {
     assertThat(keyPair.toString()).doesNotContain("PRIVATE");
   }
 
+  @Test
+  void blocksMayBeIndentedOrJoinedWithoutALineBreak() {
+    String chain = GOOD.certificatePem().strip() + GOOD.certificatePem().indent(4);
+
+    assertThat(
+            TlsKeyPair.parse(secret(chain, GOOD.keyPem().replace('\n', ' ')))
+                .ifValid()
+                .map(TlsKeyPair::chainPem))
+        .contains(GOOD.certificatePem().repeat(2));
+  }
+
+  /** A Secret is a tenant's, so no content may end in an exception. */
+  @Test
+  void aChangedByteNeverThrows() {
+    Random random = new Random(1);
+    int refused = 0;
+    for (int i = 0; i < 1000; i++) {
+      byte[][] parts = {GOOD.parsed().der(), GOOD.key().getEncoded()};
+      parts[i % 2][random.nextInt(parts[i % 2].length)] = (byte) random.nextInt();
+      Secret changed =
+          secret(
+              TestCertificates.pem("CERTIFICATE", parts[0]),
+              TestCertificates.pem("PRIVATE KEY", parts[1]));
+      refused += TlsKeyPair.parse(changed).ifValid().isEmpty() ? 1 : 0;
+    }
+    assertThat(refused).isBetween(300, 900);
+  }
+
   static Stream<Arguments> brokenSecrets() {
     return Stream.of(
         Arguments.of(
@@ -80,14 +110,20 @@ class TlsKeyPairTest {
             "no PEM certificate"),
         Arguments.of(
             secret(GOOD.certificatePem().replaceFirst("\n.{8}", "\n"), GOOD.keyPem()),
-            "no PEM certificate"),
+            "malformed (number 1 of 1)"),
+        Arguments.of(
+            secret(
+                TestCertificates.pem(
+                    "CERTIFICATE", HexFormat.of().parseHex("3080".repeat(100_000))),
+                GOOD.keyPem()),
+            "malformed"),
         Arguments.of(
             secret(GOOD.certificatePem() + GOOD.certificatePem().substring(0, 200), GOOD.keyPem()),
             "cut short"),
-        Arguments.of(secret(GOOD.certificatePem(), ""), "no unencrypted PEM key"),
+        Arguments.of(secret(GOOD.certificatePem(), ""), "no PEM private key"),
         Arguments.of(
             secret(GOOD.certificatePem(), GOOD.keyPem().replace("PRIVATE", "ENCRYPTED PRIVATE")),
-            "no unencrypted PEM key"),
+            "encrypted with a passphrase"),
         Arguments.of(
             secret(GOOD.certificatePem(), TestCertificates.ec("a.test").keyPem()),
             "does not belong"),

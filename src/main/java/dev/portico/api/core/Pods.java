@@ -1,5 +1,6 @@
 package dev.portico.api.core;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodStatus;
 import java.util.Optional;
@@ -15,6 +16,12 @@ public final class Pods {
 
   public static boolean isReady(PodStatus status) {
     return condition(status, "Ready", "True").isPresent();
+  }
+
+  /** Whether its containers have ended for good, so that it holds nothing on its node. */
+  public static boolean isFinished(Pod pod) {
+    String phase = pod.getStatus() == null ? null : pod.getStatus().getPhase();
+    return "Succeeded".equals(phase) || "Failed".equals(phase);
   }
 
   /** The scheduler's explanation, if the pod fits on no node. */

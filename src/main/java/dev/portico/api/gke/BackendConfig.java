@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.model.annotation.Version;
 @ShortNames("bc")
 @JsonClassDescription(
     "How a load balancer treats the Service ports that name it in cloud.google.com/backend-config.")
-public final class BackendConfig extends CustomResource<BackendConfigSpec, Unread>
+public final class BackendConfig extends CustomResource<BackendConfigSpec, UnusedFields>
     implements Namespaced {
   public BackendConfigSpec specOrEmpty() {
     return requireNonNullElse(getSpec(), BackendConfigSpec.EMPTY);

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.portico.api.Absent;
-import dev.portico.api.ApiType;
+import dev.portico.api.EmptyDefaults;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ public record BackendConfigSpec(
       new BackendConfigSpec(null, null, null, null, null, null, null, null, null, null, Map.of());
 
   public BackendConfigSpec {
-    unknown = Absent.orEmpty(unknown);
+    unknown = EmptyDefaults.orEmpty(unknown);
   }
 
   @ApiType
@@ -56,7 +56,7 @@ public record BackendConfigSpec(
   public record Headers(
       @JsonPropertyDescription("Each is written Name:value.") List<String> headers) {
     public Headers {
-      headers = Absent.orEmpty(headers);
+      headers = EmptyDefaults.orEmpty(headers);
     }
   }
 

@@ -1,8 +1,8 @@
 package dev.portico.api.gke;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.portico.api.Absent;
-import dev.portico.api.ApiType;
+import dev.portico.api.EmptyDefaults;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,9 +34,9 @@ public record CdnConfig(
     @JsonPropertyDescription("The keys that signed URLs are checked against.")
         List<SignedUrlKey> signedUrlKeys) {
   public CdnConfig {
-    negativeCachingPolicy = Absent.orEmpty(negativeCachingPolicy);
-    bypassCacheOnRequestHeaders = Absent.orEmpty(bypassCacheOnRequestHeaders);
-    signedUrlKeys = Absent.orEmpty(signedUrlKeys);
+    negativeCachingPolicy = EmptyDefaults.orEmpty(negativeCachingPolicy);
+    bypassCacheOnRequestHeaders = EmptyDefaults.orEmpty(bypassCacheOnRequestHeaders);
+    signedUrlKeys = EmptyDefaults.orEmpty(signedUrlKeys);
   }
 
   @ApiType
@@ -49,8 +49,8 @@ public record CdnConfig(
       @JsonPropertyDescription("The query parameters that do not count.")
           List<String> queryStringBlacklist) {
     public CachePolicy {
-      queryStringWhitelist = Absent.orEmpty(queryStringWhitelist);
-      queryStringBlacklist = Absent.orEmpty(queryStringBlacklist);
+      queryStringWhitelist = EmptyDefaults.orEmpty(queryStringWhitelist);
+      queryStringBlacklist = EmptyDefaults.orEmpty(queryStringBlacklist);
     }
   }
 

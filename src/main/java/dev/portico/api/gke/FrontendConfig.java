@@ -14,7 +14,7 @@ import java.util.Map;
 @JsonClassDescription(
     "Front-end settings for the Ingresses that name it in"
         + " networking.gke.io/v1beta1.FrontendConfig.")
-public final class FrontendConfig extends CustomResource<FrontendConfigSpec, Unread>
+public final class FrontendConfig extends CustomResource<FrontendConfigSpec, UnusedFields>
     implements Namespaced {
   public FrontendConfigSpec specOrEmpty() {
     return requireNonNullElse(getSpec(), new FrontendConfigSpec(null, null, Map.of()));

@@ -3,8 +3,8 @@ package dev.portico.api.gke;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.portico.api.Absent;
-import dev.portico.api.ApiType;
+import dev.portico.api.EmptyDefaults;
+import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Required;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ public record FrontendConfigSpec(
         @Nullable Redirect redirectToHttps,
     @JsonAnySetter Map<String, Object> unknown) {
   public FrontendConfigSpec {
-    unknown = Absent.orEmpty(unknown);
+    unknown = EmptyDefaults.orEmpty(unknown);
   }
 
   @ApiType

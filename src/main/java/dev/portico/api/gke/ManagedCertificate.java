@@ -14,7 +14,7 @@ import java.util.List;
 @JsonClassDescription(
     "A certificate for Google to issue to the Ingresses that name it in"
         + " networking.gke.io/managed-certificates.")
-public final class ManagedCertificate extends CustomResource<ManagedCertificateSpec, Unread>
+public final class ManagedCertificate extends CustomResource<ManagedCertificateSpec, UnusedFields>
     implements Namespaced {
   public List<String> domains() {
     return getSpec() == null ? List.of() : getSpec().domains();

@@ -2,8 +2,8 @@ package dev.portico.api.gke;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
-import dev.portico.api.Absent;
-import dev.portico.api.ApiType;
+import dev.portico.api.EmptyDefaults;
+import dev.portico.problem.ApiType;
 import java.util.List;
 
 @ApiType
@@ -12,6 +12,6 @@ public record ManagedCertificateSpec(
     @JsonPropertyDescription("Up to 100 names of up to 63 characters, without wildcards.")
         List<String> domains) {
   public ManagedCertificateSpec {
-    domains = Absent.orEmpty(domains);
+    domains = EmptyDefaults.orEmpty(domains);
   }
 }

@@ -2,6 +2,7 @@ package dev.portico.kube.client;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
@@ -18,17 +19,21 @@ import java.util.zip.GZIPInputStream;
 
 /**
  * A process's one way to the API server. Every call blocks through back-pressure and outages, and
- * throws only what {@link ApiFailure#behind} can read.
+ * throws only what {@link ApiFailure#causeOf} can read.
  */
 public final class ApiConnection implements AutoCloseable {
+  /** Leaves it to the API server to say when it has too much. */
+  public static final int NO_RATE_LIMIT = Integer.MAX_VALUE;
+
   static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(15);
 
   private final ObjectMapper json =
       new ObjectMapper()
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-          .registerModule(SharedText.module());
+          .registerModule(InterningStringDeserializer.module());
   private final String server;
-  private final Transport transport;
+  private final String encoding;
+  private final ApiTransport transport;
   private final Retrier retrier;
   private final KubernetesClient client;
 
@@ -42,8 +47,9 @@ public final class ApiConnection implements AutoCloseable {
       Config config, String probePath, int requestsPerSecond, MeterRegistry metrics) {
     config.setRequestTimeout((int) REQUEST_TIMEOUT.toMillis());
     server = config.getMasterUrl().replaceFirst("/$", "");
+    encoding = ClusterSettings.of(config).disableCompression() ? "identity" : "gzip";
     KubernetesSerialization serialization = new KubernetesSerialization(json, false);
-    transport = Transport.of(config, json);
+    transport = ApiTransport.of(config, json);
     HttpRequest probe = timed(probePath).build();
     retrier = new Retrier(requestsPerSecond, describe(probe), () -> transport.send(probe), metrics);
     client =
@@ -61,16 +67,41 @@ public final class ApiConnection implements AutoCloseable {
     return json;
   }
 
-  /** Undecoded, so that the caller can decode a list's items one by one. */
+  /** Server-side apply that takes the object's fields from any other manager. */
+  public <T extends HasMetadata> T apply(T object, String fieldManager) {
+    return client
+        .resource(object)
+        .patch(PatchOptions.forcedApply(fieldManager), json.valueToTree(object).toString());
+  }
+
+  /** As {@link #apply}, to the status subresource. */
+  public <T extends HasMetadata> T applyStatus(T object, String fieldManager) {
+    return client
+        .resource(object)
+        .subresource("status")
+        .patch(PatchOptions.forcedApply(fieldManager), json.valueToTree(object).toString());
+  }
+
   public byte[] get(String pathAndQuery) throws InterruptedException {
+    try (InputStream body = read(pathAndQuery)) {
+      return body.readAllBytes();
+    } catch (IOException e) {
+      throw new ApiException(
+          ApiFailure.of(FailureKind.UNAVAILABLE, "the answer could not be inflated"));
+    }
+  }
+
+  /** Inflated as it is read, so that the caller can decode a long list's items one by one. */
+  public InputStream read(String pathAndQuery) throws InterruptedException, IOException {
     // Decrypting a large list takes longer than inflating it.
-    HttpRequest request = timed(pathAndQuery).header("Accept-Encoding", "gzip").build();
+    HttpRequest request = timed(pathAndQuery).header("Accept-Encoding", encoding).build();
     HttpResponse<byte[]> response =
         require(
             retrier.execute(describe(request), () -> transport.send(request), Retrier.Check.NONE));
+    InputStream body = new ByteArrayInputStream(response.body());
     return "gzip".equals(response.header("Content-Encoding"))
-        ? inflate(response.body())
-        : response.body();
+        ? new GZIPInputStream(body, 8192)
+        : body;
   }
 
   public LineStream stream(String pathAndQuery) throws InterruptedException {
@@ -80,9 +111,14 @@ public final class ApiConnection implements AutoCloseable {
         retrier.execute(describe(request), () -> transport.open(request), Retrier.Check.NONE));
   }
 
-  /** Takes a failure that arrived inside a stream, so that its hint holds like any other. */
-  public void heed(String path, ApiFailure failure) {
-    retrier.heed(describe(timed(path).build()).resource(), failure, 1);
+  /** Changes whenever an outage starts or ends. */
+  public int outageEpoch() {
+    return retrier.outageEpoch();
+  }
+
+  /** Takes a failure that arrived inside a stream, so that its Retry-After is obeyed too. */
+  public void backOff(String path, ApiFailure failure) {
+    retrier.backOff(describe(timed(path).build()).resource(), failure, 1);
   }
 
   @Override
@@ -99,23 +135,14 @@ public final class ApiConnection implements AutoCloseable {
         .timeout(REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
   }
 
-  private static byte[] inflate(byte[] body) {
-    try (InputStream plain = new GZIPInputStream(new ByteArrayInputStream(body), 8192)) {
-      return plain.readAllBytes();
-    } catch (IOException e) {
-      throw new ApiException(
-          ApiFailure.of(Outcome.UNAVAILABLE, "the answer could not be inflated"));
-    }
-  }
-
   private static ApiRequest describe(HttpRequest request) {
     return ApiRequest.of(request.method(), request.uri());
   }
 
-  private static <T> T require(Attempt<T> attempt) {
-    if (attempt instanceof Attempt.Failed<T> failed) {
+  private static <T> T require(RequestResult<T> attempt) {
+    if (attempt instanceof RequestResult.Failed<T> failed) {
       throw new ApiException(failed.failure());
     }
-    return ((Attempt.Answered<T>) attempt).answer();
+    return ((RequestResult.Answered<T>) attempt).answer();
   }
 }

@@ -9,35 +9,35 @@ import java.util.TreeMap;
 /**
  * A classified failure.
  *
- * @param hint the least time to wait, if the server named one
+ * @param retryAfter the least time to wait, if the server named one
  * @param mayBeOutage whether it looks as if the server or its storage is down for everyone
  * @param mayHaveApplied whether a write could have happened all the same
  * @param message for people only
  */
 public record ApiFailure(
-    Outcome outcome,
-    Optional<Duration> hint,
+    FailureKind kind,
+    Optional<Duration> retryAfter,
     boolean mayBeOutage,
     boolean mayHaveApplied,
     String message) {
 
-  public static ApiFailure of(Outcome outcome, String message) {
+  public static ApiFailure of(FailureKind outcome, String message) {
     return new ApiFailure(outcome, Optional.empty(), false, false, message);
   }
 
   /** The failure behind an exception, however the client or the SDK wrapped it. */
-  public static Optional<ApiFailure> behind(Throwable thrown) {
+  public static Optional<ApiFailure> causeOf(Throwable thrown) {
     for (Throwable cause = thrown; cause != null; cause = cause.getCause()) {
       if (cause instanceof ApiException api) {
         return Optional.of(api.failure());
       }
       if (cause instanceof AggregatedOperatorException several) {
         return new TreeMap<>(several.getAggregatedExceptions())
-            .values().stream().flatMap(one -> behind(one).stream()).findFirst();
+            .values().stream().flatMap(one -> causeOf(one).stream()).findFirst();
       }
       // Only 404 and 409 reach the client as responses; see RetryingHttpClient.
       if (cause instanceof KubernetesClientException client && client.getStatus() != null) {
-        return Optional.of(Classifier.status("", client.getStatus()));
+        return Optional.of(FailureClassifier.status("", client.getStatus()));
       }
     }
     return Optional.empty();
@@ -45,10 +45,10 @@ public record ApiFailure(
 
   /** For a log: the failure's message, or else the exception itself. */
   public static String describe(Throwable thrown) {
-    return behind(thrown).map(ApiFailure::message).orElse(thrown.toString());
+    return causeOf(thrown).map(ApiFailure::message).orElse(thrown.toString());
   }
 
-  public static boolean is(Outcome outcome, Throwable thrown) {
-    return behind(thrown).filter(failure -> failure.outcome() == outcome).isPresent();
+  public static boolean is(FailureKind outcome, Throwable thrown) {
+    return causeOf(thrown).filter(failure -> failure.kind() == outcome).isPresent();
   }
 }

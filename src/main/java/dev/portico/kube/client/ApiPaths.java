@@ -2,7 +2,7 @@ package dev.portico.kube.client;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 
 /** The URL paths of resources. */

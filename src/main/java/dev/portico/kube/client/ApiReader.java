@@ -31,12 +31,12 @@ public final class ApiReader implements AutoCloseable {
   }
 
   private final String server;
-  private final Transport transport;
+  private final ApiTransport transport;
 
   public ApiReader(Config config, ObjectMapper json) {
     config.setConnectionTimeout((int) CONNECT_TIMEOUT.toMillis());
     server = config.getMasterUrl().replaceFirst("/$", "");
-    transport = Transport.of(config, json);
+    transport = ApiTransport.of(config, json);
   }
 
   public String server() {
@@ -53,16 +53,16 @@ public final class ApiReader implements AutoCloseable {
             .timeout(REQUEST_TIMEOUT.toSeconds(), TimeUnit.SECONDS)
             .build();
     for (int attempts = 1; ; attempts++) {
-      Attempt<HttpResponse<byte[]>> attempt = transport.send(request);
-      if (!(attempt instanceof Attempt.Failed<HttpResponse<byte[]>> failed)) {
-        return parse(((Attempt.Answered<HttpResponse<byte[]>>) attempt).answer().body());
+      RequestResult<HttpResponse<byte[]>> attempt = transport.send(request);
+      if (!(attempt instanceof RequestResult.Failed<HttpResponse<byte[]>> failed)) {
+        return parse(((RequestResult.Answered<HttpResponse<byte[]>>) attempt).answer().body());
       }
       int code = failed.answer().map(HttpResponse::code).orElse(0);
       if (code == 403 || code == 404) {
         return code == 403 ? new Answer.Denied() : new Answer.Missing();
       }
       Optional<Duration> pause =
-          failed.failure().hint().filter(hint -> hint.compareTo(MAX_PAUSE) <= 0);
+          failed.failure().retryAfter().filter(hint -> hint.compareTo(MAX_PAUSE) <= 0);
       if (pause.isEmpty() || attempts == MAX_ATTEMPTS) {
         return new Answer.Failed(failed.failure());
       }
@@ -79,7 +79,7 @@ public final class ApiReader implements AutoCloseable {
     try {
       return new Answer.Found(transport.json().readTree(body));
     } catch (IOException e) {
-      return new Answer.Failed(ApiFailure.of(Outcome.INVALID, "its answer is not JSON"));
+      return new Answer.Failed(ApiFailure.of(FailureKind.INVALID, "its answer is not JSON"));
     }
   }
 }

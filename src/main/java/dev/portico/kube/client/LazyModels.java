@@ -17,8 +17,9 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Studies each of Kubernetes' model classes only when a value of it is read. Jackson would study
- * all that an object could hold, which for one Pod takes longer than the rest of a command.
+ * Introspects each of Kubernetes' model classes only when a value of it is read. Jackson would
+ * introspect all that an object could hold, which for one Pod takes longer than the rest of a
+ * command.
  */
 public final class LazyModels extends SimpleDeserializers {
   private static final long serialVersionUID = 1;

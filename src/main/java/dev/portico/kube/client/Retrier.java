@@ -14,6 +14,12 @@ final class Retrier implements AutoCloseable {
   private static final Backoff UNHINTED =
       new Backoff(Duration.ofMillis(500), Duration.ofSeconds(30));
 
+  /** Renewals are held back by no other request's failure, and hold back none. */
+  private static final String RENEWALS = "lease renewals";
+
+  /** The server may ask for 32 s, by when an agent's Lease has expired four times over. */
+  private static final Duration RENEWAL_PAUSE = Duration.ofSeconds(1);
+
   /** Makes it safe to send a request again whose result is unknown, or throws. */
   interface Check {
     Check NONE = failure -> {};
@@ -21,44 +27,44 @@ final class Retrier implements AutoCloseable {
     void beforeRepeat(ApiFailure failure) throws InterruptedException;
   }
 
-  private final Gate gate;
-  private final Outages outages;
+  private final RequestThrottle throttle;
+  private final OutageDetector outages;
   private final MeterRegistry metrics;
 
   <T> Retrier(
       int requestsPerSecond,
       ApiRequest probeRequest,
-      Attempt.Call<T> probe,
+      RequestResult.Call<T> probe,
       MeterRegistry metrics) {
     this.metrics = metrics;
-    this.gate = new Gate(requestsPerSecond, metrics);
-    this.outages = new Outages(gate, () -> probe(probeRequest, probe), metrics);
+    this.throttle = new RequestThrottle(requestsPerSecond, metrics);
+    this.outages = new OutageDetector(throttle, () -> probe(probeRequest, probe), metrics);
   }
 
-  <T> Attempt<T> execute(ApiRequest request, Attempt.Call<T> call, Check check)
+  <T> RequestResult<T> execute(ApiRequest request, RequestResult.Call<T> call, Check check)
       throws InterruptedException {
     if (request.renewsLease()) {
       return once(request, call);
     }
     int ownFailures = 0;
     for (int tries = 1; ; tries++) {
-      gate.pass(request.resource());
+      throttle.acquire(request.resource());
       int epoch = outages.epoch();
-      Attempt<T> attempt = counted(request, call);
-      if (!(attempt instanceof Attempt.Failed<T> failed)) {
+      RequestResult<T> attempt = counted(request, call);
+      if (!(attempt instanceof RequestResult.Failed<T> failed)) {
         return attempt;
       }
       ApiFailure failure = failed.failure();
-      heed(request.resource(), failure, tries);
-      if (failure.outcome() != Outcome.THROTTLED && failure.outcome() != Outcome.UNAVAILABLE) {
+      backOff(request.resource(), failure, tries);
+      if (failure.kind() != FailureKind.THROTTLED && failure.kind() != FailureKind.UNAVAILABLE) {
         return attempt;
       }
-      gate.awaitOpen();
-      if (failure.mayBeOutage() && failure.hint().isEmpty() && outages.epoch() == epoch) {
+      throttle.awaitOpen();
+      if (failure.mayBeOutage() && failure.retryAfter().isEmpty() && outages.epoch() == epoch) {
         if (++ownFailures == TRIES_WHILE_SERVER_IS_UP) {
           return attempt;
         }
-        Threads.sleep(UNHINTED.after(ownFailures));
+        DaemonThreads.sleep(UNHINTED.after(ownFailures));
       }
       if (failure.mayHaveApplied()) {
         check.beforeRepeat(failure);
@@ -67,15 +73,19 @@ final class Retrier implements AutoCloseable {
   }
 
   /** Lets a failure hold back the requests that it concerns, whichever thread makes them. */
-  void heed(String resource, ApiFailure failure, int tries) {
-    if (failure.hint().isPresent()) {
-      gate.hold(resource, Backoff.atLeast(failure.hint().get()));
-    } else if (failure.outcome() == Outcome.THROTTLED) {
-      gate.hold(resource, UNHINTED.after(tries));
+  void backOff(String resource, ApiFailure failure, int tries) {
+    if (failure.retryAfter().isPresent()) {
+      throttle.hold(resource, Backoff.atLeast(failure.retryAfter().get()));
+    } else if (failure.kind() == FailureKind.THROTTLED) {
+      throttle.hold(resource, UNHINTED.after(tries));
     }
     if (failure.mayBeOutage()) {
       outages.suspect(failure);
     }
+  }
+
+  int outageEpoch() {
+    return outages.epoch();
   }
 
   @Override
@@ -83,35 +93,45 @@ final class Retrier implements AutoCloseable {
     outages.close();
   }
 
-  private <T> Attempt<T> once(ApiRequest request, Attempt.Call<T> call)
+  private <T> RequestResult<T> once(ApiRequest request, RequestResult.Call<T> call)
       throws InterruptedException {
-    if (!gate.heldFor(request.resource()).isZero()) {
-      return new Attempt.Failed<>(
-          ApiFailure.of(Outcome.THROTTLED, "the API server asked for a pause"), Optional.empty());
+    if (!throttle.heldFor(RENEWALS).isZero()) {
+      return new RequestResult.Failed<>(
+          ApiFailure.of(FailureKind.THROTTLED, "the API server asked for a pause"),
+          Optional.empty());
     }
-    Attempt<T> attempt = counted(request, call);
-    if (attempt instanceof Attempt.Failed<T> failed) {
-      heed(request.resource(), failed.failure(), 1);
+    RequestResult<T> attempt = counted(request, call);
+    if (attempt instanceof RequestResult.Failed<T> failed) {
+      ApiFailure failure = failed.failure();
+      if (failure.retryAfter().isPresent() || failure.kind() == FailureKind.THROTTLED) {
+        throttle.hold(RENEWALS, RENEWAL_PAUSE);
+      }
+      if (failure.mayBeOutage()) {
+        outages.suspect(failure);
+      }
     }
     return attempt;
   }
 
-  private Optional<ApiFailure> probe(ApiRequest request, Attempt.Call<?> call)
+  private Optional<ApiFailure> probe(ApiRequest request, RequestResult.Call<?> call)
       throws InterruptedException {
-    Threads.sleep(gate.heldFor(request.resource()));
-    if (!(counted(request, call) instanceof Attempt.Failed<?> failed)) {
+    DaemonThreads.sleep(throttle.heldFor(request.resource()));
+    if (!(counted(request, call) instanceof RequestResult.Failed<?> failed)) {
       return Optional.empty();
     }
-    failed.failure().hint().ifPresent(hint -> gate.hold(request.resource(), Backoff.atLeast(hint)));
+    failed
+        .failure()
+        .retryAfter()
+        .ifPresent(hint -> throttle.hold(request.resource(), Backoff.atLeast(hint)));
     return Optional.of(failed.failure())
-        .filter(failure -> failure.outcome() == Outcome.UNAVAILABLE);
+        .filter(failure -> failure.kind() == FailureKind.UNAVAILABLE);
   }
 
-  private <T> Attempt<T> counted(ApiRequest request, Attempt.Call<T> call)
+  private <T> RequestResult<T> counted(ApiRequest request, RequestResult.Call<T> call)
       throws InterruptedException {
-    Attempt<T> attempt = call.run();
+    RequestResult<T> attempt = call.run();
     String outcome =
-        attempt instanceof Attempt.Failed<T> failed ? failed.failure().outcome().label() : "ok";
+        attempt instanceof RequestResult.Failed<T> failed ? failed.failure().kind().label() : "ok";
     metrics.counter("portico.api.requests", "verb", request.verb(), "outcome", outcome).increment();
     return attempt;
   }

@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** Puts the fabric8 client's requests through the {@link Retrier}, in place of its own retries. */
-record RetryingHttpClient(Transport transport, Retrier retrier) implements HttpClient {
+record RetryingHttpClient(ApiTransport transport, Retrier retrier) implements HttpClient {
   private static final Duration LEASE_TIMEOUT = Duration.ofSeconds(4);
 
   @Override
@@ -84,16 +84,16 @@ record RetryingHttpClient(Transport transport, Retrier retrier) implements HttpC
         what.verb().equals(ApiRequest.CREATE)
             ? failure -> requireAbsent(request, failure)
             : Retrier.Check.NONE;
-    Attempt<HttpResponse<byte[]>> attempt =
+    RequestResult<HttpResponse<byte[]>> attempt =
         retrier.execute(what, () -> transport.send(request), check);
-    if (attempt instanceof Attempt.Failed<HttpResponse<byte[]>> failed) {
+    if (attempt instanceof RequestResult.Failed<HttpResponse<byte[]>> failed) {
       // The client gives these two codes a meaning of its own, such as a get that returns null.
       return failed
           .answer()
           .filter(response -> response.code() == 404 || response.code() == 409)
           .orElseThrow(() -> new ApiException(failed.failure()));
     }
-    return ((Attempt.Answered<HttpResponse<byte[]>>) attempt).answer();
+    return ((RequestResult.Answered<HttpResponse<byte[]>>) attempt).answer();
   }
 
   /** A create is sent again only after a read has shown that it did not happen. */
@@ -108,7 +108,7 @@ record RetryingHttpClient(Transport transport, Retrier retrier) implements HttpC
     if (send(read).isSuccessful()) {
       throw new ApiException(
           ApiFailure.of(
-              Outcome.ALREADY_EXISTS, name + " exists after a create whose answer was lost"));
+              FailureKind.ALREADY_EXISTS, name + " exists after a create whose answer was lost"));
     }
   }
 
@@ -126,7 +126,7 @@ record RetryingHttpClient(Transport transport, Retrier retrier) implements HttpC
     @Override
     public HttpClient build() {
       return new RetryingHttpClient(
-          new Transport(builder.build(), parent.transport().json()), parent.retrier());
+          new ApiTransport(builder.build(), parent.transport().json()), parent.retrier());
     }
 
     @Override

@@ -3,14 +3,19 @@ package dev.portico.kube.reconcile;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
+import dev.portico.api.StoredNames;
 import dev.portico.kube.client.ApiConnection;
-import dev.portico.kube.client.Patches;
+import dev.portico.kube.client.ApiException;
+import dev.portico.kube.client.ApiFailure;
+import dev.portico.kube.client.FailureKind;
+import dev.portico.kube.client.PatchOptions;
 import dev.portico.kube.watch.Watches;
+import dev.portico.problem.ObjectKey;
+import io.fabric8.kubernetes.api.model.DeletionPropagation;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
@@ -40,6 +45,11 @@ public final class ApiWriter {
   /** Server-side apply, taking over any field in dispute. */
   public <T extends HasMetadata> T apply(T desired) {
     return watches.remember(resource(desired).patch(forced(), text(desired)));
+  }
+
+  /** Fails if the object exists, so what a lagging cache has not shown is not overwritten. */
+  public <T extends HasMetadata> T create(T desired) {
+    return watches.remember(resource(desired).create());
   }
 
   /** Sets the status fields of the given object, and gives up those that it leaves out. */
@@ -79,9 +89,9 @@ public final class ApiWriter {
       T current, boolean present, Map<String, @Nullable String> annotations) {
     Set<String> finalizers = new LinkedHashSet<>(current.getFinalizers());
     if (present) {
-      finalizers.add(Names.FINALIZER);
+      finalizers.add(StoredNames.FINALIZER);
     } else {
-      finalizers.remove(Names.FINALIZER);
+      finalizers.remove(StoredNames.FINALIZER);
     }
     return merge(
         current,
@@ -124,6 +134,51 @@ public final class ApiWriter {
     }
   }
 
+  /** Deletes an object that Portico's finalizer guards against accidents. */
+  public void releaseAndDelete(HasMetadata current) {
+    delete(release(current));
+  }
+
+  /** Removes Portico's finalizer, if the object has it. */
+  public <T extends HasMetadata> T release(T current) {
+    return current.hasFinalizer(StoredNames.FINALIZER)
+        ? setFinalizer(current, false, Map.of())
+        : current;
+  }
+
+  /** Lets a deleted object go, and has the garbage collector leave its dependents. */
+  public void orphanAndRelease(HasMetadata deleted) {
+    // No patch may add the finalizer "orphan" to a deleted object, but another deletion does.
+    PatchContext strategic = PatchContext.of(PatchType.STRATEGIC_MERGE);
+    ObjectNode patch = json.createObjectNode();
+    ObjectNode metadata = patch.putObject("metadata").put("uid", deleted.getMetadata().getUid());
+    metadata.putArray("$deleteFromPrimitiveList/finalizers").add(StoredNames.FINALIZER);
+    resource(deleted).withPropagationPolicy(DeletionPropagation.ORPHAN).delete();
+    watches.remember(resource(deleted).patch(strategic, patch.toString()));
+  }
+
+  /** Whether only its name is in the way of creating it, and not a CRD's deletion, for instance. */
+  public boolean couldCreate(HasMetadata desired) {
+    try {
+      resource(desired).dryRun().create();
+      return true;
+    } catch (KubernetesClientException | ApiException e) {
+      return ApiFailure.is(FailureKind.ALREADY_EXISTS, e);
+    }
+  }
+
+  /** Asks the server, for a kind that is not cached. */
+  public boolean anyLabelled(
+      Class<? extends HasMetadata> type, String namespace, String label, String value) {
+    return !client
+        .resources(type)
+        .inNamespace(namespace)
+        .withLabel(label, value)
+        .list()
+        .getItems()
+        .isEmpty();
+  }
+
   /** Asks the server, for decisions that a lagging cache must not make. */
   public boolean exists(Class<? extends HasMetadata> type, ObjectKey key) {
     return client.resources(type).inNamespace(key.namespace()).withName(key.name()).get() != null;
@@ -155,6 +210,6 @@ public final class ApiWriter {
   }
 
   private static PatchContext forced() {
-    return Patches.forcedApply(Names.FIELD_MANAGER);
+    return PatchOptions.forcedApply(StoredNames.FIELD_MANAGER);
   }
 }

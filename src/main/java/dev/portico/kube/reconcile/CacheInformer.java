@@ -1,8 +1,8 @@
 package dev.portico.kube.reconcile;
 
-import dev.portico.kube.client.Threads;
-import dev.portico.kube.watch.Change;
+import dev.portico.kube.client.DaemonThreads;
 import dev.portico.kube.watch.WatchCache;
+import dev.portico.kube.watch.WatchEvent;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.informers.ExceptionHandler;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** A synced {@link WatchCache} in the shape of an informer. It makes no request of its own. */
 final class CacheInformer<T extends HasMetadata> implements SharedIndexInformer<T> {
   private final WatchCache<T> cache;
-  private final CacheImpl<T> mirror = new CacheImpl<>();
+  private final CacheImpl<T> store = new CacheImpl<>();
   private final List<ResourceEventHandler<? super T>> handlers = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
@@ -43,14 +43,14 @@ final class CacheInformer<T extends HasMetadata> implements SharedIndexInformer<
           0,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(),
-          Threads.named("sdk-events"),
+          DaemonThreads.named("sdk-events"),
           new ThreadPoolExecutor.DiscardPolicy());
 
   private volatile @Nullable Runnable unsubscribe;
 
   CacheInformer(WatchCache<T> cache) {
     this.cache = cache;
-    mirror.removeIndexer(CacheImpl.NAMESPACE_INDEX);
+    store.removeIndexer(CacheImpl.NAMESPACE_INDEX);
   }
 
   @Override
@@ -72,12 +72,12 @@ final class CacheInformer<T extends HasMetadata> implements SharedIndexInformer<
     stopped.complete(null);
   }
 
-  private void relay(Change<T> change) {
-    change.after().ifPresentOrElse(mirror::put, () -> change.before().ifPresent(mirror::remove));
-    dispatcher.execute(() -> handlers.forEach(handler -> tell(handler, change)));
+  private void relay(WatchEvent<T> change) {
+    change.after().ifPresentOrElse(store::put, () -> change.before().ifPresent(store::remove));
+    dispatcher.execute(() -> handlers.forEach(handler -> dispatch(handler, change)));
   }
 
-  private void tell(ResourceEventHandler<? super T> handler, Change<T> change) {
+  private void dispatch(ResourceEventHandler<? super T> handler, WatchEvent<T> change) {
     if (change.after().isEmpty()) {
       handler.onDelete(change.before().orElseThrow(), false);
     } else if (change.before().isEmpty()) {
@@ -101,24 +101,24 @@ final class CacheInformer<T extends HasMetadata> implements SharedIndexInformer<
 
   @Override
   public SharedIndexInformer<T> addIndexers(Map<String, Function<T, List<String>>> indexers) {
-    mirror.addIndexers(indexers);
+    store.addIndexers(indexers);
     return this;
   }
 
   @Override
   public SharedIndexInformer<T> removeIndexer(String name) {
-    mirror.removeIndexer(name);
+    store.removeIndexer(name);
     return this;
   }
 
   @Override
   public Indexer<T> getIndexer() {
-    return mirror;
+    return store;
   }
 
   @Override
   public Store<T> getStore() {
-    return mirror;
+    return store;
   }
 
   @Override

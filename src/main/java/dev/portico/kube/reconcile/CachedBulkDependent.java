@@ -1,7 +1,7 @@
 package dev.portico.kube.reconcile;
 
-import dev.portico.api.ObjectKey;
 import dev.portico.kube.watch.WatchCache;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.Ignore;
@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Creates and updates any number of objects. It deletes none: others may still need them. */
+/**
+ * A bulk dependent resource that reads a shared cache. By default it sees only the objects that are
+ * desired, so it deletes none: other primaries may still need them.
+ */
 @Ignore
 public abstract class CachedBulkDependent<R extends HasMetadata, P extends HasMetadata>
     extends CachedDependent<R, P> implements BulkDependentResource<R, P, ObjectKey> {
@@ -30,7 +33,7 @@ public abstract class CachedBulkDependent<R extends HasMetadata, P extends HasMe
   }
 
   @Override
-  public final Map<ObjectKey, R> getSecondaryResources(P primary, Context<P> context) {
+  public Map<ObjectKey, R> getSecondaryResources(P primary, Context<P> context) {
     Map<ObjectKey, R> actual = new HashMap<>();
     desiredResources(primary, context)
         .keySet()
@@ -39,7 +42,7 @@ public abstract class CachedBulkDependent<R extends HasMetadata, P extends HasMe
   }
 
   @Override
-  public final void deleteTargetResource(P primary, R actual, ObjectKey key, Context<P> context) {
+  public void deleteTargetResource(P primary, R actual, ObjectKey key, Context<P> context) {
     writer.delete(actual);
   }
 }

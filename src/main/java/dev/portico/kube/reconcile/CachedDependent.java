@@ -1,7 +1,8 @@
 package dev.portico.kube.reconcile;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.api.Finalizers;
 import dev.portico.kube.watch.WatchCache;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.Ignore;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An SDK dependent resource that reads a shared cache, where the SDK's own Kubernetes dependents
- * would each start a watch. Its reconciler registers the {@link Trigger}.
+ * would each start a watch. Its reconciler registers the {@link CacheEventSource}.
  */
 @Ignore
 public abstract class CachedDependent<R extends HasMetadata, P extends HasMetadata>
@@ -24,6 +25,7 @@ public abstract class CachedDependent<R extends HasMetadata, P extends HasMetada
   protected final WatchCache<R> cache;
   protected final ApiWriter writer;
 
+  /** It is named after its kind. Two of one kind in a workflow need {@link #setName}. */
   protected CachedDependent(WatchCache<R> cache, ApiWriter writer) {
     super(cache.type().getSimpleName());
     this.cache = cache;
@@ -41,10 +43,11 @@ public abstract class CachedDependent<R extends HasMetadata, P extends HasMetada
     return match(actual, getOrComputeDesired(context), primary, context);
   }
 
-  /** An object that is being deleted is left alone, and made again once it is gone. */
+  /** An object that is being deleted without Portico's finalizer is recreated once it is gone. */
   public final Result<R> match(R actual, R desired, P primary, Context<P> context) {
     return Result.computed(
-        actual.isMarkedForDeletion() || matches(actual, desired, context), desired);
+        Finalizers.isDeletedWithoutOurFinalizer(actual) || matches(actual, desired, context),
+        desired);
   }
 
   @Override
@@ -76,7 +79,7 @@ public abstract class CachedDependent<R extends HasMetadata, P extends HasMetada
   @Override
   protected final void handleDelete(P primary, @Nullable R actual, Context<P> context) {
     if (actual != null) {
-      writer.delete(actual);
+      writer.releaseAndDelete(actual);
     }
   }
 

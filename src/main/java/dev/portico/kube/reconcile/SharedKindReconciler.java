@@ -36,10 +36,16 @@ public abstract class SharedKindReconciler<P extends HasMetadata> implements Rec
   }
 
   /**
-   * The Quarkus extension drops the annotation's triggerReconcilerOnAllEvents, so it is set here.
+   * The configuration to register any reconciler with. The Quarkus extension drops the annotation's
+   * triggerReconcilerOnAllEvents, and its workflow factory rejects what the SDK's overrider builds,
+   * so for a shared kind the flag is set in a subclass.
    */
-  public final QuarkusControllerConfiguration<P> onAllEvents(QuarkusConfigurationService service) {
-    QuarkusControllerConfiguration<P> base = service.getConfigurationFor(this);
+  public static <P extends HasMetadata> QuarkusControllerConfiguration<P> configurationOf(
+      Reconciler<P> reconciler, QuarkusConfigurationService service) {
+    QuarkusControllerConfiguration<P> base = service.getConfigurationFor(reconciler);
+    if (!(reconciler instanceof SharedKindReconciler)) {
+      return base;
+    }
     QuarkusControllerConfiguration<P> configuration =
         new QuarkusControllerConfiguration<>(
             base.getInformerConfig(),

@@ -1,8 +1,8 @@
 package dev.portico.kube.reconcile;
 
 import dev.portico.kube.client.ApiFailure;
-import dev.portico.kube.client.Outcome;
-import dev.portico.kube.client.Threads;
+import dev.portico.kube.client.DaemonThreads;
+import dev.portico.kube.client.FailureKind;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.jboss.logging.Logger;
  * Removes what no reconciler will: the dependents of a primary that vanished unseen, and shared
  * objects whose last users left at the same moment.
  */
-public final class Sweeper implements Election.Term {
+public final class Sweeper implements LeaderElection.Term {
   private static final Logger LOG = Logger.getLogger(Sweeper.class);
   private static final Duration PERIOD = Duration.ofSeconds(10);
 
@@ -26,7 +26,7 @@ public final class Sweeper implements Election.Term {
   }
 
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("sweeper"));
+      Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("sweeper"));
   private final Set<Sweep> failing = new HashSet<>();
 
   @SuppressWarnings("FutureReturnValueIgnored") // run lets nothing escape
@@ -45,8 +45,8 @@ public final class Sweeper implements Election.Term {
       sweep.sweep();
       failing.remove(sweep);
     } catch (RuntimeException e) {
-      if (!Failures.isInterruption(e)
-          && !ApiFailure.is(Outcome.CONFLICT, e)
+      if (!ReconcileErrors.isInterruption(e)
+          && !ApiFailure.is(FailureKind.CONFLICT, e)
           && failing.add(sweep)) {
         LOG.warnf("Cannot remove unused objects, and will keep trying: %s", ApiFailure.describe(e));
       }

@@ -1,7 +1,7 @@
 package dev.portico.kube.watch;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Revisions;
+import dev.portico.api.ResourceVersions;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +27,15 @@ public final class WatchCache<T extends HasMetadata> {
 
   private final WatchSpec<T> spec;
   private final Map<ObjectKey, T> objects = new ConcurrentHashMap<>();
-  private final List<Index<?, T>> indexes = new ArrayList<>();
-  private final List<Consumer<Change<T>>> listeners = new CopyOnWriteArrayList<>();
+  private final List<CacheIndex<?, T>> indexes = new ArrayList<>();
+  private final List<Consumer<WatchEvent<T>>> listeners = new CopyOnWriteArrayList<>();
 
   /** The revisions of own writes that the watch has not caught up with. */
   private final Map<ObjectKey, Long> ahead = new HashMap<>();
 
+  private final List<LongConsumer> listListeners = new CopyOnWriteArrayList<>();
   private volatile long revision;
+  private volatile boolean watching;
 
   WatchCache(WatchSpec<T> spec) {
     this.spec = spec;
@@ -60,8 +63,21 @@ public final class WatchCache<T extends HasMetadata> {
     return revision;
   }
 
-  public synchronized <K> Index<K, T> index(Function<T, ? extends Collection<K>> keysOf) {
-    Index<K, T> index = new Index<>(keysOf);
+  /** False between two watches. The cache may then hold what a restore of etcd has undone. */
+  public boolean isWatching() {
+    return watching;
+  }
+
+  /**
+   * Tells the listener each list's revision, after the changes that the list brought. It is lower
+   * than earlier ones if etcd was restored. The listener must not block.
+   */
+  public void onListed(LongConsumer listener) {
+    listListeners.add(listener);
+  }
+
+  public synchronized <K> CacheIndex<K, T> index(Function<T, ? extends Collection<K>> keysOf) {
+    CacheIndex<K, T> index = new CacheIndex<>(keysOf);
     replay(index::update);
     indexes.add(index);
     return index;
@@ -73,13 +89,13 @@ public final class WatchCache<T extends HasMetadata> {
    *
    * @return ends the subscription
    */
-  public synchronized Runnable listen(Consumer<Change<T>> listener) {
+  public synchronized Runnable listen(Consumer<WatchEvent<T>> listener) {
     replay(listener);
     return listenFromNow(listener);
   }
 
   /** Like {@link #listen}, without the present objects. */
-  public Runnable listenFromNow(Consumer<Change<T>> listener) {
+  public Runnable listenFromNow(Consumer<WatchEvent<T>> listener) {
     listeners.add(listener);
     return () -> listeners.remove(listener);
   }
@@ -89,7 +105,7 @@ public final class WatchCache<T extends HasMetadata> {
    */
   synchronized void remember(T written) {
     ObjectKey key = ObjectKey.of(written);
-    long version = Revisions.of(written);
+    long version = ResourceVersions.of(written);
     if (version > revision && version > ahead.getOrDefault(key, 0L)) {
       spec.prune().accept(written);
       ahead.put(key, version);
@@ -106,13 +122,22 @@ public final class WatchCache<T extends HasMetadata> {
     revision = version;
   }
 
+  void setWatching(boolean open) {
+    watching = open;
+  }
+
   synchronized void advanceTo(long version) {
     revision = version;
   }
 
-  /** A list that starts now will include all earlier writes, or show that a restore undid them. */
-  synchronized void listStarts() {
+  /**
+   * Returns the revision that a list must have reached. It then includes all earlier writes, or
+   * shows that a restore undid them.
+   */
+  synchronized long listStarts() {
+    long newest = ahead.values().stream().reduce(revision, Math::max);
     ahead.clear();
+    return newest;
   }
 
   synchronized void replace(Map<ObjectKey, T> listed, long version) {
@@ -124,19 +149,24 @@ public final class WatchCache<T extends HasMetadata> {
     }
     listed.values().stream()
         .filter(object -> !ahead.containsKey(ObjectKey.of(object)))
-        .sorted(Comparator.comparingLong(Revisions::of))
+        .sorted(Comparator.comparingLong(ResourceVersions::of))
         .forEach(object -> store(ObjectKey.of(object), object));
     revision = version;
+    listListeners.forEach(listener -> listener.accept(version));
   }
 
-  private void replay(Consumer<Change<T>> listener) {
+  private void replay(Consumer<WatchEvent<T>> listener) {
     objects.forEach(
-        (key, object) -> listener.accept(new Change<>(key, Optional.empty(), Optional.of(object))));
+        (key, object) ->
+            listener.accept(new WatchEvent<>(key, Optional.empty(), Optional.of(object))));
   }
 
   private void store(ObjectKey key, @Nullable T object) {
-    Change<T> change = new Change<>(key, get(key), Optional.ofNullable(object));
-    if (change.before().map(Revisions::of).equals(change.after().map(Revisions::of))) {
+    WatchEvent<T> change = new WatchEvent<>(key, get(key), Optional.ofNullable(object));
+    if (change
+        .before()
+        .map(ResourceVersions::of)
+        .equals(change.after().map(ResourceVersions::of))) {
       return;
     }
     // Indexes first: whoever sees that an object is gone must not still find it by an index.
@@ -145,7 +175,7 @@ public final class WatchCache<T extends HasMetadata> {
     listeners.forEach(listener -> guarded(listener, change));
   }
 
-  private void guarded(Consumer<Change<T>> listener, Change<T> change) {
+  private void guarded(Consumer<WatchEvent<T>> listener, WatchEvent<T> change) {
     try {
       listener.accept(change);
     } catch (RuntimeException e) {

@@ -66,9 +66,13 @@ public record WatchSpec<T extends HasMetadata>(
     return HasMetadata.getFullResourceName(type);
   }
 
-  /** A page is held whole until it is pruned, and Helm's Secrets run to a megabyte each. */
+  /** An answer is held whole until it is pruned, and Helm's Secrets run to a megabyte each. */
+  boolean isBulky() {
+    return type == Secret.class;
+  }
+
   String pageSize() {
-    return type == Secret.class ? "50" : "500";
+    return isBulky() ? "50" : "500";
   }
 
   String path() {

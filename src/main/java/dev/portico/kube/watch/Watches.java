@@ -1,7 +1,7 @@
 package dev.portico.kube.watch;
 
 import dev.portico.kube.client.ApiConnection;
-import dev.portico.kube.client.Threads;
+import dev.portico.kube.client.DaemonThreads;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayList;
@@ -13,14 +13,28 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A process's caches. Add them all, start, and act on none before {@link #awaitSynced} returns. */
 public final class Watches implements AutoCloseable {
+  /** How old a process's first view of the cluster may be. No later one is older than the last. */
+  public enum FirstList {
+    /** For a process that decides who holds what. */
+    CURRENT,
+    /** Whatever the API server's cache has, for a process that runs on every node. */
+    CACHED
+  }
+
   private final ApiConnection api;
+  private final FirstList firstList;
   private final MeterRegistry metrics;
   private final Map<Class<?>, WatchCache<?>> caches = new ConcurrentHashMap<>();
-  private final List<Follower<?>> followers = new CopyOnWriteArrayList<>();
-  private final List<NarrowWatch<?>> narrow = new ArrayList<>();
+  private final List<Reflector<?>> reflectors = new CopyOnWriteArrayList<>();
+  private final List<LabelSetWatch<?>> labelSetWatches = new ArrayList<>();
   private final List<Thread> threads = new ArrayList<>();
 
   public Watches(ApiConnection api, MeterRegistry metrics) {
+    this(api, metrics, FirstList.CURRENT);
+  }
+
+  public Watches(ApiConnection api, MeterRegistry metrics, FirstList firstList) {
+    this.firstList = firstList;
     this.api = api;
     this.metrics = metrics;
   }
@@ -30,7 +44,20 @@ public final class Watches implements AutoCloseable {
     if (!threads.isEmpty() || caches.putIfAbsent(spec.type(), cache) != null) {
       throw new IllegalStateException("Add each kind once, before the start: " + spec.resource());
     }
-    followers.add(new Follower<>(spec, cache, api, metrics));
+    reflectors.add(new Reflector<>(spec, spec.resource(), cache, api, firstList, metrics));
+    return cache;
+  }
+
+  /**
+   * Other objects of a kind that may have a cache already. This one does not show own writes early.
+   *
+   * @param purpose tells it apart in metrics
+   */
+  public synchronized <T extends HasMetadata> WatchCache<T> addSecondary(
+      WatchSpec<T> spec, String purpose) {
+    WatchCache<T> cache = new WatchCache<>(spec);
+    reflectors.add(
+        new Reflector<>(spec, spec.resource() + "/" + purpose, cache, api, firstList, metrics));
     return cache;
   }
 
@@ -40,10 +67,10 @@ public final class Watches implements AutoCloseable {
   }
 
   /** It starts when it is given values, and the process does not wait for it. */
-  public synchronized <T extends HasMetadata> NarrowWatch<T> addNarrow(
+  public synchronized <T extends HasMetadata> LabelSetWatch<T> addLabelSet(
       WatchSpec<T> spec, String label) {
-    NarrowWatch<T> watch = new NarrowWatch<>(spec, label, api, metrics);
-    narrow.add(watch);
+    LabelSetWatch<T> watch = new LabelSetWatch<>(spec, label, api, metrics);
+    labelSetWatches.add(watch);
     return watch;
   }
 
@@ -53,24 +80,25 @@ public final class Watches implements AutoCloseable {
   }
 
   public synchronized void start() {
-    followers.forEach(
-        follower -> threads.add(Threads.named("watch-" + follower.resource()).newThread(follower)));
+    reflectors.forEach(
+        reflector ->
+            threads.add(DaemonThreads.named("watch-" + reflector.resource()).newThread(reflector)));
     threads.forEach(Thread::start);
   }
 
   /** Waits for as long as it takes, through outages too. */
   public void awaitSynced() throws InterruptedException {
-    for (Follower<?> follower : followers) {
-      follower.synced().await();
+    for (Reflector<?> reflector : reflectors) {
+      reflector.synced().await();
     }
   }
 
   public boolean isSynced() {
-    return followers.stream().allMatch(follower -> follower.synced().getCount() == 0);
+    return reflectors.stream().allMatch(reflector -> reflector.synced().getCount() == 0);
   }
 
   public boolean isAnyForbidden() {
-    return followers.stream().anyMatch(Follower::isForbidden);
+    return reflectors.stream().anyMatch(Reflector::isForbidden);
   }
 
   /** Takes the server's answer to a write into its kind's cache, which then owns the object. */
@@ -83,6 +111,6 @@ public final class Watches implements AutoCloseable {
   @Override
   public synchronized void close() {
     threads.forEach(Thread::interrupt);
-    narrow.forEach(NarrowWatch::close);
+    labelSetWatches.forEach(LabelSetWatch::close);
   }
 }

@@ -14,7 +14,9 @@ import dev.portico.testing.Manifests;
 import dev.portico.testing.Processes;
 import dev.portico.testing.Rig;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.Resource;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
@@ -64,7 +66,7 @@ class RetryLayerIT {
         () ->
             assertThat(Thread.getAllStackTraces().values())
                 .as(cause)
-                .anyMatch(stack -> Arrays.toString(stack).contains("Gate.waitFor")));
+                .anyMatch(stack -> Arrays.toString(stack).contains("RequestThrottle.waitFor")));
   }
 
   @ParameterizedTest
@@ -116,6 +118,24 @@ class RetryLayerIT {
   }
 
   @Test
+  void aRenewalWaitsForNoOtherRequestsHintAndOnlyBrieflyForItsOwn() {
+    Resource<Lease> lease = client.leases().inNamespace("default").withName("any");
+    Rule ofList = proxy.failOnce(request -> request.isFor("leases"), Fault.plainText(429, "60"));
+    Future<?> list = background.submit(() -> client.leases().inNamespace("default").list());
+    ofList.awaitHit();
+    awaitHeld("hint");
+    assertThat(lease.get()).isNull();
+
+    Rule own = proxy.failOnce(request -> request.isFor("leases"), Fault.plainText(429, "60"));
+    assertThatThrownBy(lease::get).matches(thrown -> ApiFailure.is(FailureKind.THROTTLED, thrown));
+    eventually(() -> assertThat(lease.get()).isNull());
+
+    assertThat(list).as("still held for its minute").isNotDone();
+    assertThat(proxy.requests(request -> request.isFor("leases")).get(3).after(own.awaitHit()))
+        .isGreaterThanOrEqualTo(Duration.ofSeconds(1));
+  }
+
+  @Test
   void aServerTimeoutHoldsEverythingButLeasesForTwoSeconds() throws Exception {
     Rule rule = proxy.failOnce(CONFIG_MAPS, Fault.status(500, "ServerTimeout", null));
     Future<?> read = background.submit(() -> client.resource(configMap).get());
@@ -142,6 +162,7 @@ class RetryLayerIT {
     assertThat(client.leases().inNamespace("default").withName("any").get()).isNull();
     eventually(() -> assertThat(outage.hits()).hasSizeGreaterThan(3));
     assertThat(outage.hits().stream().skip(1))
+        .isNotEmpty()
         .allMatch(request -> request.uri().endsWith("/probe"));
     assertThat(subject.metrics.get("portico.api.outage").gauge().value()).isOne();
 
@@ -159,7 +180,7 @@ class RetryLayerIT {
     proxy.failOnce(CREATES, Fault.status(500, "", null).afterApplying());
 
     assertThatThrownBy(() -> client.resource(configMap).create())
-        .matches(thrown -> ApiFailure.is(Outcome.ALREADY_EXISTS, thrown));
+        .matches(thrown -> ApiFailure.is(FailureKind.ALREADY_EXISTS, thrown));
 
     assertThat(proxy.requests(CONFIG_MAPS))
         .extracting(Request::method)
@@ -184,7 +205,7 @@ class RetryLayerIT {
         Manifests.parse(ConfigMap.class, "metadata: {namespace: default, generateName: retry-}");
 
     assertThatThrownBy(() -> client.resource(unnamed).create())
-        .matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
+        .matches(thrown -> ApiFailure.is(FailureKind.UNAVAILABLE, thrown));
 
     assertThat(proxy.requests(CONFIG_MAPS)).hasSize(1);
   }
@@ -194,7 +215,7 @@ class RetryLayerIT {
     Rule webhook = proxy.fail(CONFIG_MAPS, Fault.status(500, "InternalError", null));
 
     assertThatThrownBy(() -> client.resource(configMap).get())
-        .matches(thrown -> ApiFailure.is(Outcome.UNAVAILABLE, thrown));
+        .matches(thrown -> ApiFailure.is(FailureKind.UNAVAILABLE, thrown));
 
     assertThat(webhook.hits()).hasSize(3);
     assertThat(subject.log).isEmpty();

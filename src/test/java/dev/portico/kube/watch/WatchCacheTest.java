@@ -2,8 +2,8 @@ package dev.portico.kube.watch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Revisions;
+import dev.portico.api.ResourceVersions;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Manifests;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import java.util.ArrayList;
@@ -22,7 +22,9 @@ class WatchCacheTest {
   @BeforeEach
   void listen() {
     cache.listen(
-        change -> heard.add(change.after().map(Revisions::of).map(String::valueOf).orElse("gone")));
+        change ->
+            heard.add(
+                change.after().map(ResourceVersions::of).map(String::valueOf).orElse("gone")));
   }
 
   private static ConfigMap at(long revision, String... keys) {
@@ -77,7 +79,7 @@ class WatchCacheTest {
   @Test
   void anIndexFollowsChanges() {
     cache.observe(KEY, at(1, "x", "y"), 1);
-    Index<String, ConfigMap> index = cache.index(object -> object.getData().keySet());
+    CacheIndex<String, ConfigMap> index = cache.index(object -> object.getData().keySet());
     cache.observe(KEY, at(2, "y", "z"), 2);
 
     assertThat(index.keys()).containsExactlyInAnyOrder("y", "z");

@@ -3,7 +3,7 @@ package dev.portico.kube.watch;
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.portico.api.ObjectKey;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.FaultProxy;
 import dev.portico.testing.FaultProxy.Fault;
@@ -151,6 +151,85 @@ class WatchesIT {
         () ->
             assertThat(cache.get(ObjectKey.of(large)).map(ConfigMap::getData))
                 .contains(large.getData()));
+  }
+
+  @Test
+  void onlyTheFirstListIsCurrentAndNoRelistIsOlderThanWhatWasSeen() throws Exception {
+    WatchCache<ConfigMap> cache = watchConfigMaps();
+    assertThat(listed(0)).doesNotContain("resourceVersion");
+    String version =
+        CLUSTER.client().resource(configMap("seen")).create().getMetadata().getResourceVersion();
+    awaitNames(cache, "seen");
+
+    proxy.sendToWatch("configmaps", error(410, "Expired", 0));
+
+    eventually(() -> assertThat(proxy.requests(Request::isWatch)).hasSize(2));
+    assertThat(listed(1)).contains("limit=0", "resourceVersionMatch=NotOlderThan");
+    assertThat(Long.parseLong(listed(1).replaceFirst(".*resourceVersion=(\\d+).*", "$1")))
+        .isGreaterThanOrEqualTo(Long.parseLong(version));
+    awaitNames(cache, "seen");
+  }
+
+  @Test
+  void aRelistBeyondTheServersRevisionFallsBackToACurrentOne() throws Exception {
+    WatchCache<ConfigMap> cache = watchConfigMaps();
+    ConfigMap undone = configMap("undone");
+    undone.getMetadata().setResourceVersion("999999999");
+    subject.watches.remember(undone);
+    awaitNames(cache, "undone");
+
+    proxy.sendToWatch("configmaps", error(410, "Expired", 0));
+
+    awaitNames(cache);
+    assertThat(listed(1)).contains("resourceVersion=999999999");
+    assertThat(listed(2)).doesNotContain("resourceVersion");
+    CLUSTER.apply(configMap("later"));
+    awaitNames(cache, "later");
+    assertThat(subject.log).isEmpty();
+  }
+
+  @Test
+  void anAgentsFirstListComesFromTheServersCache() throws Exception {
+    CLUSTER.apply(configMap("earlier"));
+    try (Watches cached = new Watches(subject.api, subject.metrics, Watches.FirstList.CACHED)) {
+      WatchCache<ConfigMap> cache =
+          cached.add(WatchSpec.of(ConfigMap.class).inNamespace(namespace));
+      cached.start();
+
+      awaitNames(cache, "earlier");
+      assertThat(listed(0)).endsWith("resourceVersion=0");
+    }
+  }
+
+  @Test
+  void aWatchThatEndsIsReopenedWithoutAPauseUnlessItBroughtNothing() throws Exception {
+    WatchCache<ConfigMap> cache = watchConfigMaps();
+    int ends = 12;
+    for (int i = 0; i < ends; i++) {
+      ConfigMap news = configMap("n" + i);
+      CLUSTER.apply(news);
+      eventually(() -> assertThat(cache.get(ObjectKey.of(news))).isPresent());
+      proxy.cutWatches();
+    }
+    List<Request> opened = proxy.requests(Request::isWatch);
+    assertThat(IntStream.range(1, ends).mapToObj(i -> opened.get(i).after(opened.get(i - 1))))
+        .as("a pause would have grown to between 10 and 20 s by the last")
+        .isNotEmpty()
+        .allMatch(gap -> gap.toSeconds() < 10);
+    assertThat(proxy.requests(Request::isList)).hasSize(1);
+
+    Rule empty = proxy.fail(Request::isWatch, new Fault(200, null, "", false));
+    eventually(
+        () -> {
+          proxy.cutWatches();
+          assertThat(empty.hits()).hasSizeGreaterThan(1);
+        });
+    assertThat(empty.hits().get(1).after(empty.hits().get(0)))
+        .isGreaterThanOrEqualTo(Duration.ofMillis(250));
+  }
+
+  private String listed(int index) {
+    return proxy.requests(Request::isList).get(index).uri();
   }
 
   @Test

@@ -63,10 +63,23 @@ final class CloudRules {
                   || after.path("instances").findValuesAsText("external").stream()
                       .allMatch(link -> link.startsWith("https://")),
               "instances need full links");
-      case "firewalls" -> rules.require(after.at("/allow/0/ports").size() <= 100, "too many ports");
+      case "firewalls" -> rules.firewall(path, after);
+      case "forwardingRules" ->
+          rules.require(
+              !regional || after.has("subnetworkRef"),
+              "a network in custom mode needs a subnetwork");
       default -> {}
     }
     return rules.faults.stream().findFirst();
+  }
+
+  private void firewall(String path, ObjectNode rule) {
+    require(rule.at("/allow/0/ports").size() <= 100, "too many ports");
+    require(
+        rule.at("/networkRef/external")
+            .asText()
+            .contains(path.substring(0, path.indexOf("/global/") + 1)),
+        "the network is in another project");
   }
 
   private void check(ObjectNode check) {
@@ -119,13 +132,14 @@ final class CloudRules {
   private void urlMap(ObjectNode map, boolean regional) {
     require(
         map.has("defaultService") != map.has("defaultUrlRedirect"), "it needs exactly one default");
-    require(map.toString().length() <= (regional ? 128 : 64) * 1024, "it is too large");
+    require(map.toString().length() <= (regional ? 1024 : 64) * 1024, "it is too large");
     Set<String> matchers = new HashSet<>();
     for (JsonNode matcher : map.path("pathMatcher")) {
       require(matchers.add(matcher.path("name").asText()), "two matchers have one name");
       require(
           matcher.has("defaultService") != matcher.has("defaultUrlRedirect"),
           "a matcher needs exactly one default");
+      new RouteRules(regional, this::require).validate(matcher);
       Set<String> paths = new HashSet<>();
       matcher
           .findValues("paths")

@@ -3,12 +3,14 @@ package dev.portico.testing.gcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.portico.routing.HttpRequest;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
@@ -57,14 +59,67 @@ public record CloudTraffic(FakeCloud cloud) {
     }
   }
 
-  /** A path rule, or a default in the shape of one. */
   public Optional<JsonNode> action(String address, int port, String host, String target) {
-    String path = target.replaceFirst("\\?.*", "");
+    return action(address, port, HttpRequest.get(host, target));
+  }
+
+  /**
+   * What becomes of a request without TLS: a redirect's code name and location, or the backends as
+   * {@link #answer} has them and, unless none serves, the path that they get.
+   */
+  public String outcome(String address, HttpRequest request) {
+    JsonNode rule = action(address, 80, request).orElseThrow();
+    String path = request.path().sent();
+    JsonNode redirect = rule.path("urlRedirect");
+    if (redirect.isMissingNode()) {
+      String backends = describe(rule);
+      return backends.equals(EMPTY)
+          ? EMPTY
+          : backends
+              + " "
+              + replaced(rule, path, rule.at("/routeAction/urlRewrite/pathPrefixRewrite"));
+    }
+    return describe(rule)
+        + (redirect.path("httpsRedirect").asBoolean() ? " https://" : " http://")
+        + redirect.path("hostRedirect").asText(request.host())
+        + redirect
+            .path("pathRedirect")
+            .asText(replaced(rule, path, redirect.path("prefixRedirect")))
+        + (redirect.path("stripQuery").asBoolean() ? "" : request.query());
+  }
+
+  private static String replaced(JsonNode rule, String path, JsonNode replacement) {
+    if (replacement.isMissingNode()) {
+      return path;
+    }
+    int matched =
+        rule.has("paths")
+            ? items(rule.path("paths"))
+                .map(JsonNode::asText)
+                .filter(each -> each.endsWith("*") || each.equals(path))
+                .map(each -> each.replace("*", ""))
+                .filter(path::startsWith)
+                .mapToInt(String::length)
+                .max()
+                .orElseThrow()
+            : rule.at("/matchRules/prefixMatch").asText(path).length();
+    return replacement.asText() + path.substring(matched);
+  }
+
+  /** A path rule or route rule, or a default in the shape of one. */
+  public Optional<JsonNode> action(String address, int port, HttpRequest request) {
+    String host = request.host();
+    String path = request.target().replaceFirst("\\?.*", "");
     return proxy(address, port)
         .map(
             proxy -> {
               JsonNode map = follow(proxy.path("urlMapRef"));
-              String name = host.toLowerCase(Locale.ROOT).replaceFirst(":\\d+$", "");
+              // Only the classic load balancer ignores a port in the Host header.
+              String name =
+                  host.toLowerCase(Locale.ROOT)
+                      .replaceFirst(
+                          proxy.path("urlMapRef").toString().contains("/regions/") ? "$" : ":\\d+$",
+                          "");
               JsonNode matcher =
                   best(
                           map.path("hostRule"),
@@ -85,6 +140,7 @@ public record CloudTraffic(FakeCloud cloud) {
                       pattern ->
                           pattern.endsWith("*")
                               && path.startsWith(pattern.substring(0, pattern.length() - 1)))
+                  .or(() -> RouteRules.route(matcher, request))
                   .orElseGet(
                       () -> {
                         ObjectNode rule = JsonNodeFactory.instance.objectNode();
@@ -111,7 +167,16 @@ public record CloudTraffic(FakeCloud cloud) {
     if (action.has("urlRedirect")) {
       return action.at("/urlRedirect/redirectResponseCode").asText();
     }
-    JsonNode service = follow(action.path("service"));
+    JsonNode weighted = action.at("/routeAction/weightedBackendServices");
+    return weighted.isEmpty()
+        ? backend(action.path("service"))
+        : items(weighted)
+            .map(each -> backend(each) + "=" + each.path("weight"))
+            .collect(Collectors.joining(","));
+  }
+
+  private String backend(JsonNode reference) {
+    JsonNode service = follow(reference);
     if (service.path("backend").isEmpty()) {
       return EMPTY;
     }
@@ -121,7 +186,9 @@ public record CloudTraffic(FakeCloud cloud) {
   }
 
   private JsonNode follow(JsonNode reference) {
-    return cloud.get(reference.findValue("external").asText()).orElseThrow();
+    return cloud
+        .get((reference.isTextual() ? reference : reference.findValue("external")).asText())
+        .orElseThrow();
   }
 
   private static Stream<JsonNode> items(JsonNode array) {

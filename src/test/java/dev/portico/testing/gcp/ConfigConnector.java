@@ -7,28 +7,25 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.configconnector.Compute;
 import dev.portico.api.configconnector.ComputeObject;
-import dev.portico.testing.Manifests;
+import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.Service;
-import io.fabric8.kubernetes.api.model.ServicePort;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Stands in for Config Connector, and for GKE's controller of network endpoint groups. A change
- * takes several rounds, and nothing is ordered: each object is taken on its own.
+ * Stands in for Config Connector. A change takes several rounds, and nothing is ordered: each
+ * object is taken on its own.
  */
 public final class ConfigConnector {
   private static final String FINALIZER = "cnrm.cloud.google.com/finalizer";
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final List<String> ZONES = List.of("test1-a", "test1-b");
+
   private static final Map<String, String> COLLECTIONS =
       Map.ofEntries(
           Map.entry("ComputeAddress", "addresses"),
@@ -55,6 +52,7 @@ public final class ConfigConnector {
 
   private final FakeCloud cloud;
   private final Store store;
+  private final Map<ObjectKey, List<Object>> immutable = new HashMap<>();
   private volatile Predicate<ComputeObject> stalled = object -> false;
   private volatile boolean issuing = true;
 
@@ -64,6 +62,8 @@ public final class ConfigConnector {
     Optional<ComputeObject> object(String kind, ObjectKey key);
 
     Optional<Secret> secret(ObjectKey key);
+
+    void setSpec(ComputeObject object, ObjectNode spec);
 
     void setStatus(ComputeObject object, ObjectNode status);
 
@@ -104,6 +104,7 @@ public final class ConfigConnector {
     if (object.isMarkedForDeletion()) {
       delete(object);
     } else if (!object.hasFinalizer(FINALIZER)) {
+      immutable.remove(ObjectKey.of(object));
       store.setFinalizers(object, List.of(FINALIZER));
     } else if (status(object).path("observedGeneration").asLong()
         != object.getMetadata().getGeneration()) {
@@ -113,45 +114,21 @@ public final class ConfigConnector {
     }
   }
 
-  /** Makes the groups that a Service asks for, and returns the annotation that reports them. */
-  Optional<String> endpointGroups(Service service) {
-    JsonNode exposed =
-        Manifests.parse(
-                JsonNode.class,
-                "%s",
-                service.getMetadata().getAnnotations().getOrDefault("cloud.google.com/neg", "{}"))
-            .path("exposed_ports");
-    ObjectNode status = JSON.createObjectNode();
-    for (ServicePort port : service.getSpec().getPorts()) {
-      if (exposed.has(port.getPort().toString())) {
-        String serves = ObjectKey.of(service) + ":" + requireNonNullElse(port.getName(), "");
-        String name = "k8s1-" + Names.digest(serves, 8);
-        status.withObjectProperty("network_endpoint_groups").put(port.getPort().toString(), name);
-        ZONES.forEach(
-            zone ->
-                cloud.put(
-                    "projects/"
-                        + FakeCloud.PROJECT
-                        + "/zones/"
-                        + zone
-                        + "/networkEndpointGroups/"
-                        + name,
-                    JSON.createObjectNode().put("description", serves)));
-      }
-    }
-    return status.isEmpty()
-        ? Optional.empty()
-        : Optional.of(status.set("zones", JSON.valueToTree(ZONES)).toString());
-  }
-
   private void update(ComputeObject object) {
     ObjectNode status = status(object);
     try {
+      if (object instanceof Compute.ForwardingRule
+          && "merge".equals(annotation(object, ComputeObject.STATE_INTO_SPEC))) {
+        merge(object);
+        return;
+      }
+      refuseImmutableChange(object);
       if (!"absent".equals(annotation(object, ComputeObject.STATE_INTO_SPEC))) {
         throw cloud.mistake(path(object), "cloud values may be written into its spec");
       }
       ObjectNode spec = (ObjectNode) resolve(object, "", object.getSpec());
       spec.remove(List.of("resourceID", "location"));
+      TerraformProvider.alter(object, spec, cloud.get(path(object)));
       ObjectNode state = cloud.put(path(object), spec);
       if (object instanceof Compute.ManagedSslCertificate) {
         ObjectNode observed =
@@ -172,6 +149,42 @@ public final class ConfigConnector {
       report(object, status, e.reason, e.getMessage());
     } catch (FakeCloud.Refusal e) {
       report(object, status, "UpdateFailed", "Update call failed: " + e.getMessage());
+    }
+  }
+
+  /** Fills the spec from the live rule, where an address is always an IP, however it was named. */
+  private void merge(ComputeObject rule) {
+    ObjectNode live =
+        cloud.get(path(rule)).orElseThrow(() -> new FakeCloud.Refusal("target is required"));
+    ObjectNode spec = live.deepCopy().setAll(rule.getSpec());
+    spec.putObject("ipAddress")
+        .putObject("addressRef")
+        .set(
+            "external",
+            cloud
+                .get(live.at("/ipAddress/addressRef/external").asText())
+                .orElseThrow()
+                .get("address"));
+    if (spec.equals(rule.getSpec())) {
+      report(
+          rule,
+          status(rule).put("selfLink", FakeCloud.API + path(rule)),
+          "UpToDate",
+          "The resource is up to date");
+    } else {
+      store.setSpec(rule, spec);
+    }
+  }
+
+  /** The webhook compares references as they are written, not what they lead to. */
+  private void refuseImmutableChange(ComputeObject object) {
+    List<Object> now =
+        List.of(
+            path(object),
+            object.getSpec().path("ipAddress").deepCopy(),
+            object.getSpec().path("subnetworkRef").deepCopy());
+    if (!now.equals(immutable.computeIfAbsent(ObjectKey.of(object), key -> now))) {
+      throw cloud.mistake(path(object), "cannot make changes to immutable field(s)");
     }
   }
 

@@ -55,7 +55,7 @@ class ConfigConnectorTest {
   void endpointGroupsAppearOnlyForExposedPorts() {
     Service service = Manifests.service("shop", "b");
     service.getMetadata().getAnnotations().put("cloud.google.com/neg", "{\"ingress\": true}");
-    assertThat(offline.connector.endpointGroups(service)).isEmpty();
+    assertThat(new NegController(cloud).sync(service)).isEmpty();
   }
 
   private void addService(String more) {

@@ -3,6 +3,8 @@ package dev.portico.testing.gcp;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -10,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * A Compute Engine project in memory. Resources are known by their path, such as
@@ -26,6 +29,8 @@ public final class FakeCloud {
   private final Map<String, Integer> quotas = new HashMap<>();
   private final List<String> journal = new ArrayList<>();
   private final List<String> mistakes = new ArrayList<>();
+  private final Map<String, Instant> inUrlMapSince = new HashMap<>();
+  private Instant now = Instant.parse("2030-01-01T00:00:00Z");
   private int addresses;
 
   /** The cloud's answer to a request that it does not carry out. */
@@ -47,9 +52,29 @@ public final class FakeCloud {
     if (path.contains("/addresses/")) {
       state
           .put("addressType", path.contains("/global/") ? "EXTERNAL" : "INTERNAL")
-          .put("address", nextAddress(false));
+          .put("address", nextAddress(false))
+          .put("labels", "owner=user");
     }
     resources.putIfAbsent(path, state);
+  }
+
+  /** An internal address, which only forwarding rules in its subnet can have. */
+  public synchronized void seed(String path, String subnet) {
+    seed(path);
+    resources.get(path).put("subnet", subnet);
+  }
+
+  public synchronized Instant now() {
+    return now;
+  }
+
+  synchronized void advanceTo(Instant later) {
+    now = later;
+  }
+
+  /** The cloud checks a backend service's health only while a URL map has it. */
+  public synchronized Duration checkedFor(String backendService) {
+    return Duration.between(inUrlMapSince.getOrDefault(path(backendService), now), now);
   }
 
   /** Leaves room for so many more. */
@@ -107,6 +132,9 @@ public final class FakeCloud {
     if (!after.equals(before)) {
       journal.add((before == null ? "create " : "update ") + path);
       resources.put(path, after);
+      if (collection(path).equals("urlMaps")) {
+        links(after).forEach(link -> inUrlMapSince.putIfAbsent(link, now));
+      }
     }
     return after;
   }
@@ -147,6 +175,13 @@ public final class FakeCloud {
     if (collection.equals("addresses")) {
       state.put("address", nextAddress(state.path("ipVersion").asText().equals("IPV6")));
     }
+    if (collection.equals("forwardingRules")) {
+      JsonNode subnet =
+          get(state.at("/ipAddress/addressRef/external").asText()).orElseThrow().path("subnet");
+      if (!state.at("/subnetworkRef/external").asText().endsWith(subnet.asText())) {
+        throw new Refusal("Error 400: the IP address is outside the subnetwork, invalid");
+      }
+    }
     if (collection.equals("forwardingRules")
         && all(collection).values().stream()
             .anyMatch(
@@ -166,7 +201,9 @@ public final class FakeCloud {
   }
 
   private static List<String> links(JsonNode state) {
-    return state.findValuesAsText("external").stream()
+    return Stream.concat(
+            state.findValuesAsText("external").stream(),
+            state.findValues("service").stream().filter(JsonNode::isTextual).map(JsonNode::asText))
         .map(FakeCloud::path)
         .filter(link -> !NOT_MODELLED.matcher(link).matches())
         .toList();

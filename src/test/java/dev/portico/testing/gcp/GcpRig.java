@@ -3,14 +3,16 @@ package dev.portico.testing.gcp;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.GcpSettings;
-import dev.portico.api.ObjectKey;
 import dev.portico.api.configconnector.Compute;
 import dev.portico.api.configconnector.ComputeObject;
-import dev.portico.balancer.gcp.plan.CloudKind;
-import dev.portico.balancer.gcp.plan.Found;
-import dev.portico.kube.client.Threads;
+import dev.portico.api.gke.ServiceNetworkEndpointGroup;
+import dev.portico.kube.client.DaemonThreads;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudKind;
+import dev.portico.operator.loadbalancer.gcp.resources.ObservedObject;
+import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
+import dev.portico.testing.PorticoBuild;
 import dev.portico.testing.Rig;
 import dev.portico.testing.TestData;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -32,13 +34,17 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jboss.logging.Logger;
 
 /** A {@link Rig} with kubernetes/gcp installed, and the stand-in running on its API server. */
 public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   public static final String NAMESPACE = GcpSettings.DEFAULT_NAMESPACE;
+  public static final String NO_SCHEMAS =
+      "PORTICO_TEST_DATA is not set, so Config Connector's CRDs have no schemas here, and a field"
+          + " that Google's lack goes unnoticed";
   public static final String EXPOSED = "{\"exposed_ports\": {\"80\": {}}}";
 
-  private static final String NEG_STATUS = "cloud.google.com/neg-status";
+  private static final Logger LOG = Logger.getLogger(GcpRig.class);
   private static GcpRig shared;
 
   public final Rig rig;
@@ -52,16 +58,22 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   private final SharedIndexInformer<Service> services;
   private final Set<String> seenServices = new HashSet<>();
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("config-connector"));
+      Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("config-connector"));
+
+  public GcpRig(String name) {
+    this(name, PorticoBuild.WORKING_TREE);
+  }
 
   @SuppressWarnings("FutureReturnValueIgnored") // round lets nothing escape
-  public GcpRig(String name) {
-    rig = new Rig(name);
+  public GcpRig(String name, PorticoBuild build) {
+    rig = new Rig(name, build);
     cluster = rig.cluster;
     // It would notice the new kinds, but only after a while.
     rig.operator().close();
     installKinds();
-    cluster.kubectl("", "apply", "--server-side", "--kustomize", "kubernetes/gcp").orThrow();
+    cluster
+        .kubectl("", "apply", "--server-side", "--kustomize", build.file("kubernetes/gcp"))
+        .orThrow();
     rig.startOperator();
     computeKinds()
         .forEach(
@@ -138,6 +150,11 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   }
 
   @Override
+  public void setSpec(ComputeObject object, ObjectNode spec) {
+    cluster.client().resource(object).patch(merging(), patch(object).set("spec", spec).toString());
+  }
+
+  @Override
   public void setStatus(ComputeObject object, ObjectNode status) {
     cluster
         .client()
@@ -165,7 +182,8 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
     objects().stream()
         .filter(
             object ->
-                !Found.of(object).isApplied() || object instanceof Compute.ManagedSslCertificate)
+                !ObservedObject.of(object).isApplied()
+                    || object instanceof Compute.ManagedSslCertificate)
         .forEach(object -> attempt(() -> connector.advance(object)));
     // A Service that could not be annotated has changed, and so has another version.
     services.getStore().list().stream()
@@ -174,13 +192,21 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
   }
 
   private void reportGroups(Service service) {
-    connector
-        .endpointGroups(service)
-        .filter(status -> !status.equals(service.getMetadata().getAnnotations().get(NEG_STATUS)))
+    new NegController(cloud)
+        .sync(service)
+        .filter(
+            report ->
+                !report
+                    .status()
+                    .equals(service.getMetadata().getAnnotations().get(NegController.NEG_STATUS)))
         .ifPresent(
-            status -> {
+            report -> {
+              report.records().forEach(cluster::apply);
               ObjectNode patch = patch(service);
-              patch.withObjectProperty("metadata").putObject("annotations").put(NEG_STATUS, status);
+              patch
+                  .withObjectProperty("metadata")
+                  .putObject("annotations")
+                  .put(NegController.NEG_STATUS, report.status());
               cluster.client().resource(service).patch(merging(), patch.toString());
             });
   }
@@ -202,12 +228,17 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
     TestData.folder("config-connector")
         .ifPresentOrElse(
             folder -> cluster.kubectl("", "create", "--filename", folder.toString()).orThrow(),
-            () -> computeKinds().forEach(type -> cluster.apply(schemaless(type))));
+            () -> {
+              LOG.warn(NO_SCHEMAS);
+              computeKinds().forEach(type -> cluster.apply(schemaless(type, "{status: {}}")));
+            });
+    cluster.apply(schemaless(ServiceNetworkEndpointGroup.class, "{}"));
     cluster.kubectl("", "apply", "--server-side", "--kustomize", "crds/gke").orThrow();
     cluster.awaitCrds();
   }
 
-  private static CustomResourceDefinition schemaless(Class<? extends HasMetadata> type) {
+  private static CustomResourceDefinition schemaless(
+      Class<? extends HasMetadata> type, String subresources) {
     return Manifests.parse(
         CustomResourceDefinition.class,
         """
@@ -220,13 +251,14 @@ public final class GcpRig implements ConfigConnector.Store, AutoCloseable {
             - name: %4$s
               served: true
               storage: true
-              subresources: {status: {}}
+              subresources: %5$s
               schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
         """,
         HasMetadata.getPlural(type),
-        Compute.GROUP,
+        HasMetadata.getGroup(type),
         HasMetadata.getKind(type),
-        Compute.VERSION);
+        HasMetadata.getVersion(type),
+        subresources);
   }
 
   private static Stream<Class<? extends HasMetadata>> computeKinds() {

@@ -5,17 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerStatus;
-import dev.portico.api.Names;
-import dev.portico.api.ObjectKey;
-import dev.portico.api.Problem;
 import dev.portico.api.RouteTable;
+import dev.portico.api.StoredNames;
 import dev.portico.api.configconnector.ComputeObject;
-import dev.portico.balancer.gcp.plan.CloudPlan;
-import dev.portico.balancer.gcp.plan.CloudSnapshot;
-import dev.portico.balancer.gcp.plan.Found;
-import dev.portico.balancer.gcp.plan.Ordering;
-import dev.portico.balancer.gcp.plan.Site;
-import dev.portico.balancer.gcp.plan.Step;
+import dev.portico.api.gke.BackendConfig;
+import dev.portico.api.gke.ManagedCertificate;
+import dev.portico.operator.ingress.gke.CompanionService;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudPlan;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudScope;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudSnapshot;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudWrite;
+import dev.portico.operator.loadbalancer.gcp.resources.CloudWriteOrder;
+import dev.portico.operator.loadbalancer.gcp.resources.ObservedObject;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
 import dev.portico.testing.Manifests;
 import dev.portico.testing.OfflineCluster;
 import dev.portico.testing.TestIngress;
@@ -23,6 +26,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +36,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -45,6 +51,14 @@ public final class OfflineCloud implements ConfigConnector.Store {
       "project: " + FakeCloud.PROJECT + ", cluster: test, nodeTags: [node]";
   public static final String CLASS = "portico";
 
+  /** More of spec.gcp, with which any namespace may name anything, as on GKE. */
+  public static final String ANY_NAME =
+      "addresses: [{name: '*', namespaces: ['*']}], certificates: [{name: '*', namespaces: ['*']}]";
+
+  public static final String INTERNAL =
+      "scheme: RegionalInternal, region: test1, subnetwork: nodes, proxyOnlyRanges:"
+          + " [198.51.100.0/24]";
+
   public final OfflineCluster cluster = new OfflineCluster();
   public final FakeCloud cloud = new FakeCloud();
   public final CloudTraffic traffic = new CloudTraffic(cloud);
@@ -54,6 +68,7 @@ public final class OfflineCloud implements ConfigConnector.Store {
 
   private final Random random;
   private Runnable invariant = () -> {};
+  private final SortedSet<Instant> deadlines = new TreeSet<>();
   private int changes;
 
   public OfflineCloud(long seed) {
@@ -83,10 +98,46 @@ public final class OfflineCloud implements ConfigConnector.Store {
         service.getSpec().getPorts().stream()
             .map(port -> "\"" + port.getPort() + "\": {}")
             .collect(Collectors.joining(", ", "{\"exposed_ports\": {", "}}")));
-    connector
-        .endpointGroups(service)
-        .ifPresent(status -> annotations.put("cloud.google.com/neg-status", status));
+    return add(service);
+  }
+
+  /** Adds the Service as it is, and what GKE would make of it. */
+  public OfflineCloud add(Service service) {
+    new NegController(cloud)
+        .sync(service)
+        .ifPresent(
+            report -> {
+              service.getMetadata().getAnnotations().put(NegController.NEG_STATUS, report.status());
+              report.records().forEach(cluster::store);
+            });
     cluster.put(service);
+    return this;
+  }
+
+  /** Gives the Service a BackendConfig with this spec, in flow style, and settles. */
+  public OfflineCloud configure(String namespace, String name, String spec) {
+    cluster.put(
+        Manifests.parse(
+            BackendConfig.class,
+            "metadata: {namespace: %s, name: config}\nspec: {%s}",
+            namespace,
+            spec));
+    Service service = Manifests.service(namespace, name);
+    service
+        .getMetadata()
+        .getAnnotations()
+        .put("cloud.google.com/backend-config", "{\"default\": \"config\"}");
+    return expose(service).settle();
+  }
+
+  public OfflineCloud managedCertificate(String namespace, String name, String domains) {
+    cluster.put(
+        Manifests.parse(
+            ManagedCertificate.class,
+            "metadata: {namespace: %s, name: %s}\nspec: {domains: [%s]}",
+            namespace,
+            name,
+            domains));
     return this;
   }
 
@@ -100,7 +151,7 @@ public final class OfflineCloud implements ConfigConnector.Store {
     return settle();
   }
 
-  /** Runs until neither side has anything to do. */
+  /** Runs until neither side has anything to do. Time passes only while Portico waits for it. */
   public OfflineCloud settle() {
     for (int turns = 0; turn(); turns++) {
       assertThat(turns).as("turns").isLessThan(2000);
@@ -114,7 +165,8 @@ public final class OfflineCloud implements ConfigConnector.Store {
     return cluster
         .find(
             LoadBalancer.class,
-            ObjectKey.clusterScoped(cluster.table(ingress).getSpec().placement().loadBalancer()))
+            ObjectKey.clusterScoped(
+                cluster.table(ingress).getSpec().attachments().get(0).loadBalancer()))
         .orElseThrow()
         .statusOrEmpty();
   }
@@ -150,7 +202,7 @@ public final class OfflineCloud implements ConfigConnector.Store {
         .map(ComputeObject.class::cast);
   }
 
-  List<ComputeObject> objects() {
+  public List<ComputeObject> objects() {
     return objects.values().stream()
         .filter(ComputeObject.class::isInstance)
         .map(ComputeObject.class::cast)
@@ -160,6 +212,13 @@ public final class OfflineCloud implements ConfigConnector.Store {
   @Override
   public Optional<Secret> secret(ObjectKey key) {
     return Optional.ofNullable((Secret) objects.get(key.name()));
+  }
+
+  @Override
+  public void setSpec(ComputeObject object, ObjectNode spec) {
+    changes++;
+    object.setSpec(spec);
+    object.getMetadata().setGeneration(object.getMetadata().getGeneration() + 1);
   }
 
   @Override
@@ -179,12 +238,23 @@ public final class OfflineCloud implements ConfigConnector.Store {
 
   private boolean turn() {
     List<Runnable> moves = new ArrayList<>();
+    deadlines.clear();
     for (LoadBalancer loadBalancer : cluster.all(LoadBalancer.class)) {
       if (loadBalancer.getSpec().gcp() == null) {
         continue;
       }
-      steps(loadBalancer, cluster.operator.tablesOn(loadBalancer.getMetadata().getName()))
-          .forEach(step -> moves.add(() -> take(step, Site.of(loadBalancer))));
+      List<RouteTable> tables = cluster.operator.tablesOn(loadBalancer.getMetadata().getName());
+      CompanionService.of(loadBalancer, tables, cluster).stream()
+          .filter(companion -> cluster.service(ObjectKey.of(companion)).isEmpty())
+          .forEach(
+              companion ->
+                  moves.add(
+                      () -> {
+                        changes++;
+                        add(companion);
+                      }));
+      steps(loadBalancer, tables)
+          .forEach(step -> moves.add(() -> take(step, CloudScope.of(loadBalancer))));
     }
     objects().forEach(object -> moves.add(() -> connector.advance(object)));
     Collections.shuffle(moves, random);
@@ -192,22 +262,27 @@ public final class OfflineCloud implements ConfigConnector.Store {
     for (int i = 0; i < moves.size() && changes == before; i++) {
       moves.get(i).run();
     }
+    if (changes == before && !deadlines.isEmpty()) {
+      cloud.advanceTo(deadlines.first());
+      return true;
+    }
     return changes != before;
   }
 
-  private List<Step> steps(LoadBalancer loadBalancer, List<RouteTable> tables) {
-    Map<String, Found> found =
+  private List<CloudWrite> steps(LoadBalancer loadBalancer, List<RouteTable> tables) {
+    Map<String, ObservedObject> found =
         objects.values().stream()
             .filter(
                 object ->
                     loadBalancer
                         .getMetadata()
                         .getName()
-                        .equals(object.getMetadata().getLabels().get(Names.CLOUD_OWNER_LABEL)))
-            .map(Found::of)
-            .collect(Collectors.toMap(Found::name, each -> each));
+                        .equals(
+                            object.getMetadata().getLabels().get(StoredNames.CLOUD_OWNER_LABEL)))
+            .map(ObservedObject::of)
+            .collect(Collectors.toMap(ObservedObject::name, each -> each));
     if (tables.isEmpty()) {
-      return Ordering.next(List.of(), found, name -> false);
+      return CloudWriteOrder.next(List.of(), found, name -> false);
     }
     CloudPlan plan =
         CloudPlan.of(
@@ -219,20 +294,26 @@ public final class OfflineCloud implements ConfigConnector.Store {
                 true,
                 cluster,
                 other -> Map.of(),
-                () -> false));
+                () -> false,
+                cloud.now(),
+                Duration.ofSeconds(90)));
     loadBalancer.setStatus(plan.status());
+    plan.recheckAt().ifPresent(deadlines::add);
     return plan.steps();
   }
 
-  private void take(Step step, Site site) {
+  private void take(CloudWrite step, CloudScope scope) {
     changes++;
-    if (step instanceof Step.Write write) {
-      store(site.object(write));
+    if (step instanceof CloudWrite.Write write) {
+      store(scope.object(write));
       return;
     }
-    Found found = ((Step.Delete) step).found();
+    ObservedObject found =
+        step instanceof CloudWrite.Abandon abandon
+            ? abandon.found()
+            : ((CloudWrite.Delete) step).found();
     ObjectMeta metadata = found.object().getMetadata();
-    if (found.ownsCloudResource() && found.isAbandoning()) {
+    if (step instanceof CloudWrite.Delete && found.ownsCloudResource() && found.isAbandoning()) {
       metadata.getAnnotations().put(ComputeObject.DELETION_POLICY, ComputeObject.DELETE);
     } else if (metadata.getFinalizers().isEmpty()) {
       objects.remove(found.name());

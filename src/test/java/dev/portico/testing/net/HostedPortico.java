@@ -11,10 +11,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The built executable on a {@link Host}, with its status port within the tests' reach. */
-public record HostedPortico(Daemon process, int statusPort) implements AutoCloseable {
-  /** The kubeconfig's server must have been made reachable with {@link Host#importPort}. */
-  public static HostedPortico start(Host host, Path kubeconfig, String... arguments) {
+/** The built executable on a {@link NetworkHost}, with its status port within the tests' reach. */
+public record HostedPortico(NamespacedProcess process, int statusPort) implements AutoCloseable {
+  /** The kubeconfig's server must have been made reachable with {@link NetworkHost#importPort}. */
+  public static HostedPortico start(NetworkHost host, Path kubeconfig, String... arguments) {
     int port = Processes.freePort();
     int exported = host.exportPort(port);
     List<String> command =

@@ -10,15 +10,15 @@ import java.util.List;
  */
 public final class Network implements AutoCloseable {
   private final Path logs;
-  private final List<Host> hosts = new ArrayList<>();
+  private final List<NetworkHost> hosts = new ArrayList<>();
 
   public Network(Path logs) {
     this.logs = logs;
   }
 
   /** With nothing but its loopback interface. */
-  public Host host(String name) {
-    Host host = new Host(name, logs);
+  public NetworkHost host(String name) {
+    NetworkHost host = new NetworkHost(name, logs);
     hosts.add(host);
     return host;
   }
@@ -30,7 +30,7 @@ public final class Network implements AutoCloseable {
 
   @Override
   public void close() {
-    hosts.forEach(Host::close);
+    hosts.forEach(NetworkHost::close);
     hosts.clear();
   }
 }

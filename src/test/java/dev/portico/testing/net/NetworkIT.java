@@ -21,11 +21,11 @@ class NetworkIT {
   @Test
   void hostsOnASegmentReachEachOtherUntilOneIsDisconnected() {
     Segment segment = network.segment("lan");
-    Host client = network.host("client");
-    Host server = network.host("server");
+    NetworkHost client = network.host("client");
+    NetworkHost server = network.host("server");
     segment.plug(client, "eth0", "2001:db8:1::1/64");
     segment.plug(server, "eth0", "2001:db8:1::2/64");
-    Daemon greeter =
+    NamespacedProcess greeter =
         server.start("greeter", List.of("socat", "TCP6-LISTEN:80,fork", "SYSTEM:echo hello"));
     List<String> call = List.of("socat", "-u", "TCP6:[2001:db8:1::2]:80,connect-timeout=1", "-");
 
@@ -39,7 +39,7 @@ class NetworkIT {
 
   @Test
   void aHostHasItsOwnRunDirectoryAndReachesOnlyImportedPorts() throws Exception {
-    Host host = network.host("node");
+    NetworkHost host = network.host("node");
     assertThat(host.run("ls", "-A", "/run")).doesNotContain("lock");
     try (EchoBackend backend = EchoBackend.start("outside", "127.0.0.1")) {
       List<String> call =

@@ -15,10 +15,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
- * Sockets on a {@link Host}: one small process that both calls and answers. Safe for many threads.
+ * Sockets on a {@link NetworkHost}: one small process that both calls and answers. Safe for many
+ * threads.
  */
 public final class Peer {
-  private final Daemon process;
+  private final NamespacedProcess process;
   private final AtomicInteger nextRequest = new AtomicInteger();
   private final Map<String, CompletableFuture<String>> pending = new ConcurrentHashMap<>();
 
@@ -43,7 +44,7 @@ public final class Peer {
     Reply ask(Duration patience);
   }
 
-  public Peer(Host host) {
+  public Peer(NetworkHost host) {
     process = host.converse("peer", javaCommand(PeerProgram.class));
     Thread reader = new Thread(this::readAnswers, "peer-" + host);
     reader.setDaemon(true);

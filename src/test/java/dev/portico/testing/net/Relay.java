@@ -13,13 +13,18 @@ import java.util.List;
 public final class Relay {
   private static final Path SOCKETS = Processes.scratchDirectory();
 
-  private final Host owner;
+  private final NetworkHost owner;
   private final List<String> clientSide;
   private final int port;
   private final Path socket = SOCKETS.resolve("relay-" + Processes.freePort());
-  private Daemon listener;
+  private NamespacedProcess listener;
 
-  Relay(Host owner, List<String> clientSide, int port, List<String> serverSide, int serverPort) {
+  Relay(
+      NetworkHost owner,
+      List<String> clientSide,
+      int port,
+      List<String> serverSide,
+      int serverPort) {
     this.owner = owner;
     this.clientSide = clientSide;
     this.port = port;
@@ -48,12 +53,12 @@ public final class Relay {
             "UNIX-CONNECT:" + socket);
   }
 
-  private Daemon socat(List<String> launcher, String from, String to) {
-    Daemon socat =
+  private NamespacedProcess socat(List<String> launcher, String from, String to) {
+    NamespacedProcess socat =
         owner.start(
             "relay",
             launcher,
-            Daemon.Output.LOG,
+            NamespacedProcess.Output.LOG,
             List.of("socat", "-d", "-d", "-b65536", from, to));
     Cluster.eventually(
         () -> assertThat(socat.log()).anyMatch(line -> line.contains("listening on")));

@@ -21,9 +21,9 @@ public final class SctpTap {
   private static final int LENGTH = 32;
 
   private final String address;
-  private final Daemon socat;
+  private final NamespacedProcess socat;
 
-  public SctpTap(Host host, String address) {
+  public SctpTap(NetworkHost host, String address) {
     this.address = address;
     socat =
         host.start(
@@ -39,7 +39,7 @@ public final class SctpTap {
   }
 
   /** Sends one INIT, and returns the tag to know it by. */
-  public static int sendInit(Host host, Peer.Path path) {
+  public static int sendInit(NetworkHost host, Peer.Path path) {
     int tag = Processes.freePort();
     ByteBuffer packet = ByteBuffer.allocate(LENGTH);
     packet.putShort((short) tag).putShort((short) path.port()).putInt(0).putInt(0);

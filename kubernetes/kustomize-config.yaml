@@ -1,0 +1,4 @@
+# Makes an overlay's namespace reach the FlowSchema's subjects.
+namespace:
+  - kind: FlowSchema
+    path: spec/rules/subjects/serviceAccount/namespace

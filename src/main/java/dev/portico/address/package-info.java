@@ -1,5 +1,0 @@
-/** The operator's work for AddressPools: their status, assignments, and Events on external IPs. */
-@NullMarked
-package dev.portico.address;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Shows on each Service which node announces its addresses, from the agents' Leases. */
-@NullMarked
-package dev.portico.announcement;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,323 @@
+package dev.portico.api;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.Reason;
+import io.fabric8.generator.annotation.Max;
+import io.fabric8.generator.annotation.Min;
+import io.fabric8.generator.annotation.Required;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The migration between a RouteTable's rules and the fields in which the first release kept them.
+ * No other code reads or writes those. A spec that has only the old fields gets the new ones as it
+ * is read. While a load balancer has pods of that release, its tables are written with both.
+ */
+public final class FirstReleaseForm {
+  /** What a pod reports, and a LoadBalancer's status holds, once the old fields are not needed. */
+  public static final int CURRENT_FORMAT = 2;
+
+  /** The text of a pattern before anything that could be syntax, or an escaped character. */
+  private static final Pattern PLAIN_SEGMENTS = Pattern.compile("\\^?((?:/[-\\w~]+)*)/(?![?*{]).*");
+
+  private FirstReleaseForm() {}
+
+  /** Whether it may have pods of the first release. */
+  public static boolean isNeededBy(LoadBalancer loadBalancer) {
+    return loadBalancer.getSpec().haproxy() != null
+        && loadBalancer.statusOrEmpty().tableFormat() == null;
+  }
+
+  /**
+   * A load balancer's next status.tableFormat, from each pod's report. Once it is set, a pod that
+   * is only starting does not unset it, or every rollout would rewrite every table.
+   */
+  public static @Nullable Integer formatOf(
+      LoadBalancerStatus before, List<Optional<HaproxyReport>> pods) {
+    boolean anyOld =
+        pods.stream()
+            .flatMap(Optional::stream)
+            .anyMatch(report -> report.tableFormat() < CURRENT_FORMAT);
+    boolean allKnown = !pods.isEmpty() && pods.stream().allMatch(Optional::isPresent);
+    return !anyOld && (allKnown || before.tableFormat() != null) ? CURRENT_FORMAT : null;
+  }
+
+  /**
+   * Adds the old fields. A rule that they cannot express is closed in them. HSTS alone is left out
+   * instead: it keeps no request out, and a class's default would close every rule at once.
+   *
+   * @param holders the tables that hold a host. Old pods let the oldest win, so a route that could
+   *     take the requests which one of them protects is closed too.
+   */
+  public static RouteTableSpec added(
+      RouteTableSpec spec, Function<String, List<RouteTableSpec>> holders) {
+    Attachment attachment = spec.firstAttachment().orElse(null);
+    if (attachment == null) {
+      return spec;
+    }
+    Map<String, List<Rule>> protectedByHost = new HashMap<>();
+    Map<List<Object>, Rule> routes = new LinkedHashMap<>();
+    for (RouteRule rule : spec.rules()) {
+      for (RouteMatch match : matchesOf(rule)) {
+        List<Rule> taken =
+            protectedByHost.computeIfAbsent(
+                match.host(),
+                host ->
+                    holders.apply(host).stream()
+                        .flatMap(FirstReleaseForm::protectedPaths)
+                        .toList());
+        Rule old =
+            isExpressible(rule, match, spec) && taken.stream().noneMatch(each -> each.covers(match))
+                ? served(rule, match)
+                : closed(match);
+        routes.merge(
+            List.of(old.host(), old.match(), old.path()),
+            old,
+            (first, second) -> second.backend() == null ? second : first);
+      }
+    }
+    return new RouteTableSpec(
+        spec.source(),
+        spec.attachments(),
+        spec.rules(),
+        spec.filters(),
+        spec.streams(),
+        spec.certificates(),
+        spec.backends(),
+        spec.frontEnd(),
+        spec.unservedHosts(),
+        spec.closedHosts(),
+        spec.claims(),
+        new Placement(
+            attachment.loadBalancer(),
+            attachment.loadBalancerClass(),
+            attachment.group(),
+            attachment.dedicatedTo()),
+        List.copyOf(routes.values()),
+        Options.of(spec));
+  }
+
+  /** Whether the table has the old fields. */
+  public static boolean isIn(RouteTableSpec spec) {
+    return spec.placement() != null;
+  }
+
+  /** Whether the table makes others on the host close routes in their old fields. */
+  public static boolean closesOthers(RouteTableSpec spec, String host) {
+    return isIn(spec) && protectedPaths(spec).anyMatch(rule -> rule.host().equals(host));
+  }
+
+  /** What the table protects in a way that the old fields cannot say. */
+  private static Stream<Rule> protectedPaths(RouteTableSpec spec) {
+    return Stream.concat(
+            spec.closedHosts().stream().map(host -> new RouteMatch(host, PathType.PREFIX, "/")),
+            spec.rules().stream()
+                .filter(spec::protects)
+                .flatMap(
+                    rule ->
+                        matchesOf(rule).stream()
+                            .filter(match -> !isExpressible(rule, match, spec))))
+        .map(FirstReleaseForm::closed);
+  }
+
+  /** Without the patterns that only back up the prefixes which are closed beside them. */
+  private static List<RouteMatch> matchesOf(RouteRule rule) {
+    boolean backsUp =
+        rule.origin() == null
+            && (Reason.INVALID_PATH.code().equals(rule.unavailable())
+                || Reason.PROTECTION_NOT_ENFORCED.code().equals(rule.unavailable()));
+    return rule.matches().stream()
+        .filter(
+            match -> !backsUp || match.pathType() != PathType.PATTERN || match.priority() != null)
+        .toList();
+  }
+
+  public static RouteTableSpec removed(RouteTableSpec spec) {
+    return spec.with(spec.source(), spec.claims());
+  }
+
+  private static boolean isExpressible(RouteRule rule, RouteMatch match, RouteTableSpec spec) {
+    return spec.attachments().stream().allMatch(each -> each.listeners().isEmpty())
+        && spec.filters().stream().allMatch(Options::canHold)
+        && isOldType(match.pathType())
+        && match.conditions().isEmpty()
+        && match.priority() == null
+        && rule.filters().stream().allMatch(filter -> filter.hsts() != null)
+        && rule.backends().size() <= 1
+        && rule.backends().stream().allMatch(backend -> backend.weight() > 0)
+        && rule.services()
+            .flatMap(service -> spec.settingsOf(service).stream())
+            .allMatch(settings -> settings.tls() == null);
+  }
+
+  private static boolean isOldType(@Nullable PathType type) {
+    return type != null && type != PathType.PATTERN && type != PathType.STRING_PREFIX;
+  }
+
+  private static Rule served(RouteRule rule, RouteMatch match) {
+    return new Rule(
+        match.host(),
+        requireNonNull(match.pathType()),
+        match.path(),
+        rule.services().findFirst().orElse(null),
+        rule.unavailable());
+  }
+
+  /** For a newer path type, the whole segments that its paths are sure to lie under. */
+  private static Rule closed(RouteMatch match) {
+    String reason = Reason.PROTECTION_NOT_ENFORCED.code();
+    if (isOldType(match.pathType())) {
+      return new Rule(match.host(), requireNonNull(match.pathType()), match.path(), null, reason);
+    }
+    Matcher plain = PLAIN_SEGMENTS.matcher(match.path());
+    boolean known = plain.matches() && !plain.group(1).isEmpty() && !hasOuterChoice(match.path());
+    return new Rule(match.host(), PathType.PREFIX, known ? plain.group(1) : "/", null, reason);
+  }
+
+  private static boolean hasOuterChoice(String pattern) {
+    return pattern.replaceAll("\\([^()\\\\\\[]*\\)", "").contains("|");
+  }
+
+  @ApiType
+  public record Placement(
+      @Required @JsonPropertyDescription("The LoadBalancer's name.") String loadBalancer,
+      @Required @JsonPropertyDescription("The LoadBalancerClass that it belongs to.")
+          String loadBalancerClass,
+      @JsonPropertyDescription(
+              "The group that shares it, as namespace/name unless the class lists it.")
+          @Nullable String group,
+      @JsonPropertyDescription("The one table that it serves, as namespace/name.")
+          @Nullable String dedicatedTo) {
+
+    Attachment toAttachment() {
+      return new Attachment(loadBalancer, loadBalancerClass, group, dedicatedTo);
+    }
+  }
+
+  @ApiType
+  public record Rule(
+      @Required
+          @JsonPropertyDescription(
+              "A name, a wildcard for one label such as *.example.com, or * for any host.")
+          String host,
+      @Required @JsonPropertyDescription("Exact, Prefix, Below or Fallback.") PathType match,
+      @Required @JsonPropertyDescription("Percent-encoded, in normal form.") String path,
+      @JsonPropertyDescription("Where requests go. Without one they get 503.")
+          @Nullable ServiceBackend backend,
+      @JsonPropertyDescription("The reason of the problem that leaves the route without a backend.")
+          @Nullable String unavailable) {
+
+    /** ACME challenges stay open, as they do on a closed host. */
+    private boolean covers(RouteMatch other) {
+      String below = path.endsWith("/") ? path : path + "/";
+      return host.equals(other.host())
+          && !other.path().startsWith("/.well-known/acme-challenge")
+          && (path.equals(other.path())
+              ? match != PathType.EXACT || other.pathType() == PathType.EXACT
+              : match != PathType.EXACT && other.path().startsWith(below));
+    }
+
+    RouteRule toRule() {
+      return new RouteRule(
+          List.of(new RouteMatch(host, match, path)),
+          List.of(),
+          backend == null ? List.of() : List.of(new WeightedBackend(backend, 1)),
+          unavailable,
+          null);
+    }
+  }
+
+  @ApiType
+  public record Options(
+      @JsonPropertyDescription("What happens to requests without TLS.") PlainHttp plainHttp,
+      @JsonPropertyDescription("The CIDRs that clients must come from. Empty allows all.")
+          List<String> sourceRanges,
+      @Min(1) @JsonPropertyDescription("How long a backend may stay silent, in milliseconds.")
+          @Nullable Integer responseTimeoutMillis,
+      @Min(1) @JsonPropertyDescription("How long a WebSocket may stay idle, in milliseconds.")
+          @Nullable Integer tunnelTimeoutMillis,
+      @JsonPropertyDescription("Replaces the matched part of the path.")
+          @Nullable String rewritePrefix,
+      @Min(301)
+          @Max(308)
+          @JsonPropertyDescription("The status of the redirect to HTTPS. Absent: 308.")
+          @Nullable Integer redirectCode) {
+
+    public Options {
+      sourceRanges = EmptyDefaults.orEmpty(sourceRanges);
+      plainHttp = requireNonNullElse(plainHttp, PlainHttp.SERVE);
+    }
+
+    private static boolean canHold(RouteFilter filter) {
+      RouteFilter.PathChange rewrite = filter.rewrite();
+      RouteFilter.SourceRanges ranges = filter.sourceRanges();
+      return (ranges != null && !ranges.allow().isEmpty())
+          || filter.requireHttps() != null
+          || filter.timeouts() != null
+          || filter.hsts() != null
+          || (rewrite != null && rewrite.prefix() != null);
+    }
+
+    /** Old pods serve plain HTTP while a redirect's certificate is missing, so it is refused. */
+    private static Options of(RouteTableSpec spec) {
+      List<RouteFilter> filters = spec.filters();
+      boolean certified = spec.certificates().stream().noneMatch(RouteTableSpec.Tls::missing);
+      Optional<RouteFilter.RequireHttps> https = find(filters, RouteFilter::requireHttps);
+
+      Optional<RouteFilter.Timeouts> timeouts = find(filters, RouteFilter::timeouts);
+      return new Options(
+          https
+              .map(each -> each.redirect() && certified ? PlainHttp.REDIRECT : PlainHttp.REFUSE)
+              .orElse(PlainHttp.SERVE),
+          find(filters, RouteFilter::sourceRanges)
+              .map(RouteFilter.SourceRanges::allow)
+              .orElse(List.of()),
+          timeouts.map(RouteFilter.Timeouts::responseMillis).orElse(null),
+          timeouts.map(RouteFilter.Timeouts::tunnelMillis).orElse(null),
+          find(filters, RouteFilter::rewrite).map(RouteFilter.PathChange::prefix).orElse(null),
+          https.map(RouteFilter.RequireHttps::redirectCode).orElse(null));
+    }
+
+    private static <T> Optional<T> find(
+        List<RouteFilter> filters, Function<RouteFilter, @Nullable T> member) {
+      return filters.stream()
+          .flatMap(filter -> Stream.ofNullable(member.apply(filter)))
+          .findFirst();
+    }
+
+    List<RouteFilter> toFilters() {
+      List<RouteFilter> filters = new ArrayList<>();
+      if (!sourceRanges.isEmpty()) {
+        filters.add(RouteFilter.sourceRanges(new RouteFilter.SourceRanges(sourceRanges)));
+      }
+      if (plainHttp != PlainHttp.SERVE) {
+
+        filters.add(
+            RouteFilter.requireHttps(
+                new RouteFilter.RequireHttps(plainHttp == PlainHttp.REDIRECT, redirectCode)));
+      }
+      if (responseTimeoutMillis != null || tunnelTimeoutMillis != null) {
+        filters.add(
+            RouteFilter.timeouts(
+                new RouteFilter.Timeouts(responseTimeoutMillis, tunnelTimeoutMillis)));
+      }
+      if (rewritePrefix != null) {
+        filters.add(RouteFilter.rewrite(new RouteFilter.PathChange(rewritePrefix, null)));
+      }
+      return List.copyOf(filters);
+    }
+  }
+}

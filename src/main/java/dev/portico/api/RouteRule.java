@@ -1,0 +1,55 @@
+package dev.portico.api;
+
+import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.problem.ApiType;
+import dev.portico.problem.Reason;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+@ApiType
+public record RouteRule(
+    @JsonPropertyDescription("The rule takes a request that meets any of these.")
+        List<RouteMatch> matches,
+    @JsonPropertyDescription("Each replaces the table's filter of the same kind.")
+        List<RouteFilter> filters,
+    @JsonPropertyDescription(
+            "Where requests go, unless a filter answers them. Without one they get 503.")
+        List<WeightedBackend> backends,
+    @JsonPropertyDescription("The reason of the problem that leaves the rule without a backend.")
+        @Nullable String unavailable,
+    @JsonPropertyDescription("The field of the source that it came from.")
+        @Nullable String origin) {
+
+  public RouteRule {
+    matches = EmptyDefaults.orEmpty(matches);
+    filters = EmptyDefaults.orEmpty(filters);
+    backends = EmptyDefaults.orEmpty(backends);
+  }
+
+  public static RouteRule unavailable(RouteMatch match, String reason, @Nullable String origin) {
+    return new RouteRule(List.of(match), List.of(), List.of(), reason, origin);
+  }
+
+  /** With the same matches, and nothing that could serve or answer a request. */
+  public RouteRule closed(Reason reason) {
+    return new RouteRule(matches, List.of(), List.of(), reason.code(), origin);
+  }
+
+  public Stream<ServiceBackend> services() {
+    return backends.stream().flatMap(backend -> Stream.ofNullable(backend.service()));
+  }
+
+  /** It stands in for a match that Portico lacks, so any other rule for its paths wins. */
+  public boolean yields() {
+    return Reason.UNSUPPORTED_MATCH.code().equals(unavailable);
+  }
+
+  /** Whether the other does the same with the requests that it takes. */
+  public boolean actsLike(RouteRule other) {
+    return filters.equals(other.filters)
+        && backends.equals(other.backends)
+        && Objects.equals(unavailable, other.unavailable);
+  }
+}

@@ -1,4 +1,0 @@
-package dev.portico.api;
-
-/** Why a condition is false although nothing needs mending. */
-public record Waiting(String reason, String message) {}

@@ -1,0 +1,188 @@
+package dev.portico.cli.diagnosis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.portico.api.CloudFrontEnd;
+import dev.portico.api.LoadBalancer;
+import dev.portico.api.LoadBalancerSpec;
+import dev.portico.api.RouteRule;
+import dev.portico.api.RouteTable;
+import dev.portico.api.ServiceBackend;
+import dev.portico.api.WeightedBackend;
+import dev.portico.cli.report.BackendShare;
+import dev.portico.cli.report.ServedBackend;
+import dev.portico.operator.ingress.annotations.OwnAnnotations;
+import dev.portico.operator.loadbalancer.classes.ResolvedClass;
+import dev.portico.problem.ConditionTypes;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
+import dev.portico.problem.Reason;
+import dev.portico.routing.DomainPins;
+import dev.portico.routing.Host;
+import dev.portico.routing.ParsedRouteTable;
+import dev.portico.routing.Route;
+import dev.portico.routing.RouteTarget;
+import dev.portico.routing.Router;
+import dev.portico.routing.WeightedTarget;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * One load balancer and its routing, merged as its data plane merges it.
+ *
+ * @param object absent if it has not been made yet, or may not be read
+ */
+public record LoadBalancerView(
+    String name,
+    ReadResult<LoadBalancer> object,
+    Map<ObjectKey, RouteTable> tables,
+    List<ParsedRouteTable> members,
+    Router router) {
+
+  public static LoadBalancerView of(
+      String name, ReadResult<LoadBalancer> object, List<RouteTable> all) {
+    Optional<LoadBalancerSpec> spec = object.first().map(LoadBalancer::getSpec);
+    Map<ObjectKey, RouteTable> tables = new TreeMap<>();
+    List<ParsedRouteTable> members = new ArrayList<>();
+    for (RouteTable table : all) {
+      if (table.loadBalancers().contains(name)) {
+        boolean cloud =
+            spec.map(each -> each.gcp() != null).orElse(table.getSpec().frontEnd() != null);
+        tables.put(ObjectKey.of(table), table);
+        members.add(
+            cloud
+                ? ParsedRouteTable.of(table, name, false)
+                : ParsedRouteTable.onHaproxy(table, name));
+      }
+    }
+    return new LoadBalancerView(
+        name,
+        object,
+        tables,
+        members,
+        Router.merge(
+            members,
+            spec.map(LoadBalancerSpec::shareHosts).orElse(false),
+            new DomainPins(spec.map(LoadBalancerSpec::domains).orElse(List.of()))));
+  }
+
+  public Optional<LoadBalancerSpec> spec() {
+    return object.first().map(LoadBalancer::getSpec);
+  }
+
+  public RouteTable table(ObjectKey key) {
+    return requireNonNull(tables.get(key));
+  }
+
+  /** The route's rule in its RouteTable, which also has the port number. */
+  public RouteRule rule(Route route) {
+    return table(route.table()).getSpec().rules().stream()
+        .filter(rule -> rule.matches().stream().anyMatch(route::isFrom))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** The reason why all of the route's requests get 503, if they do. */
+  public Optional<String> unavailable(Route route) {
+    if (route.filters().answers()) {
+      return Optional.empty();
+    }
+    return Optional.ofNullable(rule(route).unavailable())
+        .or(() -> route.closedBy().map(unused -> Reason.PROTECTION_NOT_ENFORCED.code()))
+        .or(
+            () ->
+                Optional.of(
+                        weightProblems(route.table())
+                            .map(Problem::reason)
+                            .findFirst()
+                            .orElse(Reason.SERVICE_NOT_FOUND.code()))
+                    .filter(unused -> BackendShare.heaviest(backends(route)).isEmpty()));
+  }
+
+  /** The errors that leave a weighted Service without a backend. */
+  public Stream<Problem> weightProblems(ObjectKey table) {
+    return Problem.errors(problems(table)).stream()
+        .filter(problem -> problem.condition().equals(ConditionTypes.BACKENDS_RESOLVED))
+        .filter(problem -> problem.message().contains(OwnAnnotations.WEIGHTS));
+  }
+
+  /** Empty if the route is closed, has no backend, or is answered by a filter. */
+  public List<BackendShare> backends(Route route) {
+    if (route.backends().equals(WeightedTarget.UNAVAILABLE)) {
+      return List.of();
+    }
+    // The route has a target for each of these, in the same order.
+    List<WeightedBackend> stored =
+        rule(route).backends().stream().filter(each -> each.weight() > 0).toList();
+    int total = route.backends().stream().mapToInt(WeightedTarget::weight).sum();
+    List<BackendShare> shares = new ArrayList<>();
+    for (int i = 0; i < stored.size(); i++) {
+      WeightedTarget weighted = route.backends().get(i);
+      ServiceBackend service = stored.get(i).service();
+      ServedBackend backend =
+          service == null || weighted.target() instanceof RouteTarget.Unavailable
+              ? null
+              : ServedBackend.of(route.table().namespace(), service);
+      shares.add(BackendShare.of(backend, weighted.weight(), total, weighted.target().profile()));
+    }
+    return shares;
+  }
+
+  public Optional<ServedBackend> defaultBackend() {
+    return spec()
+        .map(LoadBalancerSpec::defaultBackend)
+        .flatMap(
+            fallback ->
+                Optional.ofNullable(fallback.backend())
+                    .map(backend -> ServedBackend.of(fallback.namespace(), backend)));
+  }
+
+  /** The problems in the table's status, and those that the cloud reports for it. */
+  public List<Problem> problems(ObjectKey table) {
+    return Stream.concat(
+            table(table).statusOrEmpty().problems().stream(),
+            object.first().stream()
+                .flatMap(each -> each.statusOrEmpty().cloudOrNone().problemsOf(table).stream()))
+        .distinct()
+        .toList();
+  }
+
+  /** The tables that own the host entry which a request for this name matches. */
+  public List<ObjectKey> holders(String hostName) {
+    return Host.candidates(hostName).stream()
+        .flatMap(host -> Stream.ofNullable(router.hosts().get(host)))
+        .min(Comparator.comparing(host -> !host.choosesCertificate()))
+        .map(
+            host ->
+                members.stream()
+                    .filter(each -> each.held().contains(host.host()))
+                    .map(ParsedRouteTable::key)
+                    .toList())
+        .orElse(List.of());
+  }
+
+  /** A managed or pre-shared certificate that the cloud may present for the name. */
+  public Optional<String> cloudCertificate(String hostName) {
+    List<CloudFrontEnd> frontEnds =
+        tables.values().stream().map(table -> table.getSpec().frontEndOrNone()).toList();
+    Stream<String> managed =
+        frontEnds.stream()
+            .flatMap(frontEnd -> frontEnd.managedCertificates().stream())
+            .filter(each -> hostName.equals(Host.ANY.name()) || each.domains().contains(hostName))
+            .map(each -> "ManagedCertificate " + each.name());
+    Stream<String> preShared =
+        frontEnds.stream()
+            .flatMap(frontEnd -> frontEnd.preSharedCertificates().stream())
+            .map(each -> "pre-shared " + each);
+    return Stream.concat(managed, preShared).findFirst();
+  }
+
+  public Optional<ObjectKey> defaultCertificate() {
+    return spec().flatMap(each -> ResolvedClass.defaultCertificate(each.haproxy()));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.portico.cli.manifest;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+
+/** An object as the API server would store it, and the text that it came from. */
+public final class Manifest {
+  private final HasMetadata object;
+  private final ParsedDocument document;
+
+  Manifest(HasMetadata object, ParsedDocument document) {
+    this.object = object;
+    this.document = document;
+  }
+
+  public HasMetadata object() {
+    return object;
+  }
+
+  /** The line of a field such as spec.rules[0].host, or of the nearest one above it. */
+  public SourceLocation location(String path) {
+    return document.location(path);
+  }
+}

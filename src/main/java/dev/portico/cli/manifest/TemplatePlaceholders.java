@@ -1,0 +1,61 @@
+package dev.portico.cli.manifest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.Reason;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds the placeholders of envsubst, Kustomize and Helm that were left in an object. */
+final class TemplatePlaceholders {
+  /** Only in capitals, since nginx's annotations have $host and ${scheme} of their own. */
+  private static final Pattern PLACEHOLDER =
+      Pattern.compile(
+          "\\$\\{[A-Z_][A-Z0-9_]*(:?[-=?][^}]*)?}|\\$\\([A-Z_][A-Z0-9_]*\\)|\\$[A-Z][A-Z0-9_]{2,}\\b");
+
+  private static final Pattern ANY_PLACEHOLDER =
+      Pattern.compile(PLACEHOLDER.pattern() + "|\\$\\{\\w+}|\\{\\{[^{}]*}}");
+
+  /** Commands and free text, where a dollar sign is meant. */
+  private static final Set<String> FREE_TEXT =
+      Set.of(
+          "command",
+          "args",
+          "env",
+          "subPathExpr",
+          "headers",
+          "stringData",
+          "kubectl.kubernetes.io/last-applied-configuration");
+
+  private TemplatePlaceholders() {}
+
+  static void find(JsonNode node, String path, Consumer<FieldError> errors) {
+    if (node.isTextual()) {
+      Matcher found =
+          (path.contains("annotations[") ? PLACEHOLDER : ANY_PLACEHOLDER).matcher(node.asText());
+      if (found.find()) {
+        errors.accept(
+            new FieldError(
+                Reason.UNFILLED_VARIABLE,
+                path,
+                ObjectField.quote(found.group()) + " was not filled in",
+                "Put in its value, as with envsubst"));
+      }
+    }
+    for (int i = 0; node.isArray() && i < node.size(); i++) {
+      find(node.get(i), path + "[" + i + "]", errors);
+    }
+    for (Map.Entry<String, JsonNode> field : node.properties()) {
+      String key = field.getKey();
+      // A pod's annotations hold the templates of sidecar injectors.
+      if (!FREE_TEXT.contains(key) && !path.equals("spec.template.metadata.annotations")) {
+        boolean inMap = path.matches(".*\\b(annotations|labels|data)") || key.contains(".");
+        find(
+            field.getValue(), inMap ? path + "[" + key + "]" : FieldError.child(path, key), errors);
+      }
+    }
+  }
+}

@@ -1,0 +1,7 @@
+package dev.portico.cli.report;
+
+/** The answer of one command. */
+public sealed interface CommandReport permits PlanReport, Explanation, StatusReport {
+  /** Whether the exit status is 0. */
+  boolean passes();
+}

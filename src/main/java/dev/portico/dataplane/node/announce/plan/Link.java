@@ -1,4 +1,0 @@
-package dev.portico.dataplane.node.announce.plan;
-
-/** An Ethernet interface that is up. */
-public record Link(String name, int index, Mac mac) {}

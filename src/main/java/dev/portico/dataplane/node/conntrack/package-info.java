@@ -1,5 +1,0 @@
-/** Deletes tracked UDP flows, which a client that keeps its socket would keep alive for ever. */
-@NullMarked
-package dev.portico.dataplane.node.conntrack;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Keeps the kernel's iptables rules equal to the rendered ones. */
-@NullMarked
-package dev.portico.dataplane.node.iptables;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The links from a Service to its pods, which every chain ends in. */
-@NullMarked
-package dev.portico.diagnosis.backend;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** One screen for the whole cluster. */
-@NullMarked
-package dev.portico.diagnosis.status;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs the node agents that the NodeAgent asks for, and has their rules removed afterwards. */
-@NullMarked
-package dev.portico.nodeagent;
-
-import org.jspecify.annotations.NullMarked;

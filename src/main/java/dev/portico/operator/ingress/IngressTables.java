@@ -1,0 +1,198 @@
+package dev.portico.operator.ingress;
+
+import dev.portico.api.Conditions;
+import dev.portico.api.HostClaim;
+import dev.portico.api.RouteTable;
+import dev.portico.api.StoredNames;
+import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.ingress.translate.HostOwnersAnnotation;
+import dev.portico.operator.ingress.translate.IngressAdoption;
+import dev.portico.operator.ingress.translate.IngressOwnership;
+import dev.portico.operator.ingress.translate.IngressTranslator;
+import dev.portico.operator.loadbalancer.PendingRouteTables;
+import dev.portico.operator.routetable.RouteTableReplacement;
+import dev.portico.problem.ObjectKey;
+import dev.portico.routing.ClusterView;
+import dev.portico.routing.RouteKey;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * The RouteTables as they should be counted: the stored ones, those whose finalizer someone
+ * removed, and those not written yet. So neither an accident nor the order of reconciles gives a
+ * host away.
+ */
+@Singleton
+final class IngressTables implements PendingRouteTables {
+  private final OperatorCaches caches;
+  private final IngressIndexes indexes;
+  private final RouteTableReplacement replacement;
+  private final ClusterView cluster;
+  private final Clock clock;
+  private final Map<ObjectKey, RouteTable> deleted = new ConcurrentHashMap<>();
+
+  /**
+   * The Ingresses whose table this process has made and not yet given a status, with their UIDs.
+   */
+  private final Map<ObjectKey, String> created = new ConcurrentHashMap<>();
+
+  IngressTables(
+      OperatorCaches caches,
+      IngressIndexes indexes,
+      RouteTableReplacement replacement,
+      ClusterView cluster,
+      Clock clock) {
+    this.caches = caches;
+    this.indexes = indexes;
+    this.replacement = replacement;
+    this.cluster = cluster;
+    this.clock = clock;
+    caches
+        .tables()
+        .listenFromNow(
+            change -> {
+              if (change.after().map(table -> table.getStatus() != null).orElse(true)) {
+                created.remove(change.key());
+              }
+              if (change.after().isEmpty()
+                  && caches
+                      .ingresses()
+                      .get(change.key())
+                      .filter(IngressTables::isHeld)
+                      .isPresent()) {
+                deleted.put(change.key(), change.before().orElseThrow());
+              } else {
+                deleted.remove(change.key());
+              }
+            });
+    caches
+        .ingresses()
+        .listenFromNow(
+            change -> {
+              if (change.after().isEmpty() && latest(change.key()).isEmpty()) {
+                created.remove(change.key());
+              }
+              if (change.after().filter(IngressTables::isHeld).isEmpty()) {
+                deleted.remove(change.key());
+              }
+            });
+  }
+
+  static boolean isHeld(Ingress ingress) {
+    return ingress.hasFinalizer(StoredNames.FINALIZER) && !ingress.isMarkedForDeletion();
+  }
+
+  /** Notes that the Ingress is about to get its first table, and its finalizer only later. */
+  void creating(Ingress ingress) {
+    created.put(ObjectKey.of(ingress), ingress.getMetadata().getUid());
+  }
+
+  /** Whether the Ingress is Portico's and stays, with its finalizer or about to get it. */
+  boolean isAdopted(Ingress ingress) {
+    return isHeld(ingress)
+        || (!ingress.isMarkedForDeletion()
+            && ingress.getMetadata().getUid().equals(created.get(ObjectKey.of(ingress))));
+  }
+
+  /** A restore brings no status, and may bring the table before its Ingress or its class. */
+  boolean isJustRestored(RouteTable table, Instant now) {
+    return table.getStatus() == null
+        && !created.containsKey(table.sourceKey())
+        && HostOwnersAnnotation.isRecent(table, now)
+        && !isAsOldAsItsClaims(table);
+  }
+
+  /** Then an operator made it, though perhaps not this one. Both times are in whole seconds. */
+  private static boolean isAsOldAsItsClaims(RouteTable table) {
+    String limit =
+        Conditions.timestamp(
+            Instant.parse(table.getMetadata().getCreationTimestamp()).minusSeconds(1));
+    List<HostClaim> claims = table.getSpec().claims();
+    return !claims.isEmpty()
+        && claims.stream().allMatch(claim -> claim.since().compareTo(limit) >= 0);
+  }
+
+  /** The table that has the Ingress's claims. */
+  Optional<RouteTable> latest(ObjectKey key) {
+    return caches
+        .tables()
+        .get(key)
+        .or(() -> replacement.temporary(key))
+        .or(() -> Optional.ofNullable(deleted.get(key)));
+  }
+
+  List<RouteTable> askingFor(RouteKey routeKey, ObjectKey asker) {
+    Stream<RouteTable> stored = indexes.tablesByRouteKey.get(routeKey).stream();
+    if (!routeKey.isWholeHost()) {
+      return stored.toList();
+    }
+    Stream<RouteTable> unwritten =
+        indexes.ingressesByHost.get(routeKey.host()).stream()
+            .filter(ingress -> !ingress.getMetadata().getNamespace().equals(asker.namespace()))
+            .flatMap(ingress -> pendingTable(ingress).stream())
+            .filter(table -> RouteKey.of(table).contains(routeKey));
+    return Stream.concat(stored, unwritten).filter(table -> competes(table, routeKey)).toList();
+  }
+
+  /** Age must not win a host for one that would not take it, or nobody would serve it. */
+  private boolean competes(RouteTable table, RouteKey routeKey) {
+    ObjectKey key = table.sourceKey();
+    return table.heldSince(routeKey.loadBalancer(), routeKey.host()).isPresent()
+        || caches
+            .ingresses()
+            .get(key)
+            .filter(
+                ingress ->
+                    HostOwnersAnnotation.ofRestored(ingress, clock.instant())
+                        .otherThan(key.namespace(), routeKey.host())
+                        .isEmpty())
+            .isPresent();
+  }
+
+  @Override
+  public boolean mayWant(String loadBalancer) {
+    return caches.ingresses().list().stream()
+        .filter(IngressTables::isHeld)
+        .anyMatch(
+            ingress ->
+                pendingTable(ingress)
+                        .filter(table -> table.loadBalancers().contains(loadBalancer))
+                        .isPresent()
+                    || isServedSomewhere(ingress));
+  }
+
+  private Optional<RouteTable> pendingTable(Ingress ingress) {
+    ObjectKey key = ObjectKey.of(ingress);
+    if (ingress.isMarkedForDeletion() || caches.tables().get(key).isPresent()) {
+      return Optional.empty();
+    }
+    IngressOwnership adoption = IngressAdoption.of(ingress, cluster);
+    Optional<RouteTable> lost =
+        latest(key).filter(unused -> !(adoption instanceof IngressOwnership.Foreign));
+    if (lost.isEmpty() && adoption instanceof IngressOwnership.Ours ours) {
+      return Optional.of(
+          IngressTranslator.table(
+              ingress,
+              IngressTranslator.translate(
+                      ingress, ours.loadBalancerClass(), Optional.empty(), cluster, clock.instant())
+                  .spec()));
+    }
+    return lost;
+  }
+
+  /** It has an address of ours, but neither a class nor a table that says whose. */
+  private boolean isServedSomewhere(Ingress ingress) {
+    return IngressAddress.isOurs(ingress)
+        && latest(ObjectKey.of(ingress))
+            .filter(table -> !table.getSpec().attachments().isEmpty())
+            .isEmpty()
+        && IngressAdoption.of(ingress, cluster) instanceof IngressOwnership.Frozen;
+  }
+}

@@ -1,0 +1,223 @@
+package dev.portico.operator.ingress;
+
+import dev.portico.api.FirstReleaseForm;
+import dev.portico.api.LoadBalancer;
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.LoadBalancerStatus;
+import dev.portico.api.RouteTable;
+import dev.portico.api.StatusCondition;
+import dev.portico.api.StoredNames;
+import dev.portico.kube.reconcile.CacheEventSource;
+import dev.portico.kube.reconcile.FollowUps;
+import dev.portico.kube.watch.WatchEvent;
+import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.ingress.translate.ClassSelection;
+import dev.portico.operator.ingress.translate.RuleTranslator;
+import dev.portico.operator.loadbalancer.KeyPairCopies;
+import dev.portico.operator.loadbalancer.LoadBalancerUsage;
+import dev.portico.operator.loadbalancer.ServiceDependencies;
+import dev.portico.problem.ObjectKey;
+import dev.portico.routing.RouteKey;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.Service;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import io.javaoperatorsdk.operator.processing.event.source.EventSource;
+import jakarta.inject.Singleton;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Maps each change in the cluster to just the Ingresses that it affects. */
+@Singleton
+final class IngressTriggers {
+  private final OperatorCaches caches;
+  private final IngressIndexes indexes;
+  private final IngressTables tables;
+  private final Clock clock;
+  private final LoadBalancerUsage usage;
+  private final ServiceDependencies serviceDependencies;
+
+  IngressTriggers(
+      OperatorCaches caches,
+      IngressIndexes indexes,
+      IngressTables tables,
+      Clock clock,
+      LoadBalancerUsage usage,
+      ServiceDependencies serviceDependencies) {
+    this.caches = caches;
+    this.indexes = indexes;
+    this.tables = tables;
+    this.clock = clock;
+    this.usage = usage;
+    this.serviceDependencies = serviceDependencies;
+  }
+
+  List<EventSource<?, Ingress>> eventSources(FollowUps followUps) {
+    List<EventSource<?, Ingress>> sources =
+        new ArrayList<>(
+            serviceDependencies.eventSources(
+                service -> CacheEventSource.keys(indexes.ingressesByService.get(service))));
+    sources.addAll(
+        List.of(
+            CacheEventSource.on(
+                caches.gke().frontendConfigs(),
+                change ->
+                    CacheEventSource.keys(indexes.ingressesByFrontendConfig.get(change.key()))),
+            CacheEventSource.on(
+                caches.gke().managedCertificates(),
+                change ->
+                    CacheEventSource.keys(indexes.ingressesByManagedCertificate.get(change.key()))),
+            CacheEventSource.on(caches.services(), this::ofService),
+            CacheEventSource.on(caches.secrets(), this::ofSecret),
+            CacheEventSource.on(
+                caches.ingressClasses(), change -> change.versions().flatMap(this::using)),
+            CacheEventSource.on(caches.classes(), this::ofLoadBalancerClass),
+            followUps.eventSource(),
+            CacheEventSource.on(
+                caches.loadBalancers(), change -> ofLoadBalancer(change, followUps)),
+            CacheEventSource.on(caches.tables(), change -> ofTable(change, followUps)),
+            CacheEventSource.on(caches.ingresses(), this::ofUnwrittenRival)));
+    return sources;
+  }
+
+  private Stream<ObjectKey> ofService(WatchEvent<Service> change) {
+    return change.alters(
+            service -> List.of(service.getSpec(), service.getMetadata().getAnnotations()))
+        ? CacheEventSource.keys(indexes.ingressesByService.get(change.key()))
+        : Stream.empty();
+  }
+
+  private Stream<ObjectKey> ofSecret(WatchEvent<Secret> change) {
+    return change.alters(
+            secret ->
+                List.of(
+                    secret.getData(),
+                    KeyPairCopies.sourceOf(secret),
+                    secret.getFinalizers(),
+                    secret.isMarkedForDeletion()))
+        ? KeyPairCopies.concerned(change).flatMap(this::usingSecret)
+        : Stream.empty();
+  }
+
+  /** A frozen table may still use a Secret that its Ingress no longer names. */
+  private Stream<ObjectKey> usingSecret(ObjectKey secret) {
+    return Stream.of(
+            indexes.ingressesBySecret.get(secret),
+            indexes.ingressesByCaSecret.get(secret),
+            indexes.tablesBySecret.get(secret))
+        .flatMap(CacheEventSource::keys);
+  }
+
+  private Stream<ObjectKey> using(IngressClass ingressClass) {
+    Stream<String> names = Stream.of(ingressClass.getMetadata().getName());
+    return (ClassSelection.isDefault(ingressClass)
+            ? Stream.concat(names, Stream.of(IngressIndexes.NO_CLASS))
+            : names)
+        .flatMap(name -> CacheEventSource.keys(indexes.ingressesByClass.get(name)));
+  }
+
+  private Stream<ObjectKey> ofLoadBalancerClass(WatchEvent<LoadBalancerClass> change) {
+    if (!change.alters(LoadBalancerClass::getSpec)) {
+      return Stream.empty();
+    }
+    String name = change.key().name();
+    return Stream.concat(
+        caches.ingressClasses().list().stream()
+            .filter(
+                each ->
+                    ClassSelection.isOurs(each) && ClassSelection.parametersName(each).equals(name))
+            .flatMap(this::using),
+        CacheEventSource.keys(indexes.frozenTablesByClass.get(name)));
+  }
+
+  private Stream<ObjectKey> ofLoadBalancer(WatchEvent<LoadBalancer> change, FollowUps followUps) {
+    String name = change.key().name();
+    boolean concernsAll =
+        change.alters(
+            each ->
+                List.of(
+                    each.statusOrEmpty().addresses(),
+                    each.statusOrEmpty().refusedKeyPairs(),
+                    each.statusOrEmpty().externalNameFaults(),
+                    each.statusOrEmpty().cloudOrNone(),
+                    FirstReleaseForm.isNeededBy(each),
+                    StatusCondition.find(
+                            each.statusOrEmpty().conditions(), LoadBalancerStatus.AVAILABLE)
+                        .map(StatusCondition::message)));
+    Stream<ObjectKey> served =
+        CacheEventSource.keys(
+            concernsAll ? usage.tablesOn(name) : indexes.awaitingTablesByLoadBalancer.get(name));
+    if (change.after().isEmpty()) {
+      return Stream.concat(served, change.before().stream().flatMap(this::awaitingEndOf));
+    }
+    if (change.alters(FirstReleaseForm::isNeededBy)
+        && FirstReleaseForm.isNeededBy(change.after().get())) {
+      return served;
+    }
+    // What a load balancer reports changes only status.
+    served.forEach(followUps::add);
+    return Stream.empty();
+  }
+
+  private Stream<ObjectKey> awaitingEndOf(LoadBalancer loadBalancer) {
+    return Stream.concat(
+        IngressIndexes.member(loadBalancer),
+        IngressIndexes.groupName(loadBalancer)
+            .flatMap(group -> CacheEventSource.keys(indexes.ingressesByGroup.get(group))));
+  }
+
+  private Stream<ObjectKey> ofTable(WatchEvent<RouteTable> change, FollowUps followUps) {
+    Stream<ObjectKey> rivals =
+        change
+            .ifAlters(table -> List.of(table.getSpec(), table.statusOrEmpty().claims()))
+            .flatMap(table -> RouteKey.of(table).stream())
+            .distinct()
+            // Within a namespace, tables compete for paths and certificates but not for hosts.
+            .flatMap(
+                routeKey ->
+                    CacheEventSource.keys(indexes.tablesByRouteKey.get(routeKey))
+                        .filter(
+                            rival ->
+                                !routeKey.isWholeHost()
+                                    || isForeign(rival, change)
+                                    || closes(change, routeKey)));
+    Stream<ObjectKey> others = rivals.filter(rival -> !rival.equals(change.key()));
+    if (change.before().isEmpty()
+        && !tables.isJustRestored(change.after().orElseThrow(), clock.instant())) {
+      followUps.add(change.after().orElseThrow().sourceKey());
+      return others;
+    }
+    return Stream.concat(change.versions().map(RouteTable::sourceKey), others);
+  }
+
+  /**
+   * An Ingress without a table competes too, and a restored one may not; see {@link IngressTables}.
+   */
+  private Stream<ObjectKey> ofUnwrittenRival(WatchEvent<Ingress> change) {
+    if (caches.tables().get(change.key()).isPresent()
+        && !change.alters(
+            ingress ->
+                ingress.getMetadata().getAnnotations().get(StoredNames.HOST_HOLDERS_ANNOTATION))) {
+      return Stream.empty();
+    }
+    return change.before().stream()
+        .flatMap(ingress -> RuleTranslator.hostsOf(ingress).stream())
+        .flatMap(host -> CacheEventSource.keys(indexes.ingressesByHost.get(host)))
+        .filter(rival -> isForeign(rival, change) && caches.tables().get(rival).isPresent());
+  }
+
+  private static boolean closes(WatchEvent<RouteTable> change, RouteKey routeKey) {
+    return change
+        .versions()
+        .anyMatch(
+            table ->
+                table.getSpec().closedHosts().contains(routeKey.host())
+                    || FirstReleaseForm.closesOthers(table.getSpec(), routeKey.host()));
+  }
+
+  private static boolean isForeign(ObjectKey rival, WatchEvent<?> change) {
+    return !rival.namespace().equals(change.key().namespace());
+  }
+}

@@ -1,0 +1,126 @@
+package dev.portico.operator.ingress.translate;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.portico.api.BackendSettings;
+import dev.portico.api.ServiceBackend;
+import dev.portico.operator.ingress.annotations.OwnAnnotations;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Parsed;
+import dev.portico.problem.Problem;
+import dev.portico.problem.Reason;
+import dev.portico.routing.BackendTls;
+import dev.portico.tls.ParsedCertificate;
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.Base64;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Adds what an Ingress's annotations say of its backends to each Service port's settings. */
+public final class BackendAnnotations {
+  /** As in the Secrets of cert-manager and of service accounts. */
+  public static final String CA_KEY = "ca.crt";
+
+  private final TranslationContext context;
+  private final Optional<Parsed<String>> caBundle;
+
+  BackendAnnotations(TranslationContext context) {
+    this.context = context;
+    caBundle = context.settings().caSecret().map(context::sibling).map(this::read);
+  }
+
+  public static List<ObjectKey> secretsOf(Ingress ingress) {
+    return Stream.ofNullable(ingress.getMetadata().getAnnotations().get(OwnAnnotations.CA_SECRET))
+        .map(name -> ObjectKey.of(ingress).sibling(name.strip()))
+        .toList();
+  }
+
+  /** Why the backend cannot be verified as asked. It then gets no requests. */
+  Optional<Problem> unverifiable(ServiceBackend backend) {
+    ObjectField field = ObjectField.annotation(context.ingress(), OwnAnnotations.CA_SECRET);
+    if (caBundle.orElse(null) instanceof Parsed.Invalid<String> invalid) {
+      return Optional.of(
+          Reason.PROTECTION_NOT_ENFORCED.at(
+              field,
+              "Secret "
+                  + context.settings().caSecret().orElseThrow()
+                  + " "
+                  + invalid.fault()
+                  + ", so its routes answer 503",
+              "Put the authority's certificate in PEM under the key " + CA_KEY));
+    }
+    return caBundle
+        .filter(unused -> !backend.protocol().usesTls())
+        .map(
+            unused ->
+                Reason.PROTECTION_NOT_ENFORCED.at(
+                    field,
+                    "port "
+                        + backend.port()
+                        + " of Service "
+                        + backend.service()
+                        + " is not spoken to over TLS, so its routes answer 503",
+                    "Give the Service port the appProtocol https or grpcs"));
+  }
+
+  /** A BackendConfig's affinity wins, since every Ingress of the Service shares it. */
+  Optional<BackendSettings> addTo(Optional<BackendSettings> configured, ServiceBackend backend) {
+    Optional<BackendSettings.Affinity> affinity = context.settings().affinity();
+    if (affinity.isEmpty() && caBundle.isEmpty()) {
+      return configured;
+    }
+    BackendSettings settings =
+        configured.orElse(
+            new BackendSettings(
+                backend.service(), backend.port(), BackendSettings.Traffic.DEFAULT, null, null));
+    Optional<BackendSettings.Affinity> own = Optional.ofNullable(settings.traffic().affinity());
+    if (own.isPresent() && affinity.isPresent() && !own.equals(affinity)) {
+      context.report(
+          Reason.NO_EFFECT.at(
+              ObjectField.annotation(context.ingress(), OwnAnnotations.AFFINITY),
+              "the BackendConfig of Service " + backend.service() + " overrides it there",
+              "Remove one of the two"));
+    }
+    String serverName =
+        context
+            .settings()
+            .serverName()
+            .orElse(
+                backend.service() + "." + context.ingress().getMetadata().getNamespace() + ".svc");
+    return Optional.of(
+        settings.with(
+            own.or(() -> affinity).orElse(null),
+            caBundle
+                .flatMap(Parsed::ifValid)
+                .map(pem -> new BackendSettings.TlsVerification(serverName, pem))
+                .orElse(null)));
+  }
+
+  /** Encoded afresh, so that nothing else in the Secret reaches the table. */
+  private Parsed<String> read(ObjectKey secret) {
+    return context
+        .cluster()
+        .secret(secret)
+        .<Parsed<Secret>>map(Parsed.Valid::new)
+        .orElse(new Parsed.Invalid<>("does not exist"))
+        .map(
+            found ->
+                new String(
+                    Base64.getMimeDecoder().decode(found.getData().getOrDefault(CA_KEY, "")),
+                    US_ASCII))
+        .map(
+            pem ->
+                ParsedCertificate.allIn(pem).stream()
+                    .distinct()
+                    .map(ParsedCertificate::pem)
+                    .collect(Collectors.joining()))
+        .require(pem -> !pem.isEmpty(), "has no certificate under the key " + CA_KEY)
+        .require(
+            pem -> pem.length() <= BackendTls.MAX_BUNDLE_LENGTH,
+            "has more than " + BackendTls.MAX_BUNDLE_LENGTH + " bytes of certificates");
+  }
+}

@@ -1,0 +1,64 @@
+package dev.portico.operator.ingress.translate;
+
+import dev.portico.api.Attachment;
+import dev.portico.api.LoadBalancerClassSpec;
+import dev.portico.api.RouteTableSpec;
+import dev.portico.operator.ingress.annotations.RouteSettings;
+import dev.portico.problem.ObjectField;
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Problem;
+import dev.portico.problem.Reason;
+import dev.portico.routing.ClusterView;
+import dev.portico.routing.Host;
+import dev.portico.routing.RouteKey;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One translation in progress: its input, and what its steps have noted. */
+record TranslationContext(
+    Ingress ingress,
+    Attachment attachment,
+    LoadBalancerClassSpec classSpec,
+    RouteSettings settings,
+    ClusterView cluster,
+    Optional<RouteTableSpec> previous,
+    List<Problem> problems,
+    Map<RouteKey, ObjectField> origins) {
+
+  ObjectField field(String path) {
+    return ObjectField.of(ingress, path);
+  }
+
+  ObjectKey sibling(String name) {
+    return ObjectKey.of(ingress).sibling(name);
+  }
+
+  String loadBalancer() {
+    return attachment.loadBalancer();
+  }
+
+  void report(Problem problem) {
+    problems.add(problem);
+  }
+
+  /** An empty host is any host. */
+  Optional<Host> host(@Nullable String text, ObjectField field) {
+    Optional<Host> host =
+        text == null || text.isEmpty()
+            ? Optional.of(Host.ANY)
+            : Host.parse(text)
+                .orReport(
+                    fault ->
+                        report(
+                            Reason.INVALID_HOST.at(
+                                field,
+                                ObjectField.quote(text) + " " + fault + ", so it is not served",
+                                "Write it like www.example.com or *.example.com")));
+    host.ifPresent(
+        valid -> origins.putIfAbsent(RouteKey.host(loadBalancer(), valid.name()), field));
+    return host;
+  }
+}

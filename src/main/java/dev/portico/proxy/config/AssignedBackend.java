@@ -1,0 +1,116 @@
+package dev.portico.proxy.config;
+
+import dev.portico.api.StoredNames;
+import dev.portico.net.IpPort;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * An HAProxy backend while it serves one target. A server's index stays in use until it has
+ * drained.
+ */
+final class AssignedBackend {
+  private final BackendSlot slot;
+  private final BackendKey key;
+  private final String serverOptions;
+  private final Map<IpPort, BackendServer> serving = new HashMap<>(2);
+  private final Map<IpPort, BackendServer> draining = new HashMap<>(2);
+  private final BitSet usedIndexes = new BitSet();
+  private final Set<Integer> usedIds = new HashSet<>(0);
+
+  AssignedBackend(BackendSlot slot, BackendKey key, String serverOptions) {
+    this.slot = slot;
+    this.key = key;
+    this.serverOptions = serverOptions;
+  }
+
+  BackendSlot slot() {
+    return slot;
+  }
+
+  BackendKey key() {
+    return key;
+  }
+
+  Collection<BackendServer> serving() {
+    return serving.values();
+  }
+
+  Collection<BackendServer> draining() {
+    return draining.values();
+  }
+
+  /** For the backend's section, besides its pool's lines. */
+  List<String> configLines() {
+    return Stream.concat(
+            key.cookieKey().stream().map(secret -> "dynamic-cookie-key " + secret),
+            serving().stream()
+                .sorted(Comparator.comparingInt(BackendServer::index))
+                .map(BackendServer::configLine))
+        .toList();
+  }
+
+  /** Enables before it disables, so that the backend is never empty in between. */
+  List<RuntimeCommand> serve(Set<IpPort> wanted) {
+    List<RuntimeCommand> commands = new ArrayList<>();
+    List<RuntimeCommand> switches = new ArrayList<>();
+    for (IpPort endpoint :
+        wanted.stream().filter(each -> !serving.containsKey(each)).sorted().toList()) {
+      BackendServer server = draining.remove(endpoint);
+      if (server == null) {
+        server =
+            new BackendServer(
+                slot, usedIndexes.nextClearBit(0), endpoint, serverOptions, takeId(endpoint));
+        usedIndexes.set(server.index());
+        commands.addAll(server.add());
+      }
+      serving.put(endpoint, server);
+      switches.add(server.enable());
+    }
+    if (!commands.isEmpty()) {
+      // Setting the key gives the new servers their cookies.
+      key.cookieKey()
+          .ifPresent(
+              secret ->
+                  commands.add(
+                      RuntimeCommand.of("set dynamic-cookie-key backend", slot.name(), secret)));
+    }
+    for (BackendServer server : List.copyOf(serving.values())) {
+      if (!wanted.contains(server.endpoint())) {
+        serving.remove(server.endpoint());
+        draining.put(server.endpoint(), server);
+        switches.add(server.disable());
+      }
+    }
+    commands.addAll(switches);
+    return commands;
+  }
+
+  void removeDrained(BackendServer server) {
+    draining.remove(server.endpoint());
+    usedIndexes.clear(server.index());
+    usedIds.remove(server.id());
+  }
+
+  /**
+   * HAProxy hashes onto ids. From the address, they are alike in every pod of the load balancer.
+   */
+  private int takeId(IpPort endpoint) {
+    if (slot.pool() != BackendPool.HASH) {
+      return 0;
+    }
+    int id = Integer.parseInt(StoredNames.digest(endpoint.uncompressed(), 5), 16) + 1;
+    while (!usedIds.add(id)) {
+      id++;
+    }
+    return id;
+  }
+}

@@ -1,0 +1,234 @@
+package dev.portico.proxy.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.portico.net.IpPort;
+import dev.portico.problem.ObjectKey;
+import dev.portico.routing.RouteTarget;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Assigns spare, numbered backends to targets, because HAProxy cannot add a backend live. A backend
+ * is reused only when its servers have drained and its last request has ended, so a request never
+ * reaches the next target's pods.
+ */
+public final class BackendAssignments {
+  static final String NOT_FOUND = "not-found";
+  static final String UNAVAILABLE = "unavailable";
+  static final String CLOSED = "closed";
+
+  private final ConfigSources sources;
+  private final CaBundles authorities;
+  private final BackendSlots slots;
+  private final ReferenceCounts<BackendKey> references = new ReferenceCounts<>();
+  private final Map<BackendKey, List<AssignedBackend>> assigned = new HashMap<>();
+  private final Map<ObjectKey, Set<BackendKey>> byService = new HashMap<>();
+  private final Map<String, Set<BackendKey>> byExternalName = new HashMap<>();
+  private final Map<BackendSlot, AssignedBackend> draining = new HashMap<>();
+  private final Set<BackendSlot> releasing = new HashSet<>();
+
+  BackendAssignments(ConfigSources sources, CaBundles authorities, int minBackends) {
+    this.sources = sources;
+    this.authorities = authorities;
+    this.slots = new BackendSlots(minBackends);
+  }
+
+  /** Whether the running process has every backend that the commands name. */
+  public boolean fitRunningProcess() {
+    return slots.fitRunningProcess();
+  }
+
+  /** Differs from the running process's when it is time to grow. */
+  public BackendLayout wantedLayout() {
+    return slots.wanted();
+  }
+
+  public Set<String> externalNames() {
+    return Collections.unmodifiableSet(byExternalName.keySet());
+  }
+
+  /** The HTTP backends that routes use, with what each serves. */
+  public Map<String, RouteTarget> inUse() {
+    return all()
+        .filter(backend -> backend.slot().pool() != BackendPool.STREAM)
+        .collect(
+            Collectors.toMap(backend -> backend.slot().name(), backend -> backend.key().target()));
+  }
+
+  /** How many servers have a health check. */
+  public int checkedServers() {
+    return all()
+        .filter(backend -> backend.slot().check().isPresent())
+        .mapToInt(backend -> backend.serving().size())
+        .sum();
+  }
+
+  /** Servers that take no new requests, and can go once they have no connection. */
+  public List<BackendServer> drainingServers() {
+    return draining.values().stream().flatMap(backend -> backend.draining().stream()).toList();
+  }
+
+  /**
+   * How long each may drain. A change of routes or settings removes no endpoint, so it cuts
+   * nothing.
+   */
+  public Map<BackendServer, Duration> drainLimits() {
+    Map<BackendServer, Duration> limits = new HashMap<>();
+    for (AssignedBackend backend : draining.values()) {
+      if (!releasing.contains(backend.slot())) {
+        backend
+            .key()
+            .target()
+            .profile()
+            .draining()
+            .ifPresent(limit -> backend.draining().forEach(server -> limits.put(server, limit)));
+      }
+    }
+    return limits;
+  }
+
+  public void drained(BackendServer server) {
+    AssignedBackend backend = requireNonNull(draining.get(server.slot()));
+    backend.removeDrained(server);
+    trackDraining(backend);
+  }
+
+  /** Backends without a route or a server, which can be reused once they have no request. */
+  public List<BackendSlot> emptiedBackends() {
+    return releasing.stream().filter(slot -> !draining.containsKey(slot)).toList();
+  }
+
+  public void drained(BackendSlot slot) {
+    releasing.remove(slot);
+    slots.release(slot);
+  }
+
+  /** Forgets and returns the files of authorities that no server names any more. */
+  public List<String> takeUnusedAuthorities() {
+    return authorities.isEmpty()
+        ? List.of()
+        : authorities.retain(authoritiesOf(Stream.concat(all(), draining.values().stream())));
+  }
+
+  /** What was draining stays behind in the old process. */
+  public void reloaded(BackendLayout layout) {
+    slots.reloaded(layout);
+    drainingServers().forEach(this::drained);
+    emptiedBackends().forEach(this::drained);
+    // The new process has read only the files that its servers name.
+    authorities.retain(authoritiesOf(all().filter(backend -> !backend.serving().isEmpty())));
+  }
+
+  List<RuntimeCommand> acquire(BackendKey key) {
+    if (!references.add(key)) {
+      return List.of();
+    }
+    if (key.target() instanceof RouteTarget.Endpoints endpoints) {
+      Multimaps.add(byService, endpoints.service(), key);
+    } else if (key.target() instanceof RouteTarget.External external) {
+      Multimaps.add(byExternalName, external.dnsName(), key);
+    }
+    Optional<HealthCheckConfig> check = HealthCheckConfig.of(key.target().profile());
+    assigned.put(
+        key,
+        key.serverOptions().stream()
+            .map(options -> new AssignedBackend(slots.take(key.pool(), check), key, options))
+            .toList());
+    return refresh(key);
+  }
+
+  void release(BackendKey key) {
+    references.remove(key);
+  }
+
+  /** In the order of {@link BackendKey#serverOptions}. */
+  List<String> namesOf(BackendKey key) {
+    return requireNonNull(assigned.get(key)).stream()
+        .map(backend -> backend.slot().name())
+        .toList();
+  }
+
+  List<RuntimeCommand> refresh(Set<ObjectKey> services, Set<String> externalNames) {
+    Stream<BackendKey> unchecked =
+        authorities.takeUndecided()
+            ? assigned.keySet().stream().filter(key -> key.tls().isPresent())
+            : Stream.empty();
+    return Stream.of(
+            services.stream().flatMap(service -> Multimaps.get(byService, service).stream()),
+            externalNames.stream().flatMap(name -> Multimaps.get(byExternalName, name).stream()),
+            unchecked)
+        .flatMap(keys -> keys)
+        .flatMap(key -> refresh(key).stream())
+        .toList();
+  }
+
+  List<RuntimeCommand> sweep() {
+    List<RuntimeCommand> commands = new ArrayList<>();
+    for (BackendKey key : references.sweep()) {
+      for (AssignedBackend backend : requireNonNull(assigned.remove(key))) {
+        commands.addAll(serve(backend, Set.of()));
+        releasing.add(backend.slot());
+      }
+      if (key.target() instanceof RouteTarget.Endpoints endpoints) {
+        Multimaps.remove(byService, endpoints.service(), key);
+      } else if (key.target() instanceof RouteTarget.External external) {
+        Multimaps.remove(byExternalName, external.dnsName(), key);
+      }
+    }
+    return commands;
+  }
+
+  /** What each assigned backend has in the configuration file, besides its pool's lines. */
+  Map<BackendSlot, List<String>> configLines() {
+    return all().collect(Collectors.toMap(AssignedBackend::slot, AssignedBackend::configLines));
+  }
+
+  private Stream<AssignedBackend> all() {
+    return assigned.values().stream().flatMap(List::stream);
+  }
+
+  private static Set<String> authoritiesOf(Stream<AssignedBackend> backends) {
+    return backends
+        .flatMap(backend -> backend.key().tls().stream())
+        .distinct()
+        .map(CaBundles::fileName)
+        .collect(Collectors.toSet());
+  }
+
+  /** A target that cannot be verified gets no servers. */
+  private List<RuntimeCommand> refresh(BackendKey key) {
+    Set<IpPort> found =
+        key.target() instanceof RouteTarget.Endpoints service
+            ? sources.endpoints(service)
+            : sources.endpoints((RouteTarget.External) key.target());
+    Set<IpPort> endpoints =
+        found.isEmpty() || key.tls().map(authorities::isUsable).orElse(true) ? found : Set.of();
+    return requireNonNull(assigned.get(key)).stream()
+        .flatMap(backend -> serve(backend, endpoints).stream())
+        .toList();
+  }
+
+  private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {
+    List<RuntimeCommand> commands = backend.serve(endpoints);
+    trackDraining(backend);
+    return commands;
+  }
+
+  private void trackDraining(AssignedBackend backend) {
+    if (backend.draining().isEmpty()) {
+      draining.remove(backend.slot());
+    } else {
+      draining.put(backend.slot(), backend);
+    }
+  }
+}

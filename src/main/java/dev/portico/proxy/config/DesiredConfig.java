@@ -1,0 +1,200 @@
+package dev.portico.proxy.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.portico.api.HaproxySettings;
+import dev.portico.api.LoadBalancerSpec;
+import dev.portico.problem.ObjectKey;
+import dev.portico.routing.DomainPins;
+import dev.portico.routing.Host;
+import dev.portico.routing.HostFallback;
+import dev.portico.routing.RouteTarget;
+import dev.portico.routing.VirtualHost;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Everything that HAProxy should hold. A batch of changes costs in proportion to the hosts and
+ * targets that it touches, and yields the commands that take a running process along.
+ */
+public final class DesiredConfig {
+  /**
+   * Each step may start only when the one before has succeeded.
+   *
+   * @param prerequisites the servers, source ranges and rules that the routes rely on
+   */
+  public record Steps(
+      List<RuntimeCommand> prerequisites,
+      CrtList.Update certificates,
+      List<RuntimeCommand> routes) {
+    public boolean isEmpty() {
+      return prerequisites.isEmpty() && certificates.isEmpty() && routes.isEmpty();
+    }
+  }
+
+  /** The load balancer's settings that bear on every host. */
+  private record HostSettings(
+      boolean shareHosts,
+      boolean allowExternalName,
+      Optional<RouteTarget> defaultTarget,
+      DomainPins pins) {}
+
+  private final HostIndex hosts = new HostIndex();
+  private final RouteMap routes = new RouteMap();
+  private final SourceRangeMap ranges = new SourceRangeMap();
+  private final RuleMap rules = new RuleMap();
+  private final PinnedDomainAcl pinned = new PinnedDomainAcl();
+  private final BackendAssignments backends;
+  private final CaBundles authorities;
+  private final RouteValue values;
+  private final CrtList crtList;
+  private final HostCertificates certificates;
+  private HostSettings hostSettings =
+      new HostSettings(false, false, Optional.empty(), DomainPins.NONE);
+  private Optional<ObjectKey> defaultCertificate = Optional.empty();
+  private FrontendSettings frontend = FrontendSettings.DEFAULT;
+
+  public DesiredConfig(
+      ConfigSources sources,
+      KeyPairStore keyPairs,
+      CaBundles authorities,
+      PemBundle selfSigned,
+      int minBackends) {
+    this.authorities = authorities;
+    backends = new BackendAssignments(sources, authorities, minBackends);
+    values = new RouteValue(backends::namesOf);
+    crtList = new CrtList(selfSigned);
+    certificates = new HostCertificates(keyPairs, crtList, selfSigned);
+  }
+
+  public Steps update(ChangeBatch changes) {
+    Set<Host> touched = hosts.update(changes.tables());
+    HostSettings before = hostSettings;
+    changes.loadBalancer().ifPresent(this::configure);
+    if (!hostSettings.equals(before)) {
+      touched.addAll(hosts.all());
+      touched.addAll(before.pins().domains());
+      touched.addAll(hostSettings.pins().domains());
+      touched.add(Host.ANY);
+    }
+    touched.addAll(hosts.fallingBackTo(touched, hostSettings.pins()));
+    Map<Host, VirtualHost> byHost = new HashMap<>();
+    HostFallback fallback =
+        new HostFallback(
+            host ->
+                byHost.computeIfAbsent(host, each -> hosts.merge(each, hostSettings.shareHosts())),
+            hostSettings.pins());
+    List<VirtualHost> merged = touched.stream().sorted().map(fallback.hosts()).toList();
+
+    List<RouteMap.Edit> edits =
+        new ArrayList<>(
+            routes.replace(
+                RouteMap.DEFAULT_KEY,
+                Map.of("", RouteAction.otherwise(hostSettings.defaultTarget()))));
+    for (VirtualHost host : merged) {
+      edits.addAll(
+          routes.replace(
+              host.host().name(),
+              RouteAction.byKey(
+                  host,
+                  fallback.endsAt(host.host()),
+                  hostSettings.defaultTarget(),
+                  hostSettings.allowExternalName())));
+    }
+
+    List<RuntimeCommand> prerequisites =
+        new ArrayList<>(backends.refresh(changes.services(), changes.externalNames()));
+    IdentityHashMap<RouteAction, String> valuesByAction = new IdentityHashMap<>();
+    for (RouteMap.Edit edit : edits) {
+      edit.after().ifPresent(action -> valuesByAction.put(action, acquire(action, prerequisites)));
+      edit.before().ifPresent(this::release);
+    }
+    PinnedDomainAcl.Update pins =
+        touched.contains(Host.ANY) ? pinned.replace(fallback) : PinnedDomainAcl.Update.NONE;
+    List<RuntimeCommand> writes =
+        routes.write(edits, action -> requireNonNull(valuesByAction.get(action)));
+    return new Steps(
+        prerequisites,
+        certificates.update(merged, defaultCertificate, changes.keyPairs()),
+        Stream.of(pins.before(), writes, pins.after()).flatMap(List::stream).toList());
+  }
+
+  /** Gives up the backends, ranges and rules that no route has used since the last sweep. */
+  public List<RuntimeCommand> sweep() {
+    return Stream.of(backends.sweep(), ranges.sweep(), rules.sweep())
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  public BackendAssignments backends() {
+    return backends;
+  }
+
+  public FrontendSettings frontend() {
+    return frontend;
+  }
+
+  /** The settings are an argument because HAProxy may have rejected the newest. */
+  public ConfigSnapshot snapshot(ConfigFile config) {
+    return new ConfigSnapshot(
+        config,
+        backends.configLines(),
+        Map.of(
+            RouteMap.FILE,
+            routes.entries(),
+            SourceRangeMap.FILE,
+            ranges.entries(),
+            RuleMap.FILE,
+            rules.entries()),
+        authorities.files(),
+        pinned.patterns(),
+        crtList.fallback(),
+        crtList.lines());
+  }
+
+  private void configure(LoadBalancerSpec spec) {
+    hostSettings =
+        new HostSettings(
+            spec.shareHosts(),
+            spec.allowExternalName(),
+            RouteTarget.defaultOf(spec),
+            new DomainPins(spec.domains()));
+    frontend = FrontendSettings.of(spec);
+    defaultCertificate =
+        Optional.ofNullable(spec.haproxy())
+            .map(HaproxySettings::defaultCertificate)
+            .map(HaproxySettings.SecretName::key);
+  }
+
+  /**
+   * Adds the commands for all that the action relies on, and returns its value in the route map.
+   */
+  private String acquire(RouteAction action, List<RuntimeCommand> commands) {
+    for (RouteChoice choice : action.choices()) {
+      commands.addAll(ranges.acquire(choice.filters().sourceRanges()));
+      choice.backendKeys().forEach(key -> commands.addAll(backends.acquire(key)));
+    }
+    if (!action.needsScript()) {
+      return values.whole(action.choices().get(0), action.guardedHost());
+    }
+    RuleEncoder.Encoded encoded = RuleEncoder.encode(action, values);
+    commands.addAll(rules.acquire(encoded));
+    return RouteValue.ofRules(encoded.id(), action);
+  }
+
+  private void release(RouteAction action) {
+    if (action.needsScript()) {
+      rules.release(RuleEncoder.encode(action, values));
+    }
+    for (RouteChoice choice : action.choices()) {
+      ranges.release(choice.filters().sourceRanges());
+      choice.backendKeys().forEach(backends::release);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.portico.proxy.config;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Counts the routes that use something, and gives it up only a whole sweep after the last has gone:
+ * a request may have read the old route a moment before it changed.
+ */
+final class ReferenceCounts<T> {
+  private final Map<T, Integer> counts = new HashMap<>();
+  private final Set<T> unused = new HashSet<>();
+  private final Set<T> unusedAtLastSweep = new HashSet<>();
+
+  /** Returns whether the thing has to be made. */
+  boolean add(T thing) {
+    boolean kept = unused.remove(thing) || unusedAtLastSweep.remove(thing);
+    return counts.merge(thing, 1, Integer::sum) == 1 && !kept;
+  }
+
+  void remove(T thing) {
+    if (counts.computeIfPresent(thing, (same, count) -> count == 1 ? null : count - 1) == null) {
+      unused.add(thing);
+    }
+  }
+
+  /** Forgets and returns what can go now. */
+  List<T> sweep() {
+    List<T> expired = List.copyOf(unusedAtLastSweep);
+    unusedAtLastSweep.clear();
+    unusedAtLastSweep.addAll(unused);
+    unused.clear();
+    return expired;
+  }
+}
