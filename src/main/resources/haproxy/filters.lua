@@ -13,8 +13,10 @@ local VARIABLES = {
   client_port = function(request) return request.txn.sf:src_port() end,
   client_protocol = function(request) return request.txn.f:fc_http_major() == 2 and "HTTP/2" or "HTTP/1.1" end,
   -- A client may send any bytes as the name, line breaks too.
-  tls_sni_hostname = function(request) return request.txn.sf:ssl_fc_sni():lower():match("^[-%w_.]*$") or "" end,
-  tls_version = function(request) return request.txn.sf:ssl_fc_protocol() end,
+  tls_sni_hostname = function(request)
+    return (request.txn:get_var("sess.sni") or request.txn.sf:ssl_fc_sni()):lower():match("^[-%w_.]*$") or ""
+  end,
+  tls_version = function(request) return request.txn:get_var("sess.tls_version") or request.txn.sf:ssl_fc_protocol() end,
 }
 
 -- Text and the names of variables alternate in the parts.

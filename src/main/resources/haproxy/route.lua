@@ -80,8 +80,23 @@ core.register_action("route", { "http-req" }, function(txn, client)
   txn:set_var("txn.reread", "")
 end, 1)
 
+-- A new process holds its clients until it has been given the changes since its files were written.
+-- A replaced one hands them on; see SuccessorRelay.java.
+local function is_replaced(txn)
+  while not txn:get_var("proc.serving") do core.msleep(2) end
+  return txn:get_var("proc.serving") == 0
+end
+
+core.register_action("handover", { "http-req" }, function(txn)
+  if is_replaced(txn) then
+    txn:set_var("txn.route", "plain|successor|-")
+    return act.STOP
+  end
+end)
+
 -- A host that has a route for "/" keeps its connections from broader ones.
 core.register_action("stream", { "tcp-req" }, function(txn, listener)
+  if is_replaced(txn) then return txn:set_var("txn.route", "plain|successor-main-" .. listener .. "|-") end
   local name = txn:get_var("txn.host")
   local hosts = {}
   if name and name:find("^[-a-z0-9_~.]+$") then hosts = { name, (name:gsub("^[^.]+%.", "*.")) } end

@@ -77,14 +77,14 @@ final class HaproxyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    HaproxyEngine.Setup setup =
-        new HaproxyEngine.Setup(
-            ContainerCapacity.listeningOn(httpPort, httpsPort),
-            HaproxyLauncher.standard(),
-            stateDirectory,
-            Duration.ofSeconds(1));
     String probe = ApiPaths.object(LoadBalancer.class, ObjectKey.clusterScoped(loadBalancer));
     try (ApiConnection api = cluster.connect(probe, metrics)) {
+      HaproxyEngine.Setup setup =
+          new HaproxyEngine.Setup(
+              ContainerCapacity.listeningOn(httpPort, httpsPort),
+              HaproxyLauncher.standard(),
+              stateDirectory,
+              Duration.ofSeconds(1));
       ProxyProcess proxy =
           new ProxyProcess(
               new ProxyProcess.Identity(loadBalancer, cluster.namespace, podName),

@@ -117,10 +117,16 @@ final class ProxyCaches implements ConfigSources {
     } else {
       awaiting.remove(change.key());
     }
-    queue.table(
-        change.key(),
-        ours.map(table -> ParsedRouteTable.onHaproxy(table, loadBalancer)),
-        awaited.map(ResourceVersions::of).orElse(0L));
+    long revision = awaited.map(ResourceVersions::of).orElse(0L);
+    if (change.alters(
+        table -> isOurs(table) ? List.of(table.getSpec(), table.claims()) : List.of())) {
+      queue.table(
+          change.key(),
+          ours.map(table -> ParsedRouteTable.onHaproxy(table, loadBalancer)),
+          revision);
+    } else {
+      queue.reached(revision);
+    }
   }
 
   private boolean isOurs(RouteTable table) {

@@ -9,10 +9,12 @@ import dev.portico.proxy.process.ContainerCapacity;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jboss.logging.Logger;
 
@@ -43,7 +45,7 @@ public final class ProxyProcess {
 
   /** Serves until the thread is interrupted, and then drains. */
   public void run(Duration drainTimeout) throws IOException, InterruptedException {
-    ChangeQueue queue = new ChangeQueue();
+    ChangeQueue queue = new ChangeQueue(ChangeQueue.MAX_PAUSE);
     SavedLoadBalancerSpec savedSpec = new SavedLoadBalancerSpec(setup.stateDirectory());
     savedSpec.read().ifPresent(queue::loadBalancer);
     try (Watches watches = new Watches(api, metrics);
@@ -65,8 +67,7 @@ public final class ProxyProcess {
         watches.start();
         Supervisor supervisor =
             new Supervisor(queue, engine, externalNames, savedSpec, reporter::offer);
-        supervise(supervisor, watches, caches);
-        engine.drain(drainTimeout);
+        supervise(supervisor, watches, caches, drainTimeout);
       }
     }
   }
@@ -74,7 +75,8 @@ public final class ProxyProcess {
   /**
    * The supervisor has its own thread, so that an interrupt cannot land in the middle of a change.
    */
-  private void supervise(Supervisor supervisor, Watches watches, ProxyCaches caches)
+  private void supervise(
+      Supervisor supervisor, Watches watches, ProxyCaches caches, Duration drainTimeout)
       throws IOException, InterruptedException {
     ExecutorService threads =
         Executors.newCachedThreadPool(DaemonThreads.named("haproxy-supervisor"));
@@ -92,7 +94,10 @@ public final class ProxyProcess {
         LOG.info("Stopping: no longer ready, and soon no longer accepting connections");
         ready = () -> false;
         DaemonThreads.sleep(HaproxyPod.DRAIN_DELAY);
-        supervisor.stop();
+        supervisor.drain();
+        CompletableFuture.delayedExecutor(
+                drainTimeout.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
+            .execute(supervisor::stop);
         loop.get();
       }
     } catch (ExecutionException e) {

@@ -4,21 +4,21 @@ import dev.portico.api.HaproxyReport;
 import dev.portico.proxy.engine.HaproxyEngine;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** The one thread that drives the engine: takes a batch, applies it, reports, and tidies up. */
 final class Supervisor {
   private static final Duration TICK = Duration.ofMillis(100);
+  private static final Duration BUSY_TICK = Duration.ofMillis(3);
 
   private final ChangeQueue queue;
   private final HaproxyEngine engine;
   private final ExternalNameResolver externalNames;
   private final SavedLoadBalancerSpec savedSpec;
   private final Consumer<HaproxyReport> reports;
+  private volatile boolean draining;
   private volatile boolean stopped;
-  private OptionalLong applied = OptionalLong.empty();
+  private boolean hasApplied;
   private long served;
 
   Supervisor(
@@ -34,40 +34,56 @@ final class Supervisor {
     this.reports = reports;
   }
 
-  /** Returns after {@link #stop}, and throws if HAProxy cannot be kept running. */
+  /** Returns once drained or stopped, and throws if HAProxy cannot be kept running. */
   void run() throws IOException, InterruptedException {
     engine.start();
-    while (!stopped) {
-      Optional<ChangeQueue.Batch> batch = queue.take(TICK);
-      if (batch.isPresent()) {
-        engine.apply(batch.get().changes());
-        applied = OptionalLong.of(batch.get().revision());
-        if (batch.get().listed()) {
-          served = 0;
-        }
-        // Before the upkeep, which may be a reload that this batch does not depend on.
-        if (engine.isCurrent()) {
-          report();
-        }
-        batch.get().changes().loadBalancer().ifPresent(savedSpec::save);
-      }
-      // A reload would swap the last good files' addresses for names that have none yet.
-      if (engine.isCurrent() || externalNames.isSettled()) {
-        engine.maintain();
-      }
-      report();
-      externalNames.retain(engine.externalNames());
+    while (!stopped && !draining) {
+      step();
     }
+    if (draining) {
+      engine.beginStop();
+    }
+    while (!stopped && !engine.hasStopped()) {
+      step();
+    }
+  }
+
+  /** Stops accepting connections, and goes on applying changes until the open ones have ended. */
+  void drain() {
+    draining = true;
   }
 
   void stop() {
     stopped = true;
   }
 
+  private void step() throws IOException, InterruptedException {
+    queue.take(engine.isBusy() ? BUSY_TICK : TICK).ifPresent(this::apply);
+    // A reload would swap the last good files' addresses for names that have none yet.
+    engine.maintain(engine.isCurrent() || externalNames.isSettled());
+    report();
+    externalNames.retain(engine.externalNames());
+  }
+
+  private void apply(ChangeQueue.Batch batch) {
+    if (batch.listed()) {
+      served = 0;
+      engine.forgetRevisions();
+    }
+    long start = System.nanoTime();
+    engine.apply(batch.changes(), batch.revision());
+    if (hasApplied && !batch.changes().tables().isEmpty()) {
+      queue.tablesTook(Duration.ofNanos(System.nanoTime() - start));
+    }
+    hasApplied = true;
+    report();
+    batch.changes().loadBalancer().ifPresent(savedSpec::save);
+  }
+
   private void report() {
-    if (applied.isPresent()) {
-      if (engine.isCurrent() && externalNames.isSettled()) {
-        served = applied.getAsLong();
+    if (hasApplied) {
+      if (externalNames.isSettled()) {
+        served = engine.servedRevision();
       }
       reports.accept(engine.report(served).withExternalNameFaults(externalNames.faults()));
     }

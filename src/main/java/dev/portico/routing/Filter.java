@@ -1,18 +1,38 @@
 package dev.portico.routing;
 
+import dev.portico.api.StoredNames;
 import dev.portico.net.Cidr;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thing that happens to a route's requests. Filters act in the order in which they are declared
  * here, whatever their order in a table, so none can answer before a protection has.
  */
 public sealed interface Filter {
-  /** Clients from elsewhere get 403. */
-  record SourceRanges(List<Cidr> allow) implements Filter {}
+  /**
+   * Clients from elsewhere get 403.
+   *
+   * @param id a hash of the ranges, so that hundreds of routes can share and compare them cheaply
+   */
+  record SourceRanges(List<Cidr> allow, String id) implements Filter {
+    public SourceRanges(List<Cidr> allow) {
+      this(allow, StoredNames.digest(allow.toString(), 32));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof SourceRanges ranges && id.equals(ranges.id);
+    }
+
+    @Override
+    public int hashCode() {
+      return id.hashCode();
+    }
+  }
 
   /** Requests without TLS are redirected with this status, or get 403 if there is none. */
   record RequireHttps(Optional<Integer> redirectCode) implements Filter {}

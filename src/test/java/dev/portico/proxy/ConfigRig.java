@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 /** A plan without HAProxy, which takes every key pair. */
 final class ConfigRig {
   static final PodCapacity MACHINE =
-      new PodCapacity(8080, 8443, true, 2, FileBudget.of(4096, 1000), 8);
+      new PodCapacity(8080, 8443, true, 2, FileBudget.of(4096, 1000), 8, Long.MAX_VALUE);
   static final TestCertificates.Issued PAIR = TestCertificates.ec("any.test");
 
   final FakeSources sources = new FakeSources();

@@ -222,7 +222,7 @@ class ContinuityIT {
 
     Files.writeString(proxy.sabotage, "global\n  no-such-keyword\n");
     proxy.processes().forEach(ProcessHandle::destroyForcibly);
-    await().until(proxy::hasGivenUp);
+    await().until(proxy::hasEnded);
     assertThat(proxy.isReady()).isFalse();
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.PathType;
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.proxy.config.BackendAssignments;
+import dev.portico.proxy.config.BackendSlot;
 import dev.portico.proxy.config.PodCapacity;
 import dev.portico.proxy.config.RuntimeCommand;
 import dev.portico.routing.Host;
@@ -65,7 +66,7 @@ class DesiredConfigTest {
         .map(command -> command.toString().replaceAll("[0-9a-f]{32}", "ID"))
         .containsExactly(
             "add map ranges.map ID/8/C63364 allow",
-            "add server b2000/s0 192.0.2.7:80",
+            "add server b2000/s0 192.0.2.7:80 id 1",
             "enable server b2000/s0",
             "add map routes.map h2000.test/"
                 + " policy|b2000|shop/s2000|SERVE|ID|60000|3600000|-|-|-|-|-|-|-");
@@ -81,8 +82,7 @@ class DesiredConfigTest {
         .map(command -> String.join(" ", command.words().subList(0, 3)))
         .containsExactly("add server b0/s1", "enable server b0/s1", "disable server b0/s0");
     assertThat(planner.files().get("haproxy.cfg"))
-        .contains("192.0.2.8")
-        .doesNotContain("192.0.2.7");
+        .contains("192.0.2.8:80 id 2\n", "192.0.2.7:80 id 1 disabled\n");
     assertThat(planner.endpoints("shop/s0", "192.0.2.7", "192.0.2.8").prerequisites())
         .map(RuntimeCommand::toString)
         .containsExactly("enable server b0/s0");
@@ -96,13 +96,16 @@ class DesiredConfigTest {
     planner.put(List.of(TestTable.named("shop/t0")));
 
     assertThat(planner.plan.sweep()).isEmpty();
+    planner.plan.markUnused();
     assertThat(planner.plan.sweep())
         .map(RuntimeCommand::toString)
         .containsExactly("disable server b0/s0");
-    assertThat(backends.emptiedBackends()).isEmpty();
-    backends.drainingServers().forEach(backends::drained);
+    BackendSlot slot = backends.drainingBackends().get(0);
+    assertThat(backends.isEmptied(slot)).isFalse();
+    List.copyOf(backends.drainingServers(slot)).forEach(backends::drained);
+    assertThat(backends.isEmptied(slot)).isTrue();
     planner.put(List.of(numbered(1)));
-    backends.emptiedBackends().forEach(backends::drained);
+    backends.drained(slot);
     planner.put(List.of(numbered(2)));
 
     assertThat(routeMap())

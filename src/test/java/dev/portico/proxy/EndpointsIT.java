@@ -67,6 +67,24 @@ class EndpointsIT {
   }
 
   @Test
+  void thousandsOfEndpointsComeAndGoWithoutLeavingServers() {
+    EchoBackend last = proxy.service("shop/web");
+    proxy.put(TestTable.named("shop/web").prefix("shop.test", "/", "web"));
+
+    proxy.endpoints(
+        "shop/web",
+        IntStream.range(1, 5001)
+            .mapToObj(port -> FakeSources.endpoint("192.0.2.9", port))
+            .collect(Collectors.toSet()));
+    assertThat(proxy.ask("show servers conn b0").lines().count()).isGreaterThan(5000);
+    proxy.endpoints("shop/web", last);
+
+    await().until(() -> proxy.ask("show servers conn b0").strip().lines().count() == 2);
+    assertThat(outcomes("shop.test")).containsExactly("web");
+    assertThat(proxy.reloads()).isZero();
+  }
+
+  @Test
   void aBackendIsLentAgainOnlyAfterItsLastRequest() {
     EchoBackend first = proxy.service("a/first");
     proxy.put(TestTable.named("a/t").prefix("a.test", "/", "first"));

@@ -60,7 +60,8 @@ class InjectionTest {
   private static final String STORE =
       "(fallback\\.pem|\\.\\./keys/(tls-[0-9a-f]{32}|self-signed)\\.[0-9a-f]{32}\\.pem)";
   private static final String SERVER =
-      "s\\d+ ([0-9.]+|\\[[0-9a-f:]+]):\\d+( check inter 1s" + " rise 1 fall 1 verify none)?";
+      "s\\d+ ([0-9.]+|\\[[0-9a-f:]+]):\\d+( check inter 1s"
+          + " rise 1 fall 1 verify none)? id \\d+( disabled)?";
   private static final String DEDICATED =
       "backend t0 from servers\n"
           + "  cookie portico-affinity insert indirect nocache httponly dynamic\n"

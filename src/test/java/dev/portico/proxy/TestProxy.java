@@ -59,6 +59,9 @@ final class TestProxy implements AutoCloseable {
   /** While this file exists, HAProxy is given a configuration that it rejects. */
   final Path sabotage;
 
+  /** While this file exists, a new HAProxy process does not get past its start. */
+  private final Path slowStart;
+
   private final int minBackends;
   private final FakeSources sources = new FakeSources();
   private final MeterRegistry metrics = new SimpleMeterRegistry();
@@ -66,6 +69,7 @@ final class TestProxy implements AutoCloseable {
   private final AtomicLong revision = new AtomicLong();
   private volatile HaproxyReport report = new HaproxyReport(0, null, null, null);
   private FileBudget files = FileBudget.of(4096, 500);
+  private long memoryBytes = Long.MAX_VALUE;
   private ChangeQueue inbox;
   private HaproxyEngine engine;
   private ExternalNameResolver externalNames;
@@ -77,6 +81,7 @@ final class TestProxy implements AutoCloseable {
     state = directory.resolve("state");
     accessLog = directory.resolve("access.log");
     sabotage = directory.resolve("sabotage.cfg");
+    slowStart = Path.of(sabotage + ".slow");
   }
 
   static TestProxy serving(Path directory, TestSettings settings) {
@@ -89,13 +94,41 @@ final class TestProxy implements AutoCloseable {
     return this;
   }
 
+  /** From the next start on. */
+  TestProxy limitMemory(long bytes) {
+    memoryBytes = bytes;
+    return this;
+  }
+
+  /** Returns once the reload that the cause leads to has begun. It ends when the result is run. */
+  Runnable stallReload(Runnable cause) throws IOException {
+    Files.createFile(slowStart);
+    int before = processes().size();
+    cause.run();
+    await().until(() -> processes().size() > before);
+    int reloads = reloads();
+    return () -> {
+      assertThat(slowStart.toFile().delete()).isTrue();
+      await().until(() -> reloads() > reloads);
+    };
+  }
+
+  /** As a pod stops. Returns once its ports are closed. */
+  void drain() {
+    supervisor.drain();
+    await().until(() -> !engine.isServing());
+  }
+
   /** As a container starts: with nothing from the cluster. */
   TestProxy start() {
-    inbox = new ChangeQueue();
+    inbox = new ChangeQueue(Duration.ZERO);
     externalNames =
         new ExternalNameResolver(this::resolve, Duration.ofMillis(50), inbox::externalName);
     sources.external = externalNames::endpoints;
-    String script = "[ -e \"$0\" ] && set -- -f \"$0\" \"$@\"; exec \"$HAPROXY\" \"$@\"";
+    // As in a pod the log is a pipe. HAProxy would turn appending off for a file.
+    String script =
+        "while [ -e \"$0.slow\" ]; do sleep 0.01; done;"
+            + " [ -e \"$0\" ] && set -- -f \"$0\" \"$@\"; exec \"$HAPROXY\" \"$@\" > >(exec cat)";
     HaproxyLauncher launcher =
         new HaproxyLauncher(
             List.of(
@@ -103,12 +136,13 @@ final class TestProxy implements AutoCloseable {
                 "--nofile=" + files.limit(),
                 "env",
                 "HAPROXY=" + HaproxyLauncher.standard().command().get(0),
-                "sh",
+                "bash",
                 "-c",
                 script,
                 sabotage.toString()),
             ProcessBuilder.Redirect.appendTo(accessLog.toFile()));
-    PodCapacity machine = new PodCapacity(httpPort, httpsPort, true, 2, files, minBackends);
+    PodCapacity machine =
+        new PodCapacity(httpPort, httpsPort, true, 2, files, minBackends, memoryBytes);
     try {
       engine =
           new HaproxyEngine(
@@ -190,9 +224,14 @@ final class TestProxy implements AutoCloseable {
   }
 
   TestProxy endpoints(String service, Set<IpPort> endpoints) {
+    submitEndpoints(service, endpoints);
+    return settle();
+  }
+
+  /** Does not wait. */
+  void submitEndpoints(String service, Set<IpPort> endpoints) {
     sources.services.put(ObjectKey.parse(service), endpoints);
     inbox.service(ObjectKey.parse(service));
-    return settle();
   }
 
   TestProxy secret(String secret, TestCertificates.Issued pair) {
@@ -239,7 +278,7 @@ final class TestProxy implements AutoCloseable {
     return engine.isServing();
   }
 
-  boolean hasGivenUp() {
+  boolean hasEnded() {
     return loop.isDone();
   }
 

@@ -23,6 +23,9 @@ public final class EchoBackend implements AutoCloseable {
   /** A request with this header ends the connection that it came on, without an answer. */
   public static final String HANG_UP_HEADER = "x-hang-up";
 
+  /** A request for this path, followed by a number, gets that many more bytes. */
+  public static final String PADDED_PATH = "/padded/";
+
   /** What each presents over TLS. */
   public static final TestCertificates.Issued KEY_PAIR = TestCertificates.ec("backend.test");
 
@@ -130,6 +133,9 @@ public final class EchoBackend implements AutoCloseable {
     request
         .headers()
         .forEach((key, value) -> body.append(key.toLowerCase(Locale.ROOT) + ": " + value + "\n"));
+    if (request.path().startsWith(PADDED_PATH)) {
+      body.append("x".repeat(Integer.parseInt(request.path().substring(PADDED_PATH.length()))));
+    }
     Runnable answer = () -> request.response().putHeader(NAME_HEADER, name).end(body.toString());
     if (request.headers().contains(HANG_UP_HEADER)) {
       hangUps.incrementAndGet();

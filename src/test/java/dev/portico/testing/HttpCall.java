@@ -52,6 +52,13 @@ public final class HttpCall {
     return this;
   }
 
+  public HttpCall webSocket() {
+    return header("Connection", "Upgrade")
+        .header("Upgrade", "websocket")
+        .header("Sec-WebSocket-Version", "13")
+        .header("Sec-WebSocket-Key", "AAAAAAAAAAAAAAAAAAAAAA==");
+  }
+
   /** An empty name sends no SNI. */
   public HttpCall tls(String sni) {
     serverName = Optional.of(sni);

@@ -65,8 +65,25 @@ public final class HttpLink implements AutoCloseable {
   }
 
   public HttpAnswer send(HttpCall call) {
+    write(call.toString());
+    return receive();
+  }
+
+  public void write(String text) {
     try {
-      socket.getOutputStream().write(call.toString().getBytes(ISO_8859_1));
+      socket.getOutputStream().write(text.getBytes(ISO_8859_1));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The next byte, or -1 once the server has closed the connection in good order. */
+  public int read() throws IOException {
+    return input.read();
+  }
+
+  public HttpAnswer receive() {
+    try {
       int status = Integer.parseInt(line().split(" ", 3)[1]);
       Map<String, String> headers = new TreeMap<>();
       for (String line = line(); !line.isEmpty(); line = line()) {

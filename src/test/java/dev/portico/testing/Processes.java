@@ -80,4 +80,12 @@ public final class Processes {
       throw new UncheckedIOException(e);
     }
   }
+
+  /** The memory that no other process shares. */
+  public static long anonymousBytes(long pid) throws IOException {
+    return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
+        .filter(line -> line.startsWith("RssAnon:"))
+        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * 1024)
+        .sum();
+  }
 }

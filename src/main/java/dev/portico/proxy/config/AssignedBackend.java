@@ -48,14 +48,29 @@ final class AssignedBackend {
     return draining.values();
   }
 
-  /** For the backend's section, besides its pool's lines. */
+  boolean isDraining(BackendServer server) {
+    return server.equals(draining.get(server.endpoint()));
+  }
+
+  /**
+   * For the backend's section, besides its pool's lines. Draining servers are among them, so that a
+   * new process takes the same commands as the one that it replaces.
+   */
   List<String> configLines() {
     return Stream.concat(
             key.cookieKey().stream().map(secret -> "dynamic-cookie-key " + secret),
-            serving().stream()
+            Stream.concat(serving().stream(), draining().stream())
                 .sorted(Comparator.comparingInt(BackendServer::index))
-                .map(BackendServer::configLine))
+                .map(server -> server.configLine() + (isDraining(server) ? " disabled" : "")))
         .toList();
+  }
+
+  /** Once, before the first server. HAProxy derives each new server's cookie from the key. */
+  Stream<RuntimeCommand> prepare() {
+    return key.cookieKey().stream()
+        .map(
+            secret ->
+                RuntimeCommand.of("set dynamic-cookie-key backend", slot.name(), secret).on(slot));
   }
 
   /** Enables before it disables, so that the backend is never empty in between. */
@@ -66,23 +81,21 @@ final class AssignedBackend {
         wanted.stream().filter(each -> !serving.containsKey(each)).sorted().toList()) {
       BackendServer server = draining.remove(endpoint);
       if (server == null) {
+        int index = usedIndexes.nextClearBit(0);
+        usedIndexes.set(index);
         server =
             new BackendServer(
-                slot, usedIndexes.nextClearBit(0), endpoint, serverOptions, takeId(endpoint));
-        usedIndexes.set(server.index());
+                slot,
+                index,
+                endpoint,
+                serverOptions,
+                slot.pool() == BackendPool.HASH ? takeHashId(endpoint) : index + 1);
         commands.addAll(server.add());
       }
       serving.put(endpoint, server);
       switches.add(server.enable());
     }
-    if (!commands.isEmpty()) {
-      // Setting the key gives the new servers their cookies.
-      key.cookieKey()
-          .ifPresent(
-              secret ->
-                  commands.add(
-                      RuntimeCommand.of("set dynamic-cookie-key backend", slot.name(), secret)));
-    }
+
     for (BackendServer server : List.copyOf(serving.values())) {
       if (!wanted.contains(server.endpoint())) {
         serving.remove(server.endpoint());
@@ -103,10 +116,7 @@ final class AssignedBackend {
   /**
    * HAProxy hashes onto ids. From the address, they are alike in every pod of the load balancer.
    */
-  private int takeId(IpPort endpoint) {
-    if (slot.pool() != BackendPool.HASH) {
-      return 0;
-    }
+  private int takeHashId(IpPort endpoint) {
     int id = Integer.parseInt(StoredNames.digest(endpoint.uncompressed(), 5), 16) + 1;
     while (!usedIds.add(id)) {
       id++;

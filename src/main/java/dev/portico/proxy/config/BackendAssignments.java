@@ -7,6 +7,7 @@ import dev.portico.problem.ObjectKey;
 import dev.portico.routing.RouteTarget;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,6 +28,9 @@ public final class BackendAssignments {
   static final String UNAVAILABLE = "unavailable";
   static final String CLOSED = "closed";
 
+  /** Leads from a replaced process to the one that serves. */
+  static final String SUCCESSOR = "successor";
+
   private final ConfigSources sources;
   private final CaBundles authorities;
   private final BackendSlots slots;
@@ -43,11 +47,6 @@ public final class BackendAssignments {
     this.slots = new BackendSlots(minBackends);
   }
 
-  /** Whether the running process has every backend that the commands name. */
-  public boolean fitRunningProcess() {
-    return slots.fitRunningProcess();
-  }
-
   /** Differs from the running process's when it is time to grow. */
   public BackendLayout wantedLayout() {
     return slots.wanted();
@@ -57,9 +56,10 @@ public final class BackendAssignments {
     return Collections.unmodifiableSet(byExternalName.keySet());
   }
 
-  /** The HTTP backends that routes use, with what each serves. */
-  public Map<String, RouteTarget> inUse() {
+  /** Those of the layout's HTTP backends that routes use, with what each serves. */
+  public Map<String, RouteTarget> inUse(BackendLayout layout) {
     return all()
+        .filter(backend -> layout.has(backend.slot()))
         .filter(backend -> backend.slot().pool() != BackendPool.STREAM)
         .collect(
             Collectors.toMap(backend -> backend.slot().name(), backend -> backend.key().target()));
@@ -73,9 +73,19 @@ public final class BackendAssignments {
         .sum();
   }
 
+  /** Those with draining servers, and those that no route uses any more. */
+  public List<BackendSlot> drainingBackends() {
+    return Stream.concat(draining.keySet().stream(), releasing.stream()).distinct().toList();
+  }
+
   /** Servers that take no new requests, and can go once they have no connection. */
-  public List<BackendServer> drainingServers() {
-    return draining.values().stream().flatMap(backend -> backend.draining().stream()).toList();
+  public Collection<BackendServer> drainingServers(BackendSlot slot) {
+    return Optional.ofNullable(draining.get(slot)).map(AssignedBackend::draining).orElse(List.of());
+  }
+
+  public boolean isDraining(BackendServer server) {
+    AssignedBackend backend = draining.get(server.slot());
+    return backend != null && backend.isDraining(server);
   }
 
   /**
@@ -103,9 +113,9 @@ public final class BackendAssignments {
     trackDraining(backend);
   }
 
-  /** Backends without a route or a server, which can be reused once they have no request. */
-  public List<BackendSlot> emptiedBackends() {
-    return releasing.stream().filter(slot -> !draining.containsKey(slot)).toList();
+  /** Whether it has neither a route nor a server, and can be reused once it has no request. */
+  public boolean isEmptied(BackendSlot slot) {
+    return releasing.contains(slot) && !draining.containsKey(slot);
   }
 
   public void drained(BackendSlot slot) {
@@ -120,13 +130,8 @@ public final class BackendAssignments {
         : authorities.retain(authoritiesOf(Stream.concat(all(), draining.values().stream())));
   }
 
-  /** What was draining stays behind in the old process. */
   public void reloaded(BackendLayout layout) {
     slots.reloaded(layout);
-    drainingServers().forEach(this::drained);
-    emptiedBackends().forEach(this::drained);
-    // The new process has read only the files that its servers name.
-    authorities.retain(authoritiesOf(all().filter(backend -> !backend.serving().isEmpty())));
   }
 
   List<RuntimeCommand> acquire(BackendKey key) {
@@ -142,9 +147,13 @@ public final class BackendAssignments {
     assigned.put(
         key,
         key.serverOptions().stream()
-            .map(options -> new AssignedBackend(slots.take(key.pool(), check), key, options))
+            .map(
+                options ->
+                    new AssignedBackend(
+                        slots.take(key.pool(), check, key.namespace()), key, options))
             .toList());
-    return refresh(key);
+    return Stream.concat(backendsOf(key).flatMap(AssignedBackend::prepare), refresh(key).stream())
+        .toList();
   }
 
   void release(BackendKey key) {
@@ -153,9 +162,15 @@ public final class BackendAssignments {
 
   /** In the order of {@link BackendKey#serverOptions}. */
   List<String> namesOf(BackendKey key) {
-    return requireNonNull(assigned.get(key)).stream()
-        .map(backend -> backend.slot().name())
-        .toList();
+    return slotsOf(key).map(BackendSlot::name).toList();
+  }
+
+  Stream<BackendSlot> slotsOf(BackendKey key) {
+    return backendsOf(key).map(AssignedBackend::slot);
+  }
+
+  void markUnused() {
+    references.markUnused();
   }
 
   List<RuntimeCommand> refresh(Set<ObjectKey> services, Set<String> externalNames) {
@@ -188,9 +203,17 @@ public final class BackendAssignments {
     return commands;
   }
 
-  /** What each assigned backend has in the configuration file, besides its pool's lines. */
+  /**
+   * What each backend that is not spare has in the configuration file, besides its pool's lines.
+   */
   Map<BackendSlot, List<String>> configLines() {
-    return all().collect(Collectors.toMap(AssignedBackend::slot, AssignedBackend::configLines));
+    return Stream.concat(all(), draining.values().stream())
+        .distinct()
+        .collect(Collectors.toMap(AssignedBackend::slot, AssignedBackend::configLines));
+  }
+
+  private Stream<AssignedBackend> backendsOf(BackendKey key) {
+    return requireNonNull(assigned.get(key)).stream();
   }
 
   private Stream<AssignedBackend> all() {
@@ -213,9 +236,7 @@ public final class BackendAssignments {
             : sources.endpoints((RouteTarget.External) key.target());
     Set<IpPort> endpoints =
         found.isEmpty() || key.tls().map(authorities::isUsable).orElse(true) ? found : Set.of();
-    return requireNonNull(assigned.get(key)).stream()
-        .flatMap(backend -> serve(backend, endpoints).stream())
-        .toList();
+    return backendsOf(key).flatMap(backend -> serve(backend, endpoints).stream()).toList();
   }
 
   private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {

@@ -51,6 +51,11 @@ record BackendKey(RouteTarget target, BackendPool pool) {
         : ((RouteTarget.External) target).protocol();
   }
 
+  /** Empty for an ExternalName, whose backend all namespaces share. */
+  String namespace() {
+    return target instanceof RouteTarget.Endpoints endpoints ? endpoints.service().namespace() : "";
+  }
+
   /** The secret from which HAProxy derives each server's cookie, so that all pods agree on it. */
   Optional<String> cookieKey() {
     return target

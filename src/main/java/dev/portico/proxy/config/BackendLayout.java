@@ -14,4 +14,8 @@ public record BackendLayout(Map<BackendPool, Integer> sizes, Set<BackendSlot> de
   int size(BackendPool pool) {
     return sizes.getOrDefault(pool, 0);
   }
+
+  public boolean has(BackendSlot slot) {
+    return slot.isDedicated() ? dedicated.contains(slot) : slot.index() < size(slot.pool());
+  }
 }

@@ -7,7 +7,7 @@ import java.util.List;
  * An endpoint as a numbered server of a backend.
  *
  * @param options each after a space
- * @param id 0 leaves the choice to HAProxy
+ * @param id always given, since HAProxy would look through every server for a free one
  */
 public record BackendServer(BackendSlot slot, int index, IpPort endpoint, String options, int id) {
   /** As the runtime API names it. */
@@ -16,37 +16,40 @@ public record BackendServer(BackendSlot slot, int index, IpPort endpoint, String
   }
 
   public RuntimeCommand delete() {
-    return RuntimeCommand.of("del server", path()).expecting("Server deleted");
+    return command("del server").expecting("Server deleted");
   }
 
   public RuntimeCommand shutDownSessions() {
-    return RuntimeCommand.of("shutdown sessions server", path());
+    return command("shutdown sessions server");
   }
 
   /** The check of a server that is added live does not run until it is told to. */
   List<RuntimeCommand> add() {
     RuntimeCommand add =
         RuntimeCommand.of("add server", (path() + " " + definition()).split(" ", -1))
+            .on(slot)
             .expecting("New server registered");
-    return slot.check().isPresent()
-        ? List.of(add, RuntimeCommand.of("enable health", path()))
-        : List.of(add);
+    return slot.check().isPresent() ? List.of(add, command("enable health")) : List.of(add);
   }
 
   RuntimeCommand enable() {
-    return RuntimeCommand.of("enable server", path());
+    return command("enable server");
   }
 
   /** Its open requests go on. */
   RuntimeCommand disable() {
-    return RuntimeCommand.of("disable server", path());
+    return command("disable server");
   }
 
   String configLine() {
     return "server s" + index + " " + definition();
   }
 
+  private RuntimeCommand command(String verb) {
+    return RuntimeCommand.of(verb, path()).on(slot);
+  }
+
   private String definition() {
-    return endpoint + options + (id == 0 ? "" : " id " + id);
+    return endpoint + options + " id " + id;
   }
 }

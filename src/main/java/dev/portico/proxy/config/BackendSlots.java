@@ -1,8 +1,8 @@
 package dev.portico.proxy.config;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.BitSet;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -19,9 +19,19 @@ final class BackendSlots {
   /** A pool grows when a quarter of it is spare, or this many, so that no route waits for that. */
   private static final int AMPLE_SPARE = 256;
 
+  /**
+   * The last eighth of a pool is rationed, so that one namespace's burst leaves some for others.
+   */
+  private static final int RATIONED_PART = 8;
+
+  private static final int RATION = 2;
+
   private final int minBackends;
-  private final Map<BackendPool, Integer> handedOut = new EnumMap<>(BackendPool.class);
-  private final Map<BackendPool, Deque<BackendSlot>> free = new EnumMap<>(BackendPool.class);
+  private final Map<BackendPool, BitSet> used = new EnumMap<>(BackendPool.class);
+
+  /** By namespace, since the last reload. */
+  private final Map<String, Integer> rationsTaken = new HashMap<>();
+
   private final Set<BackendSlot> dedicated = new HashSet<>();
   private int nextDedicated;
   private BackendLayout layout = BackendLayout.EMPTY;
@@ -30,29 +40,27 @@ final class BackendSlots {
     this.minBackends = minBackends;
   }
 
-  /** May be one that the running process lacks; see {@link #fitRunningProcess}. */
-  BackendSlot take(BackendPool pool, Optional<HealthCheckConfig> check) {
+  /** May be one that only the next process has. */
+  BackendSlot take(BackendPool pool, Optional<HealthCheckConfig> check, String namespace) {
     if (check.isPresent()) {
       BackendSlot made = new BackendSlot(pool, nextDedicated++, check);
       dedicated.add(made);
       return made;
     }
-    BackendSlot returned = free(pool).pollFirst();
-    return returned != null
-        ? returned
-        : new BackendSlot(pool, handedOut.merge(pool, 1, Integer::sum) - 1, check);
+    int size = layout.size(pool);
+    int spare = size - used(pool).get(0, size).cardinality();
+    boolean waits =
+        spare <= Math.min(size / RATIONED_PART, AMPLE_SPARE / 2)
+            && rationsTaken.merge(namespace, 1, Integer::sum) > RATION;
+    int index = used(pool).nextClearBit(waits ? size : 0);
+    used(pool).set(index);
+    return new BackendSlot(pool, index, check);
   }
 
   void release(BackendSlot slot) {
     if (!dedicated.remove(slot)) {
-      free(slot.pool()).addLast(slot);
+      used(slot.pool()).clear(slot.index());
     }
-  }
-
-  boolean fitRunningProcess() {
-    return layout.dedicated().containsAll(dedicated)
-        && handedOut.entrySet().stream()
-            .allMatch(pool -> pool.getValue() <= layout.size(pool.getKey()));
   }
 
   BackendLayout wanted() {
@@ -63,8 +71,9 @@ final class BackendSlots {
               ? minBackends
               : minBackends / ROUND_ROBIN_BACKENDS_PER_OTHER;
       int size = Math.max(layout.size(pool), Math.max(least, 2));
-      int used = handedOut.getOrDefault(pool, 0);
-      while (size < used || size - used + free(pool).size() < Math.min(size / 4, AMPLE_SPARE)) {
+      BitSet taken = used(pool);
+      while (size < taken.length()
+          || size - taken.cardinality() < Math.min(size / 4, AMPLE_SPARE)) {
         size += Math.min(3 * size, MAX_GROWTH);
       }
       sizes.put(pool, size);
@@ -77,9 +86,10 @@ final class BackendSlots {
 
   void reloaded(BackendLayout started) {
     layout = started;
+    rationsTaken.clear();
   }
 
-  private Deque<BackendSlot> free(BackendPool pool) {
-    return free.computeIfAbsent(pool, unused -> new ArrayDeque<>());
+  private BitSet used(BackendPool pool) {
+    return used.computeIfAbsent(pool, unused -> new BitSet());
   }
 }

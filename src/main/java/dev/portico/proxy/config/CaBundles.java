@@ -67,7 +67,7 @@ public final class CaBundles {
   }
 
   /** Contents by file name. */
-  Map<String, String> files() {
+  public Map<String, String> files() {
     return Map.copyOf(loaded);
   }
 }

@@ -1,12 +1,14 @@
 package dev.portico.proxy.config;
 
 import dev.portico.api.HaproxySettings.TlsVersion;
+import dev.portico.api.Listener;
 import dev.portico.routing.RouteFilters;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -14,7 +16,8 @@ import java.util.stream.Stream;
  * Renders haproxy.cfg. All that tenants contribute to it are the addresses and ports of endpoints,
  * the names that backends are verified for, and each {@link HealthCheckConfig}.
  *
- * @param listening false for a process that only tries key pairs, before there is anything to serve
+ * @param listening false before there is anything to serve, and for the last process of a stopping
+ *     pod
  */
 public record ConfigFile(
     PodCapacity capacity, FrontendSettings frontend, BackendLayout layout, boolean listening) {
@@ -37,6 +40,14 @@ public record ConfigFile(
 
   /** As much as Linux lets TCP have in flight, so that HTTP/2 uploads are as fast as others. */
   private static final int HTTP2_WINDOW = 4 * 1024 * 1024;
+
+  /** The ports that clients connect to. */
+  public Set<Integer> ports() {
+    return Stream.concat(
+            Stream.of(capacity.httpPort(), capacity.httpsPort()),
+            frontend.listeners().stream().map(Listener::targetPort))
+        .collect(Collectors.toSet());
+  }
 
   /** Takes the lines that each assigned backend has of its own. */
   String render(Map<BackendSlot, List<String>> assigned) {
@@ -76,6 +87,7 @@ public record ConfigFile(
         .forEach(line -> text.append("  ").append(line).append('\n'));
   }
 
+  // The limit on new connections ends with SuccessorRelay.SERVE.
   // An HTTP/2 client that breaks the protocol again and again, or never reconnects, is sent away.
   // HAProxy watches for a client that leaves only if the front end has abortonclose too.
   // HAProxy sets files aside only for the checks in this file. Pipes, which it never opens here,
@@ -88,6 +100,7 @@ public record ConfigFile(
           expose-experimental-directives
           nbthread %d
           maxconn %d
+          maxconnrate 1
           maxpipes %d
           no strict-limits
           noreuseport

@@ -41,6 +41,12 @@ public record ConfigSnapshot(
     return files;
   }
 
+  /** A measure of how long the files take to write. */
+  public int entryCount() {
+    return maps.values().stream().mapToInt(Map::size).sum()
+        + backends.values().stream().mapToInt(List::size).sum();
+  }
+
   /** What belongs in {@link #KEYS_DIRECTORY}. */
   public Set<PemBundle> keyPairs() {
     return Stream.concat(Stream.of(fallback), certificates.stream().map(CrtList.Line::pair))

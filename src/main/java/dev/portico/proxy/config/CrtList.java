@@ -49,6 +49,8 @@ public final class CrtList {
    */
   public record Update(
       List<RuntimeCommand> additions, List<Line> obsolete, List<RuntimeCommand> unloads) {
+    static final Update NONE = new Update(List.of(), List.of(), List.of());
+
     public boolean isEmpty() {
       return additions.isEmpty() && obsolete.isEmpty();
     }

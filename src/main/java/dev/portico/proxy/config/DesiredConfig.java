@@ -28,11 +28,13 @@ public final class DesiredConfig {
    * Each step may start only when the one before has succeeded.
    *
    * @param prerequisites the servers, source ranges and rules that the routes rely on
+   * @param backends those that each host's new routes lead to
    */
   public record Steps(
       List<RuntimeCommand> prerequisites,
       CrtList.Update certificates,
-      List<RuntimeCommand> routes) {
+      List<RuntimeCommand> routes,
+      Map<Host, Set<BackendSlot>> backends) {
     public boolean isEmpty() {
       return prerequisites.isEmpty() && certificates.isEmpty() && routes.isEmpty();
     }
@@ -93,14 +95,11 @@ public final class DesiredConfig {
     List<VirtualHost> merged = touched.stream().sorted().map(fallback.hosts()).toList();
 
     List<RouteMap.Edit> edits =
-        new ArrayList<>(
-            routes.replace(
-                RouteMap.DEFAULT_KEY,
-                Map.of("", RouteAction.otherwise(hostSettings.defaultTarget()))));
+        new ArrayList<>(routes.replaceDefault(RouteAction.otherwise(hostSettings.defaultTarget())));
     for (VirtualHost host : merged) {
       edits.addAll(
           routes.replace(
-              host.host().name(),
+              host.host(),
               RouteAction.byKey(
                   host,
                   fallback.endsAt(host.host()),
@@ -111,8 +110,16 @@ public final class DesiredConfig {
     List<RuntimeCommand> prerequisites =
         new ArrayList<>(backends.refresh(changes.services(), changes.externalNames()));
     IdentityHashMap<RouteAction, String> valuesByAction = new IdentityHashMap<>();
+    Map<Host, Set<BackendSlot>> slots = new HashMap<>();
     for (RouteMap.Edit edit : edits) {
-      edit.after().ifPresent(action -> valuesByAction.put(action, acquire(action, prerequisites)));
+      if (edit.after().isPresent()) {
+        RouteAction action = edit.after().get();
+        valuesByAction.put(action, acquire(action, prerequisites));
+        action.choices().stream()
+            .flatMap(RouteChoice::backendKeys)
+            .flatMap(backends::slotsOf)
+            .forEach(slot -> Multimaps.add(slots, edit.host(), slot));
+      }
       edit.before().ifPresent(this::release);
     }
     PinnedDomainAcl.Update pins =
@@ -122,10 +129,20 @@ public final class DesiredConfig {
     return new Steps(
         prerequisites,
         certificates.update(merged, defaultCertificate, changes.keyPairs()),
-        Stream.of(pins.before(), writes, pins.after()).flatMap(List::stream).toList());
+        Stream.of(pins.before(), writes, pins.after()).flatMap(List::stream).toList(),
+        slots);
   }
 
-  /** Gives up the backends, ranges and rules that no route has used since the last sweep. */
+  /** Marks the backends, ranges and rules that no route uses now. */
+  public void markUnused() {
+    backends.markUnused();
+    ranges.markUnused();
+    rules.markUnused();
+  }
+
+  /**
+   * Gives up what is marked and still unused. The process must have had every route of that time.
+   */
   public List<RuntimeCommand> sweep() {
     return Stream.of(backends.sweep(), ranges.sweep(), rules.sweep())
         .flatMap(List::stream)
@@ -177,7 +194,7 @@ public final class DesiredConfig {
    */
   private String acquire(RouteAction action, List<RuntimeCommand> commands) {
     for (RouteChoice choice : action.choices()) {
-      commands.addAll(ranges.acquire(choice.filters().sourceRanges()));
+      choice.sourceRanges().map(ranges::acquire).ifPresent(commands::addAll);
       choice.backendKeys().forEach(key -> commands.addAll(backends.acquire(key)));
     }
     if (!action.needsScript()) {
@@ -193,7 +210,7 @@ public final class DesiredConfig {
       rules.release(RuleEncoder.encode(action, values));
     }
     for (RouteChoice choice : action.choices()) {
-      ranges.release(choice.filters().sourceRanges());
+      choice.sourceRanges().ifPresent(ranges::release);
       choice.backendKeys().forEach(backends::release);
     }
   }

@@ -4,6 +4,7 @@ import dev.portico.api.Listener;
 
 /** Renders the front ends: one for all HTTP listeners, and one for each that carries streams. */
 record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean listening) {
+  private static final String MAIN = "main";
   private static final String TLS = " ssl crt-list " + CrtList.FILE + " alpn h2,http/1.1";
 
   // The first rule waits until the client's hello is complete.
@@ -24,14 +25,17 @@ record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean
 
   /** The main one comes first, where its statistics are looked for. */
   String render() {
-    StringBuilder text = new StringBuilder("frontend main from clients\n");
-    text.append((binds() + RequestRules.render(settings)).indent(2));
-    settings.listeners().stream()
-        .filter(Listener::carriesStreams)
-        .forEach(
-            listener ->
-                text.append("frontend main-" + listener.name() + " from streams\n")
-                    .append(stream(listener).indent(2)));
+    StringBuilder text = new StringBuilder("frontend " + MAIN + " from clients\n");
+    text.append((binds() + SuccessorRelay.bind(MAIN) + RequestRules.render(settings)).indent(2));
+    text.append(SuccessorRelay.httpBackend(MAIN));
+    for (Listener listener : settings.listeners()) {
+      if (listener.carriesStreams()) {
+        String name = MAIN + "-" + listener.name();
+        text.append("frontend " + name + " from streams\n");
+        text.append((SuccessorRelay.bind(name) + stream(listener)).indent(2));
+        text.append(SuccessorRelay.streamBackend(name));
+      }
+    }
     return text.toString();
   }
 
@@ -56,16 +60,15 @@ record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean
   }
 
   private String stream(Listener listener) {
-    return bind(listener.targetPort())
-        + "\n"
+    return (listening ? bind(listener.targetPort()) + "\n" : "")
         + (settings.accessLog() ? STREAM_LOG : "")
         + RequestRules.proxyProtocol(settings)
         + (listener.protocol() == Listener.Type.TLS ? BY_SERVER_NAME : "")
         + "tcp-request content lua.stream "
         + listener.name()
         + "\n"
-        + "tcp-request content reject unless { var(txn.route),field(2,|) -m reg '^(stream-|t[0-9])'"
-        + " }\n"
+        + "tcp-request content reject unless { var(txn.route),field(2,|) -m reg"
+        + " '^(stream-|successor-|t[0-9])' }\n"
         + "use_backend %[var(txn.route),field(2,|)]\n";
   }
 

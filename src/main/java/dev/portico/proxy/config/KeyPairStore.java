@@ -1,5 +1,6 @@
 package dev.portico.proxy.config;
 
+import dev.portico.api.NamespaceQueue;
 import dev.portico.api.StoredNames;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
@@ -22,14 +23,23 @@ import java.util.function.Function;
  * so a bad one can fail neither an update nor a reload.
  */
 public final class KeyPairStore {
+  /** Each takes some milliseconds, for which other changes wait. */
+  private static final int CHECKS_AT_ONCE = 4;
+
   private final ConfigSources sources;
   private final Function<PemBundle, PemCheck> check;
   private final Map<String, PemBundle> restored = new HashMap<>();
   private final Map<String, ObjectKey> wantedByCopyName = new HashMap<>();
   private final Map<ObjectKey, PemBundle> good = new HashMap<>();
   private final Set<ObjectKey> unchecked = new HashSet<>();
+  private final NamespaceQueue<ObjectKey> checkOrder = new NamespaceQueue<>();
+
+  /** Those that HAProxy could not be asked about. */
+  private final Set<ObjectKey> undecided = new HashSet<>();
+
   private final SortedSet<ObjectKey> pending = new TreeSet<>();
   private final SortedMap<ObjectKey, String> refused = new TreeMap<>();
+  private boolean first = true;
 
   /** Takes the pairs that an earlier run served, which count as good. */
   public KeyPairStore(
@@ -53,6 +63,11 @@ public final class KeyPairStore {
     return first;
   }
 
+  /** Whether some pairs have been left for the next batch. */
+  public boolean hasUnchecked() {
+    return !unchecked.isEmpty();
+  }
+
   Optional<PemBundle> get(ObjectKey secret) {
     return Optional.ofNullable(good.get(secret));
   }
@@ -61,7 +76,7 @@ public final class KeyPairStore {
     String copyName = StoredNames.keyPairCopy(secret);
     if (wantedByCopyName.put(copyName, secret) == null) {
       Optional.ofNullable(restored.get(copyName)).ifPresent(bundle -> good.put(secret, bundle));
-      unchecked.add(secret);
+      enqueue(secret);
     }
   }
 
@@ -69,31 +84,54 @@ public final class KeyPairStore {
     wantedByCopyName.remove(StoredNames.keyPairCopy(secret));
     good.remove(secret);
     unchecked.remove(secret);
+    undecided.remove(secret);
     pending.remove(secret);
     refused.remove(secret);
   }
 
-  /** Tries what is newly wanted or has changed. Returns the Secrets that have a new good pair. */
+  /**
+   * Tries what is newly wanted or has changed: everything in the first batch, and later a few at a
+   * time. Returns the Secrets that have a new good pair.
+   */
   Set<ObjectKey> refresh(Set<String> changedCopies) {
     restored.clear();
     changedCopies.stream()
         .map(wantedByCopyName::get)
         .filter(Objects::nonNull)
-        .forEach(unchecked::add);
+        .forEach(this::enqueue);
+    undecided.forEach(this::enqueue);
+    undecided.clear();
     Set<ObjectKey> renewed = new HashSet<>();
-    for (ObjectKey secret : List.copyOf(unchecked)) {
-      unchecked.remove(secret);
-      pending.remove(secret);
-      refused.remove(secret);
-      Optional<Parsed<PemBundle>> copy = sources.keyPair(StoredNames.keyPairCopy(secret));
-      if (copy.isEmpty() && !good.containsKey(secret)) {
-        pending.add(secret);
+    for (int checks = 0; !checkOrder.isEmpty() && (first || checks < CHECKS_AT_ONCE); ) {
+      ObjectKey secret = checkOrder.poll().orElseThrow();
+      if (unchecked.remove(secret)) {
+        checks++;
+        if (renew(secret)) {
+          renewed.add(secret);
+        }
       }
-      copy.flatMap(parsed -> parsed.orReport(fault -> refused.put(secret, "The key pair " + fault)))
-          .filter(bundle -> !bundle.equals(good.get(secret)) && accept(secret, bundle))
-          .ifPresent(bundle -> renewed.add(secret));
     }
+    first = false;
     return renewed;
+  }
+
+  private void enqueue(ObjectKey secret) {
+    if (unchecked.add(secret)) {
+      checkOrder.add(secret.namespace(), secret);
+    }
+  }
+
+  private boolean renew(ObjectKey secret) {
+    pending.remove(secret);
+    refused.remove(secret);
+    Optional<Parsed<PemBundle>> copy = sources.keyPair(StoredNames.keyPairCopy(secret));
+    if (copy.isEmpty() && !good.containsKey(secret)) {
+      pending.add(secret);
+    }
+    return copy.flatMap(
+            parsed -> parsed.orReport(fault -> refused.put(secret, "The key pair " + fault)))
+        .filter(bundle -> !bundle.equals(good.get(secret)) && accept(secret, bundle))
+        .isPresent();
   }
 
   private boolean accept(ObjectKey secret, PemBundle bundle) {
@@ -105,7 +143,7 @@ public final class KeyPairStore {
     if (result instanceof PemCheck.Refused refusal) {
       refused.put(secret, refusal.reason());
     } else {
-      unchecked.add(secret);
+      undecided.add(secret);
       pending.add(secret);
     }
     return false;

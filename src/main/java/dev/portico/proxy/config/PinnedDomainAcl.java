@@ -55,7 +55,7 @@ final class PinnedDomainAcl {
       String verb, Set<String> these, Set<String> without) {
     return these.stream()
         .filter(each -> !without.contains(each))
-        .map(each -> RuntimeCommand.of(verb, FILE, each))
+        .map(each -> RuntimeCommand.of(verb, FILE, each).forHost(Host.ANY))
         .toList();
   }
 }

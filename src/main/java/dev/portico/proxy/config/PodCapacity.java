@@ -5,9 +5,16 @@ package dev.portico.proxy.config;
  *
  * @param ipv6 whether the kernel has IPv6 at all
  * @param minBackends the size of the pool of backends before it first grows
+ * @param memoryBytes the limit for the whole container
  */
 public record PodCapacity(
-    int httpPort, int httpsPort, boolean ipv6, int threads, FileBudget files, int minBackends) {
+    int httpPort,
+    int httpsPort,
+    boolean ipv6,
+    int threads,
+    FileBudget files,
+    int minBackends,
+    long memoryBytes) {
   private static final int MIN_BACKENDS = 64;
   private static final int MAX_THREADS = 8;
   private static final int MAX_CONNECTIONS = 100_000;
@@ -25,12 +32,12 @@ public record PodCapacity(
     long byMemory = memoryBytes / 2 / BYTES_PER_CONNECTION;
     FileBudget files = FileBudget.of(maxFiles, Math.min(MAX_CONNECTIONS, byMemory));
     return new PodCapacity(
-        httpPort, httpsPort, ipv6, Math.min(cores, MAX_THREADS), files, MIN_BACKENDS);
+        httpPort, httpsPort, ipv6, Math.min(cores, MAX_THREADS), files, MIN_BACKENDS, memoryBytes);
   }
 
   /** For a process that checks the health of this many servers. */
   public PodCapacity withChecks(int servers) {
     return new PodCapacity(
-        httpPort, httpsPort, ipv6, threads, files.withChecks(servers), minBackends);
+        httpPort, httpsPort, ipv6, threads, files.withChecks(servers), minBackends, memoryBytes);
   }
 }

@@ -35,6 +35,10 @@ final class RequestRules {
       tcp-request session set-var(sess.port) ssl_fc,iif(443,80)
       """;
 
+  /** Only around a reload. It comes first, so that a request is handed on as it was sent. */
+  private static final String HANDOVER =
+      "http-request lua.handover unless { var(proc.serving) -m bool }\n";
+
   private static final String HEADERS_TRUSTING_NOBODY =
       """
       http-request del-header x-forwarded- -m beg
@@ -233,6 +237,7 @@ if { var(txn.route),field(4,|) -m str @CODE@ } !https !acme
           "tcp-request session set-var(sess.listener) str(" + listener.name() + ")" + there);
       rules.append("tcp-request session set-var(sess.port) str(" + listener.port() + ")" + there);
     }
+    rules.append(SuccessorRelay.sessionRules()).append(HANDOVER);
     rules.append(
         settings.trustedProxies().isEmpty() ? HEADERS_TRUSTING_NOBODY : HEADERS_TRUSTING_PROXIES);
     if (settings.accessLog()) {

@@ -74,6 +74,10 @@ record RouteChoice(
         .flatMap(backend -> BackendKey.of(backend.target(), isStream()).stream());
   }
 
+  Optional<Filter.SourceRanges> sourceRanges() {
+    return filters.find(Filter.SourceRanges.class);
+  }
+
   /** Whether the front end's own rules must check the request. */
   boolean isGuarded() {
     return closed || !filters.sourceRanges().isEmpty() || filters.plainHttp() != PlainHttp.SERVE;
@@ -81,7 +85,7 @@ record RouteChoice(
 
   /** Two routes of a host that differ in this make the readings of a path matter. */
   List<Object> protection() {
-    return List.of(filters.sourceRanges(), filters.plainHttp(), closed, filters.refusesAll());
+    return List.of(sourceRanges(), filters.plainHttp(), closed, filters.refusesAll());
   }
 
   /** Whether it takes more than the front end's own rules can do. */

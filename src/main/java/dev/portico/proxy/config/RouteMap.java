@@ -2,6 +2,7 @@ package dev.portico.proxy.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.routing.Host;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,16 +32,25 @@ final class RouteMap {
           .thenComparing(Edit::key);
 
   /** One entry's change. It has no {@code before} if it is new, and no {@code after} if it goes. */
-  record Edit(String key, Optional<RouteAction> before, Optional<RouteAction> after) {}
+  record Edit(Host host, String key, Optional<RouteAction> before, Optional<RouteAction> after) {}
 
   private final Map<String, Map<String, RouteAction>> actionsByHost = new HashMap<>();
   private final Map<String, String> values = new HashMap<>();
 
-  /** Takes the actions of a host or of {@link #DEFAULT_KEY}. Pass the result to {@link #write}. */
-  List<Edit> replace(String host, Map<String, RouteAction> byPath) {
+  /** Pass the result to {@link #write}. */
+  List<Edit> replace(Host host, Map<String, RouteAction> byPath) {
+    return replace(host, host.name(), byPath);
+  }
+
+  /** What no host takes comes right after the catch-all, so it counts as part of that. */
+  List<Edit> replaceDefault(RouteAction action) {
+    return replace(Host.ANY, DEFAULT_KEY, Map.of("", action));
+  }
+
+  private List<Edit> replace(Host host, String start, Map<String, RouteAction> byPath) {
     Map<String, RouteAction> old =
         requireNonNullElse(
-            byPath.isEmpty() ? actionsByHost.remove(host) : actionsByHost.put(host, byPath),
+            byPath.isEmpty() ? actionsByHost.remove(start) : actionsByHost.put(start, byPath),
             Map.of());
     return Stream.concat(old.keySet().stream(), byPath.keySet().stream())
         .distinct()
@@ -48,7 +58,8 @@ final class RouteMap {
         .map(
             path ->
                 new Edit(
-                    host + path,
+                    host,
+                    start + path,
                     Optional.ofNullable(old.get(path)),
                     Optional.ofNullable(byPath.get(path))))
         .toList();
@@ -66,10 +77,10 @@ final class RouteMap {
       if (edit.after().isPresent()) {
         String value = valueOf.apply(edit.after().get());
         String verb = values.put(edit.key(), value) == null ? "add map" : "set map";
-        writes.add(RuntimeCommand.of(verb, FILE, edit.key(), value));
+        writes.add(RuntimeCommand.of(verb, FILE, edit.key(), value).forHost(edit.host()));
       } else {
         values.remove(edit.key());
-        deletions.addFirst(RuntimeCommand.of("del map", FILE, edit.key()));
+        deletions.addFirst(RuntimeCommand.of("del map", FILE, edit.key()).forHost(edit.host()));
       }
     }
     writes.addAll(deletions);

@@ -133,7 +133,7 @@ final class RouteValue {
         protections.plainHttp() == PlainHttp.REDIRECT
             ? Integer.toString(protections.redirectCode())
             : protections.plainHttp().name(),
-        protections.sourceRanges().isEmpty() ? NONE : SourceRangeMap.id(protections.sourceRanges()),
+        protections.find(Filter.SourceRanges.class).map(Filter.SourceRanges::id).orElse(NONE),
         Long.toString(response.orElse(RouteFilters.DEFAULT_RESPONSE_TIMEOUT).toMillis()),
         Long.toString(tunnel.orElse(RouteFilters.DEFAULT_TUNNEL_TIMEOUT).toMillis()),
         rewritten.map(unused -> matched(choice)).orElse(NONE),

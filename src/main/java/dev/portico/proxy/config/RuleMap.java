@@ -41,6 +41,10 @@ final class RuleMap {
     rules.texts().keySet().forEach(references::remove);
   }
 
+  void markUnused() {
+    references.markUnused();
+  }
+
   List<RuntimeCommand> sweep() {
     return references.sweep().stream()
         .flatMap(id -> parts(id, requireNonNull(texts.remove(id))).keySet().stream())

@@ -1,6 +1,8 @@
 package dev.portico.proxy.config;
 
+import dev.portico.routing.Host;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -8,8 +10,15 @@ import java.util.stream.Stream;
  *
  * @param payload lines that follow the command, each ended by a line feed; usually none
  * @param success what a good reply contains; if this is empty, so is a good reply
+ * @param backend the one that a process must have for it
+ * @param host the one whose routes it changes
  */
-public record RuntimeCommand(List<String> words, String payload, String success) {
+public record RuntimeCommand(
+    List<String> words,
+    String payload,
+    String success,
+    Optional<BackendSlot> backend,
+    Optional<Host> host) {
   public RuntimeCommand {
     words = List.copyOf(words);
     // The restricted types rule all of this out already. This check is in case one has a bug.
@@ -27,15 +36,27 @@ public record RuntimeCommand(List<String> words, String payload, String success)
   /** The verb is a constant such as "add map"; each argument must be one word. */
   public static RuntimeCommand of(String verb, String... arguments) {
     return new RuntimeCommand(
-        Stream.concat(Stream.of(verb.split(" ", -1)), Stream.of(arguments)).toList(), "", "");
+        Stream.concat(Stream.of(verb.split(" ", -1)), Stream.of(arguments)).toList(),
+        "",
+        "",
+        Optional.empty(),
+        Optional.empty());
   }
 
   public RuntimeCommand with(String lines) {
-    return new RuntimeCommand(words, lines, success);
+    return new RuntimeCommand(words, lines, success, backend, host);
   }
 
   public RuntimeCommand expecting(String text) {
-    return new RuntimeCommand(words, payload, text);
+    return new RuntimeCommand(words, payload, text, backend, host);
+  }
+
+  RuntimeCommand on(BackendSlot slot) {
+    return new RuntimeCommand(words, payload, success, Optional.of(slot), host);
+  }
+
+  RuntimeCommand forHost(Host routed) {
+    return new RuntimeCommand(words, payload, success, backend, Optional.of(routed));
   }
 
   public boolean succeeded(String reply) {

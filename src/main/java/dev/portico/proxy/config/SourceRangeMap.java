@@ -2,8 +2,8 @@ package dev.portico.proxy.config;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.portico.api.StoredNames;
 import dev.portico.net.Cidr;
+import dev.portico.routing.Filter;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -23,26 +23,26 @@ final class SourceRangeMap {
   private final ReferenceCounts<String> references = new ReferenceCounts<>();
   private final Map<String, Set<String>> keysById = new HashMap<>();
 
-  /** Follows from the content, so changing a route's ranges is one write to the route map. */
-  static String id(List<Cidr> ranges) {
-    return StoredNames.digest(ranges.toString(), 32);
-  }
-
-  List<RuntimeCommand> acquire(List<Cidr> ranges) {
-    if (ranges.isEmpty() || !references.add(id(ranges))) {
+  /**
+   * The id follows from the content, so changing a route's ranges is one write to the route map.
+   */
+  List<RuntimeCommand> acquire(Filter.SourceRanges ranges) {
+    String id = ranges.id();
+    if (!references.add(id)) {
       return List.of();
     }
-    String id = id(ranges);
     Set<String> keys = new TreeSet<>();
-    ranges.forEach(range -> prefixes(range).forEach(prefix -> keys.add(id + "/" + prefix)));
+    ranges.allow().forEach(range -> prefixes(range).forEach(prefix -> keys.add(id + "/" + prefix)));
     keysById.put(id, keys);
     return keys.stream().map(key -> RuntimeCommand.of("add map", FILE, key, ALLOW)).toList();
   }
 
-  void release(List<Cidr> ranges) {
-    if (!ranges.isEmpty()) {
-      references.remove(id(ranges));
-    }
+  void release(Filter.SourceRanges ranges) {
+    references.remove(ranges.id());
+  }
+
+  void markUnused() {
+    references.markUnused();
   }
 
   List<RuntimeCommand> sweep() {

@@ -14,27 +14,36 @@ import dev.portico.proxy.config.KeyPairStore;
 import dev.portico.proxy.config.PemBundle;
 import dev.portico.proxy.config.PemCheck;
 import dev.portico.proxy.config.PodCapacity;
+import dev.portico.proxy.config.UpdateFilter;
 import dev.portico.proxy.process.FallbackCertificate;
 import dev.portico.proxy.process.HaproxyLauncher;
 import dev.portico.proxy.process.HaproxyProcesses;
+import dev.portico.proxy.process.HaproxyWorker;
+import dev.portico.proxy.process.OldWorkers;
+import dev.portico.proxy.process.RuntimeApi;
 import dev.portico.proxy.process.StateDirectory;
+import dev.portico.proxy.process.UnsentData;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
 
 /**
  * Takes changes to HAProxy: live where it can, and by a reload where it cannot. One thread drives
- * it, calling {@link #apply} for each batch and {@link #maintain} in between.
+ * it, calling {@link #apply} for each batch and {@link #maintain} in between. Neither waits for a
+ * reload: the serving process takes changes until its successor has caught up with them.
  */
 public final class HaproxyEngine implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(HaproxyEngine.class);
-  private static final int MAX_BACK_OFF_FACTOR = 32;
+
+  /** In intervals: how long a replaced process may finish its requests, whatever else reloads. */
+  private static final int GRACE_INTERVALS = 15;
 
   /**
    * Where and how HAProxy runs.
@@ -46,47 +55,56 @@ public final class HaproxyEngine implements AutoCloseable {
 
   private final Setup setup;
   private final ProxyMeters meters;
-  private final TrafficMeters traffic;
   private final StateDirectory directory;
   private final StateSaver saver;
   private final HaproxyProcesses haproxy;
   private final KeyPairStore keyPairs;
+  private final CaBundles authorities;
   private final DesiredConfig desired;
-  private final DrainTimeouts drainTimeouts = new DrainTimeouts();
+  private final ReloadSchedule schedule;
+  private final EngineUpkeep upkeep;
 
   /** What the serving process was started with. */
   private ConfigFile running;
 
-  /**
-   * Present while the process does not have the desired configuration, and so must get no commands.
-   */
+  private UpdateFilter filter = UpdateFilter.passingNothing();
+
+  /** Present while what the process holds is not known. */
   private Optional<ReloadReason> reloadNeeded = Optional.of(ReloadReason.START);
 
-  private Optional<String> rejection = Optional.empty();
+  private Optional<Reload> reload = Optional.empty();
   private boolean hasState;
-  private int checkedServers;
+  private boolean stopping;
   private volatile boolean listening;
-  private long nextReload = System.nanoTime();
+  private long appliedRevision;
+  private long servedRevision;
+  private int checkedServers;
   private long nextSweep = System.nanoTime();
-  private int backOffFactor = 1;
 
   public HaproxyEngine(Setup setup, ConfigSources sources, MeterRegistry registry)
       throws IOException {
     this.setup = setup;
     meters = new ProxyMeters(registry);
-    traffic = new TrafficMeters(registry);
     directory = new StateDirectory(setup.stateDirectory());
     saver = new StateSaver(directory);
-    haproxy = new HaproxyProcesses(setup.launcher(), directory.scratch());
+    OldWorkers old =
+        new OldWorkers(
+            setup.capacity().memoryBytes(),
+            setup.interval().multipliedBy(GRACE_INTERVALS),
+            registry);
+    haproxy = new HaproxyProcesses(setup.launcher(), directory.scratch(), old);
     List<PemBundle> lastGood = directory.keyPairs();
-    keyPairs = new KeyPairStore(sources, this::checkKeyPair, lastGood);
+    keyPairs = new KeyPairStore(sources, pair -> check(live -> live.checkKeyPair(pair)), lastGood);
+    authorities = new CaBundles((file, pem) -> check(live -> live.loadAuthorities(file, pem)));
     desired =
         new DesiredConfig(
             sources,
             keyPairs,
-            new CaBundles(this::loadAuthorities),
+            authorities,
             FallbackCertificate.among(lastGood),
             setup.capacity().minBackends());
+    schedule = new ReloadSchedule(setup.interval());
+    upkeep = new EngineUpkeep(desired, registry);
     running =
         new ConfigFile(setup.capacity(), FrontendSettings.DEFAULT, BackendLayout.EMPTY, false);
   }
@@ -96,7 +114,7 @@ public final class HaproxyEngine implements AutoCloseable {
     Optional<Path> lastGood = directory.lastGood();
     if (lastGood.isPresent()) {
       try {
-        haproxy.start(lastGood.get());
+        haproxy.promote(haproxy.launch(lastGood.get()));
         listening = true;
         LOG.info("Serving from the last good files");
         return;
@@ -105,55 +123,65 @@ public final class HaproxyEngine implements AutoCloseable {
       }
     }
     listening = false;
-    directory.withTemporaryFiles(desired.snapshot(running), haproxy::start);
+    directory.withTemporaryFiles(
+        desired.snapshot(running), files -> haproxy.promote(haproxy.launch(files)));
   }
 
   /** The first batch must hold the whole state. */
-  public void apply(ChangeBatch changes) {
+  public void apply(ChangeBatch changes, long revision) {
     hasState = true;
     DesiredConfig.Steps steps = desired.update(changes);
-    if (!desired.backends().fitRunningProcess()) {
-      requireReload(ReloadReason.BACKENDS);
-    }
-    if (reloadNeeded.isEmpty() && !steps.isEmpty()) {
-      try {
-        new LiveUpdates(haproxy.api()).apply(steps);
+    appliedRevision = revision;
+    if (!steps.isEmpty()) {
+      reload.ifPresent(starting -> starting.changesSince().add(steps));
+      saver.markChanged();
+      DesiredConfig.Steps live = filter.filter(steps);
+      if (!live.isEmpty() && haproxy.isRunning() && run(api -> new LiveUpdates(api).apply(live))) {
         meters.updatedLive();
-        saver.markChanged();
-      } catch (IOException e) {
-        failed(e);
       }
+    }
+    if (isCurrent()) {
+      servedRevision = revision;
     }
   }
 
+  /** After a restore of etcd, what was served says nothing of later revisions. */
+  public void forgetRevisions() {
+    servedRevision = 0;
+    reload.ifPresent(starting -> starting.revision().set(0));
+  }
+
   /**
-   * Reloads if that is needed and due, and tidies up.
+   * Moves reloads along, and tidies up.
    *
    * @throws IOException if HAProxy has died and cannot be started again
    */
-  public void maintain() throws IOException {
+  public void maintain(boolean mayReload) throws IOException {
     Optional<String> exit = haproxy.takeExit();
     if (exit.isPresent()) {
       LOG.errorf("HAProxy died: %s", exit.get());
       reloadNeeded = Optional.of(ReloadReason.DIED);
-      // The pause after a rejection assumes that something still serves.
-      if (rejection.isPresent()) {
-        nextReload = System.nanoTime();
+      schedule.endBackOff();
+      if (!hasState && !stopping) {
+        start();
       }
     }
-    Optional<ReloadReason> reason = hasState ? reloadReason() : Optional.empty();
-    if (reason.isEmpty()) {
-      rejection = Optional.empty();
-    } else if (System.nanoTime() - nextReload >= 0) {
-      reload(reason.get());
+    if (reload.isPresent()) {
+      if (reload.get().process().isDone()) {
+        finish(reload.get());
+      }
+    } else if (hasState && mayReload) {
+      reloadReason().ifPresentOrElse(this::beginIfDue, schedule::nothingWanted);
     }
-    if (!hasState && exit.isPresent()) {
-      start();
+    if (keyPairs.hasUnchecked()) {
+      apply(ChangeBatch.NONE, appliedRevision);
     }
-    if (System.nanoTime() - nextSweep >= 0) {
-      sweep();
-      nextSweep = System.nanoTime() + setup.interval().toNanos();
-    }
+    sweep();
+  }
+
+  /** Whether {@link #maintain} has work that should not wait for its usual turn. */
+  public boolean isBusy() {
+    return reload.isPresent() || keyPairs.hasUnchecked();
   }
 
   /** Whether HAProxy serves, be it the last good files. Safe on any thread. */
@@ -163,7 +191,12 @@ public final class HaproxyEngine implements AutoCloseable {
 
   /** Whether HAProxy serves the routes of every batch so far. */
   public boolean isCurrent() {
-    return reloadNeeded.isEmpty() && isServing();
+    return hasEveryRoute() && !keyPairs.hasUnchecked() && haproxy.isRunning();
+  }
+
+  /** That of the last batch up to which all are served. */
+  public long servedRevision() {
+    return servedRevision;
   }
 
   public HaproxyReport report(long revision) {
@@ -171,7 +204,7 @@ public final class HaproxyEngine implements AutoCloseable {
         revision,
         keyPairs.pending(HaproxyReport.MAX_KEY_PAIRS),
         keyPairs.refused(HaproxyReport.MAX_KEY_PAIRS),
-        rejection.orElse(null));
+        schedule.rejection().orElse(null));
   }
 
   /** The DNS names that routes lead to. */
@@ -179,27 +212,58 @@ public final class HaproxyEngine implements AutoCloseable {
     return desired.backends().externalNames();
   }
 
-  /** Stops accepting connections, and waits for open requests. */
-  public void drain(Duration timeout) throws InterruptedException {
-    saver.awaitIdle();
-    save();
-    haproxy.drain(timeout);
+  /**
+   * Begins to stop accepting connections. A last process without ports takes the requests that
+   * still come on open ones, so that they too follow every change.
+   */
+  public void beginStop() {
+    stopping = true;
+    schedule.endBackOff();
+    if (!hasState) {
+      stopAccepting();
+    } else if (reload.isEmpty() && hasEveryRoute()) {
+      saver.save(desired.snapshot(running));
+    }
+  }
+
+  /** Whether every client has had its answers, after {@link #beginStop}. */
+  public boolean hasStopped() throws IOException {
+    return stopping
+        && !listening
+        && !haproxy.hasOldProcesses()
+        && !UnsentData.existsOn(running.ports());
   }
 
   @Override
   public void close() {
+    try {
+      if (reload.isPresent()) {
+        reload.get().await().kill();
+      }
+    } catch (IOException e) {
+      LOG.debug("The last reload failed", e);
+    }
     haproxy.close();
     saver.close();
   }
 
+  private boolean hasEveryRoute() {
+    return reloadNeeded.isEmpty() && filter.hasPassedAll();
+  }
+
   private Optional<ReloadReason> reloadReason() {
+    if (stopping && listening) {
+      return Optional.of(ReloadReason.STOP);
+    }
     if (reloadNeeded.isPresent()) {
       return reloadNeeded;
     }
     if (!desired.frontend().equals(running.frontend())) {
       return Optional.of(ReloadReason.SETTINGS);
     }
-    return desired.backends().wantedLayout().equals(running.layout()) && !checksNeedMoreFiles()
+    return desired.backends().wantedLayout().equals(running.layout())
+            && filter.hasPassedAll()
+            && !checksNeedMoreFiles()
         ? Optional.empty()
         : Optional.of(ReloadReason.BACKENDS);
   }
@@ -210,109 +274,149 @@ public final class HaproxyEngine implements AutoCloseable {
         && setup.capacity().withChecks(checkedServers).files().checks() > room;
   }
 
-  private void reload(ReloadReason reason) throws IOException {
-    Optional<String> fault = startWith(desired.frontend(), reason);
-    if (fault.isPresent()) {
-      meters.rejected();
-      if (!fault.equals(rejection)) {
-        LOG.errorf("HAProxy rejected a new configuration: %s", fault.get());
-      }
-      // Settings that HAProxy rejects must not hold up routes.
-      if (reloadNeeded.isPresent()
-          && running.listening()
-          && !desired.frontend().equals(running.frontend())) {
-        startWith(running.frontend(), reason);
-      }
-      if (!haproxy.isRunning()) {
-        throw new IOException("HAProxy cannot be started again");
-      }
+  private void beginIfDue(ReloadReason reason) {
+    if (schedule.isDue() && haproxy.makeRoom(reloadNeeded.isPresent())) {
+      begin(reason, false);
     }
-    rejection = fault;
-    backOffFactor = fault.isPresent() ? Math.min(backOffFactor * 2, MAX_BACK_OFF_FACTOR) : 1;
-    nextReload = System.nanoTime() + setup.interval().toNanos() * backOffFactor;
   }
 
-  /** Returns what went wrong, if anything did. */
-  private Optional<String> startWith(FrontendSettings frontend, ReloadReason reason) {
+  private void begin(ReloadReason reason, boolean withLastSettings) {
     checkedServers = desired.backends().checkedServers();
     ConfigFile config =
         new ConfigFile(
             setup.capacity().withChecks(checkedServers),
-            frontend,
+            withLastSettings ? running.frontend() : desired.frontend(),
             desired.backends().wantedLayout(),
-            true);
-    saver.awaitIdle();
+            !stopping);
+    desired.markUnused();
+    reload =
+        Optional.of(
+            new Reload(
+                reason,
+                config,
+                new AtomicLong(keyPairs.hasUnchecked() ? servedRevision : appliedRevision),
+                withLastSettings,
+                saver.launch(desired.snapshot(config), haproxy),
+                new ArrayList<>()));
+  }
+
+  private void finish(Reload ended) throws IOException {
+    reload = Optional.empty();
     try {
-      directory.save(
-          desired.snapshot(config),
-          files -> {
-            haproxy.start(files);
-            started(config, reason);
-          });
-      return Optional.empty();
+      takeOver(ended);
     } catch (IOException e) {
-      return Optional.of(requireNonNullElse(e.getMessage(), e.toString()));
+      rejected(ended, requireNonNullElse(e.getMessage(), e.toString()));
+      return;
+    }
+    LOG.infof("Reloaded HAProxy because %s", ended.reason().explanation());
+    if (!ended.withLastSettings()) {
+      schedule.succeeded();
+    }
+    meters.reloaded(ended.reason());
+    // The new process never had the routes that used what was marked before its start.
+    run(api -> api.run(filter.filter(desired.sweep())));
+    // Tries the key pairs on which the old process could not check.
+    apply(ChangeBatch.NONE, appliedRevision);
+  }
+
+  private void takeOver(Reload ended) throws IOException {
+    HaproxyWorker successor = ended.await();
+    UpdateFilter itsFilter = new UpdateFilter(ended.config().layout());
+    Optional<IOException> failure = Optional.empty();
+    try {
+      LiveUpdates live = new LiveUpdates(successor.api());
+      live.loadAuthorities(authorities.files());
+      for (DesiredConfig.Steps steps : ended.changesSince()) {
+        live.apply(itsFilter.filter(steps));
+      }
+    } catch (IOException e) {
+      // It has accepted connections by now, which killing it would lose.
+      failure = Optional.of(e);
+    }
+    haproxy.promote(successor);
+    running = ended.config();
+    filter = itsFilter;
+    reloadNeeded = Optional.empty();
+    listening = running.listening();
+    servedRevision = Math.max(servedRevision, ended.revision().get());
+    desired.backends().reloaded(running.layout());
+    upkeep.reloaded();
+    failure.ifPresent(this::failed);
+  }
+
+  private void rejected(Reload ended, String fault) throws IOException {
+    if (!ended.withLastSettings()) {
+      meters.rejected();
+      schedule.rejected(fault);
+      // Settings that HAProxy rejects must not hold up routes.
+      if ((stopping || !hasEveryRoute())
+          && running.listening()
+          && !ended.config().frontend().equals(running.frontend())) {
+        begin(ended.reason(), true);
+        return;
+      }
+    }
+    if (stopping) {
+      stopAccepting();
+    } else if (!haproxy.isRunning()) {
+      if (ended.reason() == ReloadReason.DIED) {
+        throw new IOException("HAProxy cannot be started again");
+      }
+      schedule.endBackOff();
     }
   }
 
-  private void started(ConfigFile config, ReloadReason reason) {
-    LOG.infof("Reloaded HAProxy because %s", reason.explanation());
-    running = config;
-    reloadNeeded = Optional.empty();
-    listening = true;
-    desired.backends().reloaded(config.layout());
-    meters.reloaded(reason);
-    // Tries the key pairs on which the old process could not check.
-    apply(ChangeBatch.NONE);
+  private void stopAccepting() {
+    if (listening) {
+      haproxy.stopAccepting();
+      listening = false;
+    }
   }
 
   private void sweep() {
-    haproxy.reap();
-    checkedServers = desired.backends().checkedServers();
-    try {
-      if (reloadNeeded.isEmpty()) {
-        haproxy
-            .api()
-            .run(drainTimeouts.overdue(desired.backends().drainLimits(), System.nanoTime()));
-        // In this order, a server is deleted no sooner than a sweep after its route went.
-        new LiveUpdates(haproxy.api()).removeDrained(desired.backends());
-        haproxy.api().run(desired.sweep());
+    // A starting process has all that its files had, so nothing is given up meanwhile.
+    boolean tidies = reload.isEmpty() && reloadNeeded.isEmpty();
+    if (System.nanoTime() - nextSweep >= 0) {
+      haproxy.reap();
+      checkedServers = desired.backends().checkedServers();
+      run(
+          api ->
+              upkeep.readMeters(
+                  api, reloadNeeded.isEmpty() ? running.layout() : BackendLayout.EMPTY));
+      if (tidies) {
+        run(api -> upkeep.sweep(api, filter, running.layout()));
       }
-      // Also keeps the connection from timing out.
-      traffic.read(
-          haproxy.api(), () -> reloadNeeded.isEmpty() ? desired.backends().inUse() : Map.of());
+      if (tidies && hasEveryRoute() && !stopping) {
+        saver.saveSoon(() -> desired.snapshot(running));
+      }
+      nextSweep = System.nanoTime() + setup.interval().toNanos();
+    } else if (tidies) {
+      run(upkeep::continueSweep);
+    }
+  }
+
+  private interface Commands {
+    void run(RuntimeApi api) throws IOException;
+  }
+
+  /** Returns whether the serving process took them. */
+  private boolean run(Commands commands) {
+    try {
+      commands.run(haproxy.api());
+      return true;
     } catch (IOException e) {
       failed(e);
-    }
-    save();
-  }
-
-  private void save() {
-    if (reloadNeeded.isEmpty()) {
-      saver.saveSoon(() -> desired.snapshot(running));
+      return false;
     }
   }
 
-  private PemCheck checkKeyPair(PemBundle pair) {
+  private interface Trial {
+    PemCheck run(LiveUpdates live) throws IOException;
+  }
+
+  private PemCheck check(Trial trial) {
     try {
-      PemCheck result = new LiveUpdates(haproxy.api()).checkKeyPair(pair);
-      if (result instanceof PemCheck.Refused refused) {
-        LOG.warnf("HAProxy refused the key pair in Secret %s: %s", pair.owner(), refused.reason());
-      }
-      return result;
-    } catch (IOException e) {
-      failed(e);
-      return new PemCheck.Unknown();
-    }
-  }
-
-  private PemCheck loadAuthorities(String file, String pem) {
-    try {
-      PemCheck result = new LiveUpdates(haproxy.api()).loadAuthorities(file, pem);
-      if (result instanceof PemCheck.Refused refused) {
-        LOG.warnf("HAProxy refused a CA bundle, so its backends get 503: %s", refused.reason());
-      }
-      return result;
+      return trial.run(new LiveUpdates(haproxy.api()));
     } catch (IOException e) {
       failed(e);
       return new PemCheck.Unknown();
@@ -323,10 +427,7 @@ public final class HaproxyEngine implements AutoCloseable {
     if (reloadNeeded.isEmpty() && haproxy.isRunning()) {
       LOG.warnf("A live update failed: %s", cause.getMessage());
     }
-    requireReload(ReloadReason.FAILED_UPDATE);
-  }
-
-  private void requireReload(ReloadReason reason) {
-    reloadNeeded = reloadNeeded.or(() -> Optional.of(reason));
+    filter.passOnlyEndpoints();
+    reloadNeeded = reloadNeeded.or(() -> Optional.of(ReloadReason.FAILED_UPDATE));
   }
 }

@@ -1,8 +1,5 @@
 package dev.portico.proxy.engine;
 
-import dev.portico.proxy.config.BackendAssignments;
-import dev.portico.proxy.config.BackendServer;
-import dev.portico.proxy.config.BackendSlot;
 import dev.portico.proxy.config.CrtList;
 import dev.portico.proxy.config.DesiredConfig;
 import dev.portico.proxy.config.PemBundle;
@@ -10,24 +7,21 @@ import dev.portico.proxy.config.PemCheck;
 import dev.portico.proxy.config.RuntimeCommand;
 import dev.portico.proxy.process.RuntimeApi;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jboss.logging.Logger;
 
 /** The changes to a running process that depend on its replies. */
 final class LiveUpdates {
+  private static final Logger LOG = Logger.getLogger(LiveUpdates.class);
   private static final String TRIAL_STORE = "trial.pem";
 
   /** No host has an underscore, so the pair on trial is presented for none. */
   private static final String TRIAL_LINE = TRIAL_STORE + " _trial.invalid";
 
   private static final int MAX_REASON_LENGTH = 300;
-
-  /** Bounds the time for which tidying up can delay a change. */
-  private static final Duration SWEEP_BUDGET = Duration.ofMillis(25);
 
   private final RuntimeApi api;
 
@@ -52,31 +46,19 @@ final class LiveUpdates {
       if (!command.succeeded(reply)) {
         api.ask(RuntimeCommand.of("abort ssl cert", TRIAL_STORE));
         api.run(List.of(CrtList.unload(TRIAL_STORE)));
-        return refusal(reply);
+        PemCheck.Refused refused = refusal(reply);
+        LOG.warnf("HAProxy refused the key pair in Secret %s: %s", pair.owner(), refused.reason());
+        return refused;
       }
     }
     api.run(List.of(CrtList.deleteLine(TRIAL_STORE), CrtList.unload(TRIAL_STORE)));
     return new PemCheck.Accepted();
   }
 
-  /** Deletes the servers and frees the backends that have drained, as far as time allows. */
-  void removeDrained(BackendAssignments backends) throws IOException {
-    long deadline = System.nanoTime() + SWEEP_BUDGET.toNanos();
-    for (BackendSlot slot : shuffled(backends.emptiedBackends())) {
-      if (System.nanoTime() - deadline < 0 && hasNoRequest(slot)) {
-        backends.drained(slot);
-      }
-    }
-    for (BackendServer server : shuffled(backends.drainingServers())) {
-      if (System.nanoTime() - deadline < 0
-          && hasNoConnection(server)
-          && server.delete().succeeded(api.ask(server.delete()))) {
-        backends.drained(server);
-      }
-    }
-    for (String file : backends.takeUnusedAuthorities()) {
-      // A refusal leaves only some memory in use, until the next reload.
-      api.ask(RuntimeCommand.of("del ssl ca-file", file));
+  /** A new process has read only the files that its servers name. */
+  void loadAuthorities(Map<String, String> files) throws IOException {
+    for (Map.Entry<String, String> file : files.entrySet()) {
+      loadAuthorities(file.getKey(), file.getValue());
     }
   }
 
@@ -94,10 +76,12 @@ final class LiveUpdates {
     }
     api.ask(RuntimeCommand.of("abort ssl ca-file", file));
     api.ask(RuntimeCommand.of("del ssl ca-file", file));
-    return refusal(reply);
+    PemCheck.Refused refused = refusal(reply);
+    LOG.warnf("HAProxy refused a CA bundle, so its backends get 503: %s", refused.reason());
+    return refused;
   }
 
-  private static PemCheck refusal(String reply) {
+  private static PemCheck.Refused refusal(String reply) {
     String reason = reply.replaceAll("\\s+", " ");
     return new PemCheck.Refused(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
   }
@@ -129,41 +113,5 @@ final class LiveUpdates {
         .forEach(
             line -> numbered.put(line.replaceFirst(":\\d+ ", " ").strip(), line.split(" ", 2)[0]));
     return numbered;
-  }
-
-  /** "del server" checks too, but overlooks a connection that belongs to one client. */
-  private boolean hasNoConnection(BackendServer server) throws IOException {
-    String table = api.ask(RuntimeCommand.of("show servers conn", server.slot().name()));
-    return isZero(table, " ", server.path(), "used_cur")
-        && isZero(table, " ", server.path(), "idle_cur");
-  }
-
-  private boolean hasNoRequest(BackendSlot slot) throws IOException {
-    String backend = slot.name();
-    return isZero(
-        api.ask(RuntimeCommand.of("show stat", backend, "2", "-1")), ",", backend, "scur");
-  }
-
-  /** Finds the column by its heading, since later versions have more of them. */
-  private static boolean isZero(String table, String separator, String row, String column)
-      throws IOException {
-    List<List<String>> rows =
-        table
-            .lines()
-            .map(line -> List.of(line.replaceFirst("^# ", "").split(separator, -1)))
-            .toList();
-    int index = rows.isEmpty() ? -1 : rows.get(0).indexOf(column);
-    return rows.stream()
-        .filter(cells -> index >= 0 && index < cells.size() && cells.get(0).equals(row))
-        .map(cells -> cells.get(index).equals("0"))
-        .findFirst()
-        .orElseThrow(() -> new IOException("HAProxy reports no " + column + " for " + row));
-  }
-
-  /** So that those which never drain cannot use up every sweep. */
-  private static <T> List<T> shuffled(List<T> items) {
-    List<T> copy = new ArrayList<>(items);
-    Collections.shuffle(copy);
-    return copy;
   }
 }

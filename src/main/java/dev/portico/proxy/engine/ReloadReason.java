@@ -10,7 +10,8 @@ public enum ReloadReason {
       "spare backends or files for checks are running out, or a health check needs its own"
           + " backend"),
   FAILED_UPDATE("a live update failed"),
-  DIED("it died");
+  DIED("it died"),
+  STOP("the pod is stopping, and accepts no more connections");
 
   private final String explanation;
 

@@ -1,23 +1,34 @@
 package dev.portico.proxy.engine;
 
 import dev.portico.proxy.config.ConfigSnapshot;
+import dev.portico.proxy.process.HaproxyProcesses;
+import dev.portico.proxy.process.HaproxyWorker;
 import dev.portico.proxy.process.StateDirectory;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
-/** Writes what was applied live to the state directory, on a thread of its own. */
+/** Writes HAProxy's files and starts processes from them, in order, on a thread of its own. */
 final class StateSaver implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(StateSaver.class);
+
+  /** Each save writes everything, so a larger configuration is saved less often. */
+  private static final Duration PAUSE_PER_ENTRY = Duration.ofNanos(300_000);
 
   private final StateDirectory directory;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(task -> new Thread(task, "haproxy-saver"));
-  private CompletableFuture<Boolean> last = CompletableFuture.completedFuture(true);
+  private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
+  private volatile boolean failing;
   private boolean changed;
+  private long nextSave = System.nanoTime();
 
   StateSaver(StateDirectory directory) {
     this.directory = directory;
@@ -29,34 +40,59 @@ final class StateSaver implements AutoCloseable {
 
   /** Starts a save if one is due and none is under way. */
   void saveSoon(Supplier<ConfigSnapshot> snapshots) {
-    if (last.isDone() && (changed || !last.join())) {
-      boolean lastSucceeded = last.join();
-      ConfigSnapshot snapshot = snapshots.get();
-      changed = false;
-      last = CompletableFuture.supplyAsync(() -> save(snapshot, lastSucceeded), thread);
+    if (last.isDone() && (changed || failing) && System.nanoTime() - nextSave >= 0) {
+      save(snapshots.get());
     }
   }
 
-  /** Keeps an older snapshot from overwriting what the caller is about to save. */
-  void awaitIdle() {
-    last.join();
+  void save(ConfigSnapshot snapshot) {
+    changed = false;
+    nextSave = System.nanoTime() + PAUSE_PER_ENTRY.toNanos() * snapshot.entryCount();
+    last =
+        CompletableFuture.runAsync(
+            () -> {
+              try {
+                directory.save(snapshot, files -> {});
+                failing = false;
+              } catch (IOException e) {
+                saveFailed(e);
+              }
+            },
+            thread);
+  }
+
+  /** Once HAProxy has accepted them they are the last good files, if they have it listen. */
+  Future<HaproxyWorker> launch(ConfigSnapshot snapshot, HaproxyProcesses haproxy) {
+    return thread.submit(
+        () -> {
+          List<HaproxyWorker> started = new ArrayList<>();
+          StateDirectory.Use start = files -> started.add(haproxy.launch(files));
+          try {
+            if (snapshot.config().listening()) {
+              directory.save(snapshot, start);
+            } else {
+              directory.withTemporaryFiles(snapshot, start);
+            }
+          } catch (IOException e) {
+            if (started.isEmpty()) {
+              throw e;
+            }
+            saveFailed(e);
+          }
+          return started.get(0);
+        });
   }
 
   @Override
   public void close() {
     thread.shutdown();
-    awaitIdle();
+    last.join();
   }
 
-  private boolean save(ConfigSnapshot snapshot, boolean lastSucceeded) {
-    try {
-      directory.save(snapshot, files -> {});
-      return true;
-    } catch (IOException e) {
-      if (lastSucceeded) {
-        LOG.errorf("Cannot save HAProxy's files, so a restart would serve older routes: %s", e);
-      }
-      return false;
+  private void saveFailed(IOException cause) {
+    if (!failing) {
+      LOG.errorf("Cannot save HAProxy's files, so a restart would serve older routes: %s", cause);
     }
+    failing = true;
   }
 }

@@ -14,15 +14,16 @@ import java.nio.channels.ServerSocketChannel;
 public final class ContainerCapacity {
   private ContainerCapacity() {}
 
-  public static PodCapacity listeningOn(int httpPort, int httpsPort) {
+  public static PodCapacity listeningOn(int httpPort, int httpsPort) throws IOException {
+    CgroupLimits limits = CgroupLimits.ofThisProcess();
     var system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
     return PodCapacity.within(
         httpPort,
         httpsPort,
         hasIpv6(),
-        Runtime.getRuntime().availableProcessors(),
+        limits.cores(Runtime.getRuntime().availableProcessors()),
         system.getMaxFileDescriptorCount(),
-        system.getTotalMemorySize());
+        limits.memoryBytes(system.getTotalMemorySize()));
   }
 
   /** Whether there is an IPv4 address from which to reach other pods. */

@@ -1,11 +1,12 @@
 package dev.portico.proxy.process;
 
+import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.SuccessorRelay;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jboss.logging.Logger;
 
 /**
@@ -17,22 +18,38 @@ public final class HaproxyProcesses implements AutoCloseable {
 
   private final HaproxyLauncher launcher;
   private final Path socketDirectory;
-
-  private final List<HaproxyWorker> draining = new ArrayList<>();
+  private final OldWorkers old;
+  private final AtomicInteger started = new AtomicInteger();
   private volatile Optional<HaproxyWorker> current = Optional.empty();
-  private int started;
 
-  public HaproxyProcesses(HaproxyLauncher launcher, Path socketDirectory) {
+  public HaproxyProcesses(HaproxyLauncher launcher, Path socketDirectory, OldWorkers old) {
     this.launcher = launcher;
     this.socketDirectory = socketDirectory;
+    this.old = old;
   }
 
-  /** Replaces the serving process without losing a connection, or fails and changes nothing. */
-  public void start(Path files) throws IOException {
-    Path socket = socketDirectory.resolve(++started + ".sock");
-    HaproxyWorker worker =
-        HaproxyWorker.start(launcher, files, socket, current.filter(HaproxyWorker::isAlive));
-    replaceCurrent(Optional.of(worker));
+  /** Starts a process that does not serve yet, or fails and changes nothing. Safe on any thread. */
+  public HaproxyWorker launch(Path files) throws IOException {
+    Path socket = socketDirectory.resolve(started.incrementAndGet() + ".sock");
+    return HaproxyWorker.start(launcher, files, socket, current.filter(HaproxyWorker::isAlive));
+  }
+
+  /** Lets it serve in place of the present one, without losing a connection. */
+  public void promote(HaproxyWorker successor) throws IOException {
+    try {
+      successor.api().run(SuccessorRelay.SERVE);
+    } catch (IOException e) {
+      successor.kill();
+      throw e;
+    }
+    retireCurrent(SuccessorRelay.HAND_ON);
+    current = Optional.of(successor);
+  }
+
+  /** Stops accepting connections though there is no successor, so the last routes stay in force. */
+  public void stopAccepting() {
+    retireCurrent(List.of());
+    current = Optional.empty();
   }
 
   /** Safe on any thread. */
@@ -40,11 +57,18 @@ public final class HaproxyProcesses implements AutoCloseable {
     return current.filter(HaproxyWorker::isAlive).isPresent();
   }
 
+  public boolean hasOldProcesses() {
+    return !old.isEmpty();
+  }
+
   /** If the serving process has died, says how; once. */
   public Optional<String> takeExit() {
-    Optional<String> exit =
-        current.filter(worker -> !worker.isAlive()).map(HaproxyWorker::exitMessage);
-    exit.ifPresent(unused -> replaceCurrent(Optional.empty()));
+    Optional<HaproxyWorker> dead = current.filter(worker -> !worker.isAlive());
+    Optional<String> exit = dead.map(HaproxyWorker::exitMessage);
+    if (dead.isPresent()) {
+      dead.get().kill();
+      current = Optional.empty();
+    }
     return exit;
   }
 
@@ -52,39 +76,40 @@ public final class HaproxyProcesses implements AutoCloseable {
     return current.orElseThrow(() -> new IOException("HAProxy is not running")).api();
   }
 
-  /** Ends the predecessors that have nothing left to do. */
-  public void reap() {
-    List<HaproxyWorker> finished = draining.stream().filter(HaproxyWorker::isFinished).toList();
-    finished.forEach(HaproxyWorker::kill);
-    draining.removeAll(finished);
+  /** See {@link OldWorkers#makeRoom}. A dead process's successor takes only its place. */
+  public boolean makeRoom(boolean urgent) {
+    return !isRunning() || old.makeRoom(servingBytes(), urgent);
   }
 
-  /** Stops accepting connections, and waits for open requests. */
-  public void drain(Duration timeout) throws InterruptedException {
-    try {
-      if (isRunning()) {
-        current.orElseThrow().stopSoftly();
-      }
-    } catch (IOException e) {
-      LOG.warnf("Could not tell HAProxy to stop accepting connections: %s", e.getMessage());
-    }
-    replaceCurrent(Optional.empty());
-    long deadline = System.nanoTime() + timeout.toNanos();
-    for (reap(); !draining.isEmpty() && System.nanoTime() - deadline < 0; reap()) {
-      Thread.sleep(100);
+  public void reap() {
+    if (!old.isEmpty()) {
+      old.reap(servingBytes());
     }
   }
 
   @Override
   public void close() {
-    replaceCurrent(Optional.empty());
-    draining.forEach(HaproxyWorker::kill);
-    draining.clear();
+    current.ifPresent(HaproxyWorker::kill);
+    current = Optional.empty();
+    old.killAll();
   }
 
-  private void replaceCurrent(Optional<HaproxyWorker> successor) {
-    current.ifPresent(HaproxyWorker::startDraining);
-    current.ifPresent(draining::add);
-    current = successor;
+  private long servingBytes() {
+    return current.map(HaproxyWorker::memoryBytes).orElse(0L);
+  }
+
+  private void retireCurrent(List<RuntimeCommand> lastCommands) {
+    HaproxyWorker worker = current.orElse(null);
+    if (worker != null) {
+      try {
+        worker.api().run(lastCommands);
+        worker.stopSoftly();
+        old.add(worker);
+      } catch (IOException e) {
+        // It would go on serving routes that are out of date.
+        LOG.warnf("Killing an HAProxy process that cannot be told to stop: %s", e.getMessage());
+        worker.kill();
+      }
+    }
   }
 }

@@ -1,9 +1,10 @@
 package dev.portico.proxy.process;
 
 import dev.portico.proxy.config.ConfigFile;
-import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.SuccessorRelay;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,21 +12,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 
 /** One HAProxy process that has accepted its configuration. */
-final class HaproxyWorker {
+public final class HaproxyWorker {
   private static final Logger LOG = Logger.getLogger(HaproxyWorker.class);
   private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
-
-  /** How long idle connections may hold up a stopping process that has no request left. */
-  private static final Duration LINGER = Duration.ofSeconds(3);
 
   private final Process process;
   private final Path socket;
   private final RuntimeApi api;
   private final HaproxyAlerts alerts;
-  private long lastBusy;
 
   private HaproxyWorker(Process process, Path socket, RuntimeApi api, HaproxyAlerts alerts) {
     this.process = process;
@@ -35,21 +33,21 @@ final class HaproxyWorker {
   }
 
   /**
-   * A predecessor hands over its listening sockets and is told to finish its requests, but only
-   * once the new process has accepted the files; otherwise it notices nothing.
+   * It shares the predecessor's listening sockets, and holds what it accepts until it is told to
+   * serve. The predecessor notices nothing.
    */
   static HaproxyWorker start(
       HaproxyLauncher launcher, Path files, Path socket, Optional<HaproxyWorker> predecessor)
       throws IOException {
     List<String> command = new ArrayList<>(launcher.command());
     command.addAll(List.of("-db", "-f", ConfigFile.NAME));
-    predecessor.ifPresent(
-        old ->
-            command.addAll(
-                List.of("-x", old.socket.toString(), "-sf", Long.toString(old.process.pid()))));
+    predecessor.ifPresent(old -> command.addAll(List.of("-x", old.socket.toString())));
     ProcessBuilder builder =
         new ProcessBuilder(command).directory(files.toFile()).redirectOutput(launcher.accessLog());
     builder.environment().put(ConfigFile.SOCKET_VARIABLE, socket.toString());
+    builder
+        .environment()
+        .put(SuccessorRelay.DIRECTORY_VARIABLE, String.valueOf(socket.getParent()));
     Files.deleteIfExists(socket);
     Process process = builder.start();
     HaproxyAlerts alerts = new HaproxyAlerts(process);
@@ -62,7 +60,7 @@ final class HaproxyWorker {
     }
   }
 
-  RuntimeApi api() {
+  public RuntimeApi api() {
     return api;
   }
 
@@ -79,32 +77,19 @@ final class HaproxyWorker {
     new ProcessBuilder("sh", "-c", "kill -USR1 " + process.pid()).start().onExit().join();
   }
 
-  /** Starts the clock for {@link #isFinished}. */
-  void startDraining() {
-    lastBusy = System.nanoTime();
-  }
-
-  /**
-   * A stopping process closes a keep-alive connection only after its next response, since closing
-   * an idle one races with the client. Those that stay silent would keep stale routes alive.
-   */
-  boolean isFinished() {
-    try {
-      String info = api.ask(RuntimeCommand.of("show info"));
-      if (info.contains("\nStopping: 1\n") && info.contains("\nCurrConns: 0\n")) {
-        return true;
-      }
-      if (api.ask(RuntimeCommand.of("show sess")).contains(" fe=main")) {
-        lastBusy = System.nanoTime();
-      }
-      return System.nanoTime() - lastBusy > LINGER.toNanos();
-    } catch (IOException e) {
-      // Without us it still ends by itself, after its last connection or at hard-stop-after.
-      return !process.isAlive();
+  /** Its anonymous memory, which no other process shares. */
+  long memoryBytes() {
+    try (Stream<String> status = Files.lines(Path.of("/proc/" + process.pid() + "/status"))) {
+      return status
+          .filter(line -> line.startsWith("RssAnon:"))
+          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) * 1024)
+          .sum();
+    } catch (IOException | UncheckedIOException ended) {
+      return 0;
     }
   }
 
-  void kill() {
+  public void kill() {
     process.destroyForcibly().onExit().join();
     try {
       api.close();

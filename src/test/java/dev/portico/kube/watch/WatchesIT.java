@@ -206,6 +206,8 @@ class WatchesIT {
     WatchCache<ConfigMap> cache = watchConfigMaps();
     int ends = 12;
     for (int i = 0; i < ends; i++) {
+      int earlier = i;
+      eventually(() -> assertThat(proxy.requests(Request::isWatch)).hasSizeGreaterThan(earlier));
       ConfigMap news = configMap("n" + i);
       CLUSTER.apply(news);
       eventually(() -> assertThat(cache.get(ObjectKey.of(news))).isPresent());

@@ -1,0 +1,59 @@
+package dev.portico.api;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** A queue that takes namespaces in turn, and each one's items in order. Not thread-safe. */
+public final class NamespaceQueue<T> {
+  /** In the order of their turns. None is empty. */
+  private final Map<String, Deque<T>> queues = new LinkedHashMap<>();
+
+  private int size;
+
+  public void add(String namespace, T item) {
+    queues.computeIfAbsent(namespace, unused -> new ArrayDeque<>(2)).addLast(item);
+    size++;
+  }
+
+  public Optional<T> poll() {
+    return poll(item -> true);
+  }
+
+  /** Passes over each namespace whose next item is not ready. */
+  public Optional<T> poll(Predicate<T> isReady) {
+    for (Map.Entry<String, Deque<T>> next : queues.entrySet()) {
+      Deque<T> items = next.getValue();
+      if (isReady.test(items.getFirst())) {
+        queues.remove(next.getKey());
+        if (items.size() > 1) {
+          queues.put(next.getKey(), items);
+        }
+        size--;
+        return Optional.of(items.removeFirst());
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The next item of each namespace. */
+  public Stream<T> heads() {
+    return queues.values().stream().map(Deque::getFirst);
+  }
+
+  public boolean has(String namespace) {
+    return queues.containsKey(namespace);
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public boolean isEmpty() {
+    return size == 0;
+  }
+}
