@@ -59,8 +59,8 @@ public final class FirstReleaseForm {
    * Adds the old fields. A rule that they cannot express is closed in them. HSTS alone is left out
    * instead: it keeps no request out, and a class's default would close every rule at once.
    *
-   * @param holders the tables that hold a host. Old pods let the oldest win, so a route that could
-   *     take the requests which one of them protects is closed too.
+   * @param holders the tables that hold a host and protect some of it. Old pods let the oldest win,
+   *     so a route that could take the requests which one of them protects is closed too.
    */
   public static RouteTableSpec added(
       RouteTableSpec spec, Function<String, List<RouteTableSpec>> holders) {
@@ -115,9 +115,11 @@ public final class FirstReleaseForm {
     return spec.placement() != null;
   }
 
-  /** Whether the table makes others on the host close routes in their old fields. */
-  public static boolean closesOthers(RouteTableSpec spec, String host) {
-    return isIn(spec) && protectedPaths(spec).anyMatch(rule -> rule.host().equals(host));
+  /**
+   * Where the table makes others close routes in their old fields. Its closed hosts are among them.
+   */
+  public static Stream<String> protectedHosts(RouteTableSpec spec) {
+    return protectedPaths(spec).map(Rule::host);
   }
 
   /** What the table protects in a way that the old fields cannot say. */

@@ -1,16 +1,12 @@
 package dev.portico.net;
 
-import java.util.Arrays;
-import java.util.regex.Pattern;
-
 /** The shapes of Kubernetes names and host names. */
 public final class DnsNames {
-  private static final Pattern LABEL = Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?");
 
   private DnsNames() {}
 
   public static boolean isLabel(String text) {
-    return text.length() <= 63 && LABEL.matcher(text).matches();
+    return text.length() <= 63 && isSubdomain(text) && !text.contains(".");
   }
 
   /** The name of a Compute Engine resource is a label that begins with a letter. */
@@ -23,9 +19,22 @@ public final class DnsNames {
     return name.equals(domain) || name.endsWith("." + domain);
   }
 
-  /** As in Kubernetes, only the whole name's length is limited. */
+  /** As in Kubernetes, only the whole name's length is limited. Every route's names pass here. */
   public static boolean isSubdomain(String text) {
-    return text.length() <= 253
-        && Arrays.stream(text.split("\\.", -1)).allMatch(label -> LABEL.matcher(label).matches());
+    char before = '.';
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      boolean fits =
+          switch (c) {
+            case '.' -> before != '.' && before != '-';
+            case '-' -> before != '.';
+            default -> (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+          };
+      if (!fits) {
+        return false;
+      }
+      before = c;
+    }
+    return text.length() <= 253 && before != '.' && before != '-';
   }
 }

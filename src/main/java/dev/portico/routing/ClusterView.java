@@ -28,7 +28,8 @@ public interface ClusterView {
   /** The operator's last good copy of that Secret. */
   Optional<Secret> keyPairCopy(ObjectKey secret);
 
-  List<Pod> pods(String namespace);
+  /** At least those that the Service selects. */
+  List<Pod> podsFor(Service service);
 
   Optional<BackendConfig> backendConfig(ObjectKey key);
 

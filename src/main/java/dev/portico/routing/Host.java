@@ -74,7 +74,7 @@ public record Host(String name) implements Comparable<Host> {
 
   /** Whether this is the other host, or the wildcard for it. */
   public boolean covers(Host other) {
-    return equals(other) || other.wildcard().filter(this::equals).isPresent();
+    return equals(other) || (isWildcard() && other.wildcard().filter(this::equals).isPresent());
   }
 
   public boolean isWithin(String domain) {

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -45,7 +46,7 @@ public record HostClaims(
    * Compares the table with the others that ask for the same hosts, paths or certificates.
    *
    * @param table with the spec that it asks for and the claims that it had
-   * @param rivals every table that asks for a key; it may include this one
+   * @param rivals they may include this table
    * @param formerHolders who had a host before a restore, and goes first while nobody holds it
    * @param origins the field that asked for a key
    */
@@ -53,7 +54,7 @@ public record HostClaims(
       RouteTable table,
       Attachment attachment,
       LoadBalancerClassSpec classSpec,
-      Function<RouteKey, List<RouteTable>> rivals,
+      Rivals rivals,
       Function<String, Optional<ObjectKey>> formerHolders,
       Function<RouteKey, ObjectField> origins) {
     return new Decision(table, attachment, classSpec, rivals, formerHolders, origins).decide();
@@ -63,7 +64,7 @@ public record HostClaims(
       RouteTable table,
       Attachment attachment,
       LoadBalancerClassSpec classSpec,
-      Function<RouteKey, List<RouteTable>> rivals,
+      Rivals rivals,
       Function<String, Optional<ObjectKey>> formerHolders,
       Function<RouteKey, ObjectField> origins) {
 
@@ -76,7 +77,7 @@ public record HostClaims(
       for (Host host : ParsedRouteTable.wantedHosts(table.getSpec())) {
         RouteKey key = RouteKey.host(loadBalancer, host.name());
         Contender self = contender(table, key);
-        List<Contender> others = others(key).map(rival -> contender(rival, key)).toList();
+        List<Contender> others = classSpec.shareHosts() ? List.of() : deciding(host, key, self);
         Optional<Contender> former =
             formerHolders
                 .apply(host.name())
@@ -98,7 +99,6 @@ public record HostClaims(
           holders.put(host.name(), taken.holder());
           awaitsHolder |= former.isPresent();
         } else if (outcome instanceof Outcome.Granted
-            && !classSpec.shareHosts()
             && others.stream()
                 .anyMatch(rival -> !rival.key().namespace().equals(self.key().namespace()))) {
           holders.put(host.name(), self.key());
@@ -221,15 +221,39 @@ public record HostClaims(
       Comparator<RouteTable> oldestFirst =
           Comparator.comparing((RouteTable each) -> ParsedRouteTable.createdAt(each.getSpec()))
               .thenComparing(ObjectKey::of);
-      return others(key)
-          .filter(rival -> holds(rival, key) && (classSpec.shareHosts() || isSameNamespace(rival)))
-          .min(oldestFirst)
+      return rivals
+          .first(
+              key,
+              rival ->
+                  isOther(rival)
+                      && (classSpec.shareHosts() || isSameNamespace(rival))
+                      && key.isHeldBy(rival))
           .filter(rival -> oldestFirst.compare(rival, table) < 0);
     }
 
-    private Stream<RouteTable> others(RouteKey key) {
-      return rivals.apply(key).stream()
-          .filter(rival -> !rival.sourceKey().equals(ObjectKey.of(table)));
+    /** Of all who want the host, those that bear on who gets it and on whether it is contested. */
+    private List<Contender> deciding(Host host, RouteKey key, Contender self) {
+      String namespace = self.key().namespace();
+      Predicate<RouteTable> allowed =
+          rival ->
+              HostOwnership.reservation(host, rival.getMetadata().getNamespace(), classSpec)
+                  .isEmpty();
+      Optional<RouteTable> best = rivals.first(key, allowed.and(this::isOther));
+      boolean held =
+          self.heldSince().isPresent() || best.filter(rival -> key.isHeldBy(rival)).isPresent();
+      return Stream.concat(
+              Stream.of(
+                      best,
+                      rivals.first(key, this::isOther),
+                      rivals.firstOutside(namespace, key, rival -> true))
+                  .flatMap(Optional::stream),
+              rivals.unstored(namespace, key, held).stream())
+          .map(rival -> contender(rival, key))
+          .toList();
+    }
+
+    private boolean isOther(RouteTable rival) {
+      return !rival.sourceKey().equals(ObjectKey.of(table));
     }
 
     private boolean isSameNamespace(RouteTable rival) {
@@ -245,10 +269,6 @@ public record HostClaims(
           table.sourceKey(),
           ParsedRouteTable.createdAt(table.getSpec()),
           table.heldSince(key.loadBalancer(), key.host()));
-    }
-
-    private static boolean holds(RouteTable table, RouteKey key) {
-      return table.heldSince(key.loadBalancer(), key.host()).isPresent();
     }
   }
 }

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 
 /** Decides which namespace a host on a shared load balancer belongs to. */
 public final class HostOwnership {
-  private static final Comparator<Contender> INCUMBENT_THEN_OLDEST =
+  static final Comparator<Contender> INCUMBENT_THEN_OLDEST =
       Comparator.comparing((Contender contender) -> contender.heldSince().isEmpty())
           .thenComparing(contender -> contender.heldSince().orElse(Instant.MAX))
           .thenComparing(Contender::created)
@@ -54,7 +54,8 @@ public final class HostOwnership {
         : new Outcome.Taken(winner);
   }
 
-  private static Optional<String> reservation(
+  /** The field of the class that keeps the namespace from the host, if one does. */
+  static Optional<String> reservation(
       Host host, String namespace, LoadBalancerClassSpec classSpec) {
     if (host.isAny()) {
       List<String> allowed = classSpec.catchAllNamespaces();

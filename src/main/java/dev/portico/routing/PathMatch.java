@@ -33,7 +33,7 @@ public record PathMatch(PathType kind, UrlPath path, Optional<Regex> pattern)
       path = UrlPath.ROOT;
     } else if (kind == PathType.BELOW || kind == PathType.PREFIX) {
       kind = path.stem().isEmpty() ? PathType.PREFIX : kind;
-      path = path.stem().isEmpty() ? path : new UrlPath(path.stem());
+      path = path.stem().isEmpty() || !path.value().endsWith("/") ? path : new UrlPath(path.stem());
     }
   }
 

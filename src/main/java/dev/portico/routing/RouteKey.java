@@ -1,6 +1,7 @@
 package dev.portico.routing;
 
 import dev.portico.api.Attachment;
+import dev.portico.api.FirstReleaseForm;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteStream;
 import dev.portico.api.RouteTable;
@@ -17,6 +18,7 @@ import java.util.TreeSet;
  */
 public record RouteKey(String loadBalancer, String host, String part) {
   private static final String CERTIFICATE = "certificate";
+  private static final String CLOSING = "closing";
 
   public static RouteKey host(String loadBalancer, String host) {
     return new RouteKey(loadBalancer, host, "");
@@ -43,6 +45,11 @@ public record RouteKey(String loadBalancer, String host, String part) {
 
   public static RouteKey stream(String loadBalancer, RouteStream stream) {
     return new RouteKey(loadBalancer, stream.host(), "stream " + stream.listener());
+  }
+
+  /** For the few tables that close routes of the host's other tables, now or for old pods. */
+  public static RouteKey closing(String loadBalancer, String host) {
+    return new RouteKey(loadBalancer, host, CLOSING);
   }
 
   public static RouteKey certificate(String loadBalancer, String host) {
@@ -74,6 +81,7 @@ public record RouteKey(String loadBalancer, String host, String part) {
       }
       spec.unservedHosts().forEach(host -> there.add(host(loadBalancer, host)));
       spec.closedHosts().forEach(host -> there.add(host(loadBalancer, host)));
+      FirstReleaseForm.protectedHosts(spec).forEach(host -> there.add(closing(loadBalancer, host)));
       if (!table.isMeantFor(loadBalancer)) {
         Set<String> held = Set.copyOf(table.hostsOn(loadBalancer));
         there.removeIf(slot -> !held.contains(slot.host()));
@@ -85,5 +93,18 @@ public record RouteKey(String loadBalancer, String host, String part) {
 
   public boolean isWholeHost() {
     return part.isEmpty();
+  }
+
+  public boolean isCertificate() {
+    return part.equals(CERTIFICATE);
+  }
+
+  public boolean isClosing() {
+    return part.equals(CLOSING);
+  }
+
+  /** Whether the table has a claim to this key's host. */
+  public boolean isHeldBy(RouteTable table) {
+    return table.heldSince(loadBalancer, host).isPresent();
   }
 }

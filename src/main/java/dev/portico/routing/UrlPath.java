@@ -24,16 +24,27 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
   private static final Pattern ODD_SEGMENT = Pattern.compile("//|/\\.\\.?(/|$)");
   static final HexFormat ESCAPES = HexFormat.of().withPrefix("%").withUpperCase();
 
+  private static final boolean[] PLAIN = new boolean[0x80];
+
+  static {
+    for (char c = 0; c < PLAIN.length; c++) {
+      PLAIN[c] = c != '%' && (isUnreserved(c) || RESERVED_MARKS.indexOf(c) >= 0);
+    }
+  }
+
   public static final UrlPath ROOT = new UrlPath("/");
 
   public UrlPath {
-    if (fault(value).isPresent() || !normalizeEscapes(value).equals(value)) {
+    if (!isPlain(value) && (fault(value).isPresent() || !normalizeEscapes(value).equals(value))) {
       throw new IllegalArgumentException("Not a normal path: " + value);
     }
   }
 
   /** Also takes letters beyond ASCII, and encodes them as browsers do. */
   public static Parsed<UrlPath> parse(String text) {
+    if (isPlain(text)) {
+      return new Parsed.Valid<>(new UrlPath(text));
+    }
     if (BROKEN_ESCAPE.matcher(text).find()) {
       return new Parsed.Invalid<>("has a % that two hexadecimal digits do not follow");
     }
@@ -56,6 +67,20 @@ public record UrlPath(String value) implements Comparable<UrlPath> {
   @Override
   public String toString() {
     return value;
+  }
+
+  /** Most paths have no escape and no segment with a leading dot, which one pass can tell. */
+  private static boolean isPlain(String path) {
+    for (int i = 0; i < path.length(); i++) {
+      char c = path.charAt(i);
+      if (c >= PLAIN.length || !PLAIN[c]) {
+        return false;
+      }
+    }
+    return path.startsWith("/")
+        && path.length() <= MAX_LENGTH
+        && !path.contains("//")
+        && !path.contains("/.");
   }
 
   private static Optional<String> fault(String path) {

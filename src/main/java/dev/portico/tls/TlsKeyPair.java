@@ -8,10 +8,12 @@ import dev.portico.routing.Host;
 import io.fabric8.kubernetes.api.model.Secret;
 import java.time.Instant;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
 
 /**
  * A certificate chain and the key that belongs to it. The PEM is written afresh from what was
@@ -26,9 +28,26 @@ public record TlsKeyPair(
 
   private static final int MIN_RSA_BITS = 2048;
 
+  /** Checking a key takes milliseconds, and hundreds of Ingresses may name one Secret. */
+  private record Checked(String key, Parsed<TlsKeyPair> result) {}
+
+  /** By the Secret's own text of its certificates, so that an entry goes with the Secret. */
+  private static final Map<String, Checked> CHECKED =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
   public static Parsed<TlsKeyPair> parse(Secret secret) {
-    return read(text(secret, CERTIFICATE_KEY), text(secret, PRIVATE_KEY_KEY))
-        .flatMap(TlsKeyPair::ifStrong);
+    String certificates = secret.getData().getOrDefault(CERTIFICATE_KEY, "");
+    String key = requireNonNullElse(secret.getData().get(PRIVATE_KEY_KEY), "");
+    Checked checked = CHECKED.get(certificates);
+    if (checked == null || !checked.key().equals(key)) {
+      checked =
+          new Checked(
+              key,
+              read(text(secret, CERTIFICATE_KEY), text(secret, PRIVATE_KEY_KEY))
+                  .flatMap(TlsKeyPair::ifStrong));
+      CHECKED.put(certificates, checked);
+    }
+    return checked.result();
   }
 
   private static Parsed<TlsKeyPair> ifStrong(CertifiedKey pair) {
@@ -59,9 +78,8 @@ public record TlsKeyPair(
   }
 
   public boolean lists(Host host) {
-    return names.stream()
-        .flatMap(name -> Host.parse(name).ifValid().stream())
-        .anyMatch(listed -> listed.covers(host));
+    return names.contains(host.name())
+        || host.wildcard().map(Host::name).filter(names::contains).isPresent();
   }
 
   public Map<String, String> secretData() {

@@ -29,6 +29,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -83,6 +84,27 @@ class AgentProcessIT {
     eventually(() -> assertThat(agent.metric("portico_agent_udp_flows_deleted_total")).isOne());
     assertThat(agent.metric("portico_agent_refused_services")).isZero();
     assertThat(agent.metric("portico_agent_repairs_total")).isZero();
+  }
+
+  @Test
+  void theFlowsOfHundredsOfUdpEndpointsGoTogether() {
+    ServiceBuilding dns = ServiceBuilding.of("many", "ports: [{port: 53, protocol: UDP}]");
+    String[] pods =
+        IntStream.rangeClosed(1, 201).mapToObj(i -> "198.19.0." + i).toArray(String[]::new);
+    String clusterIp = apply(dns.slice("IPv4", UDP_PORT, pods));
+    HostedPortico agent = start();
+    host.shell(
+        ("for i in $(seq 201); do conntrack -I -p udp -t 600 -s 192.0.2.9 -d %s --sport $i --dport"
+                + " 53 -r 198.19.0.$i -q 192.0.2.9 --reply-port-src 5353 --reply-port-dst $i --zone"
+                + " $((i %% 2)); done")
+            .formatted(clusterIp));
+
+    apply(dns.slice("IPv4", UDP_PORT, "198.19.0.201"));
+
+    eventually(
+        () -> assertThat(agent.metric("portico_agent_udp_flows_deleted_total")).isEqualTo(200));
+    assertThat(flows()).containsOnlyOnce("dport=53 ").contains("198.19.0.201");
+    assertThat(agent.metric("portico_agent_udp_cleanup_failures_total")).isZero();
   }
 
   @Test

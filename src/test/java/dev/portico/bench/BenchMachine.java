@@ -47,6 +47,13 @@ final class BenchMachine {
     return ProcessHandle.of(pid).flatMap(each -> each.info().totalCpuDuration()).orElseThrow();
   }
 
+  /** The CPU time of the children that the process has waited for. */
+  static double endedChildrenSeconds(long pid) {
+    String[] fields =
+        lines("/proc/" + pid + "/stat").get(0).replaceFirst(".*\\) ", "").split(" ", -1);
+    return (Long.parseLong(fields[13]) + Long.parseLong(fields[14])) / 100.0;
+  }
+
   /** Lets earlier work end, so that it is not charged to the next measurement. */
   void awaitQuiet() throws InterruptedException {
     waits++;

@@ -1,5 +1,7 @@
 package dev.portico.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Manifests;
@@ -28,9 +30,7 @@ final class PorticoController implements Controller {
     operatorKubeconfig = controlPlane.kubeconfigOf("portico-operator", server);
     haproxyKubeconfig = controlPlane.kubeconfigOf("portico-haproxy", server);
     // No access log, as Traefik has none by default.
-    cluster.apply(
-        Manifests.loadBalancerClass(
-            Sites.CLASS, "haproxy: {accessLog: false, publishedAddresses: [" + Rig.ADDRESS + "]}"));
+    applyClass("");
     addReadyPod();
   }
 
@@ -89,6 +89,21 @@ final class PorticoController implements Controller {
 
   PorticoProcess haproxy() {
     return haproxy;
+  }
+
+  /** Changes a setting that needs a reload, and waits for that. */
+  void reload(int round) {
+    double before = haproxy.metric("portico_haproxy_reloads_total");
+    applyClass(", trustedProxies: [198.51.100." + round + "]");
+    Cluster.eventually(
+        () -> assertThat(haproxy.metric("portico_haproxy_reloads_total")).isGreaterThan(before));
+  }
+
+  private void applyClass(String more) {
+    cluster.apply(
+        Manifests.loadBalancerClass(
+            Sites.CLASS,
+            "haproxy: {accessLog: false, publishedAddresses: [" + Rig.ADDRESS + "]" + more + "}"));
   }
 
   void restartOperator() {

@@ -5,15 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.portico.api.PathType;
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.proxy.config.BackendAssignments;
+import dev.portico.proxy.config.BackendLayout;
+import dev.portico.proxy.config.BackendPool;
 import dev.portico.proxy.config.BackendSlot;
 import dev.portico.proxy.config.PodCapacity;
 import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.UpdateFilter;
 import dev.portico.routing.Host;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -86,6 +91,31 @@ class DesiredConfigTest {
     assertThat(planner.endpoints("shop/s0", "192.0.2.7", "192.0.2.8").prerequisites())
         .map(RuntimeCommand::toString)
         .containsExactly("enable server b0/s0");
+  }
+
+  @Test
+  void aHostThatWaitsForABackendKeepsTheHostsThatOverlapItWaitingToo() {
+    UpdateFilter filter =
+        new UpdateFilter(new BackendLayout(Map.of(BackendPool.ROUND_ROBIN, 1), Set.of()));
+    Function<TestTable, List<String>> passed =
+        table ->
+            filter.filter(planner.put(List.of(table))).routes().stream()
+                .map(command -> command.words().get(3))
+                .toList();
+
+    assertThat(passed.apply(TestTable.named("shop/a").prefix("a.test", "/", "web")))
+        .containsExactly("a.test/");
+    assertThat(passed.apply(TestTable.named("shop/b").prefix("b.shop.test", "/", "other")))
+        .isEmpty();
+    assertThat(passed.apply(TestTable.named("shop/c").prefix("c.shop.test", "/", "web")))
+        .containsExactly("c.shop.test/");
+    assertThat(passed.apply(TestTable.named("shop/wide").prefix("*.shop.test", "/", "web")))
+        .isEmpty();
+    assertThat(passed.apply(TestTable.named("shop/c").prefix("c.shop.test", "/x", "web")))
+        .isEmpty();
+    assertThat(passed.apply(TestTable.named("shop/d").prefix("d.test", "/", "web")))
+        .containsExactly("d.test/");
+    assertThat(filter.hasPassedAll()).isFalse();
   }
 
   @Test

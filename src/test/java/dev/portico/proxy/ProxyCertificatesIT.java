@@ -168,6 +168,23 @@ class ProxyCertificatesIT {
   }
 
   @Test
+  void manyPairsAreAllInPlaceByTheTimeThatTheirTableIsReported() {
+    TestTable table = TestTable.named("shop/web");
+    for (int i = 0; i < 30; i++) {
+      proxy.secret("shop/pair" + i, TestCertificates.ec("h" + i + ".test"));
+      table.tls("pair" + i, "h" + i + ".test");
+    }
+
+    proxy.put(table);
+
+    IntStream.range(0, 30)
+        .forEach(
+            i ->
+                assertThat(subjectFor("h" + (29 - i) + ".test"))
+                    .isEqualTo("CN=h" + (29 - i) + ".test"));
+  }
+
+  @Test
   void enforcesTheMinimumVersion() {
     HttpCall old = proxy.https("shop.test", "/").tlsVersion("TLSv1.2");
     proxy

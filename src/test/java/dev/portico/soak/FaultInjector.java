@@ -32,12 +32,14 @@ final class FaultInjector {
   private final Cluster cluster;
   private final SoakCluster sandbox;
   private final Timeline timeline;
+  private final SoakDisturbances disturbances;
   private final Map<String, Integer> expectedRestarts;
 
   FaultInjector(Cluster cluster, SoakCluster sandbox, Timeline timeline) {
     this.cluster = cluster;
     this.sandbox = sandbox;
     this.timeline = timeline;
+    disturbances = new SoakDisturbances(cluster, timeline);
     expectedRestarts = new ConcurrentHashMap<>(restarts());
   }
 
@@ -49,6 +51,17 @@ final class FaultInjector {
       case KILL_AGENT -> killAgent(fault);
       case KILL_HAPROXY -> killHaproxy(fault);
       case FLUSH_IPTABLES -> flush(fault);
+      case RELOADS ->
+          injectAndAwait(
+              fault,
+              "every HAProxy pod",
+              Set.of(),
+              disturbances::reloadRepeatedly,
+              () -> {},
+              () -> {});
+      case NOISY_TENANT ->
+          injectAndAwait(
+              fault, "", Set.of(), disturbances::createLoads, () -> {}, disturbances::deleteLoads);
     };
   }
 

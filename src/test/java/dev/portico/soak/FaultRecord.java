@@ -36,7 +36,8 @@ record FaultRecord(
         };
     return switch (kind) {
       // A dead agent leaves its rules and addresses in the kernel.
-      case KILL_LEADER, RESTART_API_SERVER, STOP_ETCD, KILL_AGENT -> Optional.empty();
+      case KILL_LEADER, RESTART_API_SERVER, STOP_ETCD, KILL_AGENT, RELOADS, NOISY_TENANT ->
+          Optional.empty();
       case FLUSH_IPTABLES ->
           Optional.of(Collections.min(List.of(recovered, start.plus(LONGEST_REPAIR))))
               .filter(any -> usesTargetsRules);

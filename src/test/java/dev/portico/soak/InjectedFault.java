@@ -16,16 +16,23 @@ record InjectedFault(Kind kind, int nodeIndex, Duration outage) implements SoakS
     STOP_ETCD,
     KILL_AGENT,
     KILL_HAPROXY,
-    FLUSH_IPTABLES;
+    FLUSH_IPTABLES,
+    RELOADS,
+    NOISY_TENANT;
 
-    boolean targetsControlPlane() {
-      return this == KILL_LEADER || this == RESTART_API_SERVER || this == STOP_ETCD;
+    /** The faults of one queue strike one after the other. */
+    String queue() {
+      return switch (this) {
+        case KILL_LEADER, RESTART_API_SERVER, STOP_ETCD -> "control plane";
+        case KILL_AGENT, KILL_HAPROXY, FLUSH_IPTABLES -> "data plane";
+        case RELOADS, NOISY_TENANT -> name();
+      };
     }
   }
 
   @Override
   public String queue() {
-    return kind.targetsControlPlane() ? "control plane" : "data plane";
+    return kind.queue();
   }
 
   String pickNode(List<String> nodes) {

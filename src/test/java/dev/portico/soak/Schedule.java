@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 
 /** Generates the rounds, which depend only on the seed. */
 final class Schedule {
@@ -49,8 +50,10 @@ final class Schedule {
 
   /** Each kind of fault once, among random changes. */
   Round next() {
-    addFaults(true);
-    addFaults(false);
+    Stream.of(InjectedFault.Kind.values())
+        .map(InjectedFault.Kind::queue)
+        .distinct()
+        .forEach(this::addFaults);
     for (int draw = 0; draw < CHANGES_PER_ROUND; draw++) {
       now = ROUND.multipliedBy(draw).dividedBy(CHANGES_PER_ROUND);
       switch (random.nextInt(10)) {
@@ -79,9 +82,9 @@ final class Schedule {
     return round;
   }
 
-  private void addFaults(boolean controlPlane) {
+  private void addFaults(String queue) {
     List<InjectedFault.Kind> kinds = new ArrayList<>(List.of(InjectedFault.Kind.values()));
-    kinds.removeIf(kind -> kind.targetsControlPlane() != controlPlane);
+    kinds.removeIf(kind -> !kind.queue().equals(queue));
     Collections.shuffle(kinds, random);
     long share = ROUND.toMillis() / kinds.size();
     for (int turn = 0; turn < kinds.size(); turn++) {

@@ -41,6 +41,14 @@ public final class TestCertificates {
       }
     }
 
+    /** Another certificate for the same key. */
+    public Issued reissuedFor(String... names) {
+      return issue(
+          new KeyPair(certificate.getPublicKey(), key),
+          certificate.getNotAfter().toInstant(),
+          names);
+    }
+
     public ParsedCertificate parsed() {
       return ParsedCertificate.allIn(certificatePem()).get(0);
     }
@@ -69,7 +77,14 @@ public final class TestCertificates {
     try {
       KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm);
       generator.initialize(bits);
-      KeyPair keys = generator.generateKeyPair();
+      return issue(generator.generateKeyPair(), notAfter, names);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static Issued issue(KeyPair keys, Instant notAfter, String... names) {
+    try {
       X500Name subject = new X500Name("CN=" + names[0]);
       GeneralName[] alternatives =
           Arrays.stream(names)
@@ -86,7 +101,9 @@ public final class TestCertificates {
               .addExtension(Extension.subjectAlternativeName, false, new GeneralNames(alternatives))
               .build(
                   new JcaContentSignerBuilder(
-                          algorithm.equals("EC") ? "SHA256withECDSA" : "SHA256withRSA")
+                          keys.getPublic().getAlgorithm().equals("EC")
+                              ? "SHA256withECDSA"
+                              : "SHA256withRSA")
                       .build(keys.getPrivate()));
       return new Issued(
           new JcaX509CertificateConverter().getCertificate(holder), keys.getPrivate());

@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -117,23 +118,23 @@ public final class FlowCleaner implements AutoCloseable {
     synchronized (this) {
       version = flows.version();
     }
-    Conntrack.Listing tracked = conntrack.list(reversedFlows.senders());
-    Set<IpAddress> nodePortIps =
-        tracked.flows().isEmpty() ? Set.of() : LocalAddresses.withNodePorts(node.get());
-    for (UdpFlows.Flow flow : tracked.flows()) {
-      if (isStale(flow, nodePortIps)) {
-        if (flow.backend().equals(flow.destination())) {
-          reversedFlows.expect(flow.destination(), Instant.now());
-        }
-        deleted.increment(conntrack.delete(flow));
-      }
-    }
-    for (IpPort sender : tracked.reversed()) {
-      if (isStale(new UdpFlows.Flow(sender, sender, false), nodePortIps)) {
+    Set<IpPort> senders = reversedFlows.senders();
+    Set<IpAddress> nodePortIps = LocalAddresses.withNodePorts(node.get());
+    Predicate<ConntrackEntry> reversed =
+        entry ->
+            senders.contains(entry.client())
+                && entry.replyTo().equals(entry.client())
+                && isStale(new UdpFlows.Flow(entry.client(), entry.client(), false), nodePortIps);
+    List<ConntrackEntry> stale =
+        conntrack.udpFlows(reversed.or(entry -> isStale(entry.flow(), nodePortIps)));
+    for (ConntrackEntry entry : stale) {
+      if (reversed.test(entry)) {
         reversedFlows.found(Instant.now());
-        deleted.increment(conntrack.deleteFrom(sender));
+      } else if (entry.flow().backend().equals(entry.flow().destination())) {
+        reversedFlows.expect(entry.flow().destination(), Instant.now());
       }
     }
+    deleted.increment(NetlinkDeletion.delete(stale));
     synchronized (this) {
       flows.cleanedUpTo(version);
     }

@@ -1,5 +1,6 @@
 package dev.portico.agent.node;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.kube.client.DaemonThreads;
@@ -51,7 +52,15 @@ public final class CommandRunner {
 
   public static Result run(List<String> command, String input)
       throws IOException, InterruptedException {
-    return run(command, input, CommandRunner::read);
+    return run(command, input.getBytes(UTF_8), CommandRunner::read);
+  }
+
+  /** For a program that does not speak text. Returns its output, if it succeeded. */
+  public static byte[] exchange(List<String> command, byte[] input)
+      throws IOException, InterruptedException {
+    return run(command, input, stream -> new String(stream.readAllBytes(), ISO_8859_1))
+        .orThrow()
+        .getBytes(ISO_8859_1);
   }
 
   /** Passes each line to the consumer on another thread. For output too large to keep in memory. */
@@ -59,7 +68,7 @@ public final class CommandRunner {
       throws IOException, InterruptedException {
     return run(
         command,
-        "",
+        new byte[0],
         stream -> {
           new BufferedReader(new InputStreamReader(stream, UTF_8)).lines().forEach(onLine);
           return "";
@@ -70,7 +79,7 @@ public final class CommandRunner {
     String read(InputStream stream) throws IOException;
   }
 
-  private static Result run(List<String> command, String input, OutputReader reader)
+  private static Result run(List<String> command, byte[] input, OutputReader reader)
       throws IOException, InterruptedException {
     Process process = new ProcessBuilder(command).start();
     try {
@@ -102,9 +111,9 @@ public final class CommandRunner {
     return new String(stream.readAllBytes(), UTF_8);
   }
 
-  private static boolean feed(Process process, String input) {
+  private static boolean feed(Process process, byte[] input) {
     try (OutputStream stream = process.getOutputStream()) {
-      stream.write(input.getBytes(UTF_8));
+      stream.write(input);
       return true;
     } catch (IOException endedEarly) {
       return false;

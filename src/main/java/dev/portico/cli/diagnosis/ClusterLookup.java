@@ -116,7 +116,7 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
               : "Cannot reach the cluster at " + api.server() + ": " + detail + ".");
     }
     if (answer instanceof ApiReader.Answer.Missing) {
-      return ReadResult.of(List.of());
+      return verb.equals("list") ? ReadResult.ofUnknownKind() : ReadResult.of(List.of());
     }
     String everywhere = Namespaced.class.isAssignableFrom(type) ? " in all namespaces" : "";
     return ReadResult.denied(
@@ -139,7 +139,8 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
 
   private <T> ReadResult<T> cached(String path, Class<T> type, Supplier<ReadResult<T>> reader) {
     ReadResult<?> result = read.computeIfAbsent(path, unused -> reader.get());
-    return new ReadResult<>(result.items().stream().map(type::cast).toList(), result.denial());
+    return new ReadResult<>(
+        result.items().stream().map(type::cast).toList(), result.denial(), result.unknownKind());
   }
 
   private static String encode(String text) {

@@ -1,6 +1,7 @@
 package dev.portico.cli.diagnosis;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.CloudFrontEnd;
 import dev.portico.api.LoadBalancer;
@@ -26,6 +27,7 @@ import dev.portico.routing.Router;
 import dev.portico.routing.WeightedTarget;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,24 +38,36 @@ import java.util.stream.Stream;
  * One load balancer and its routing, merged as its data plane merges it.
  *
  * @param object absent if it has not been made yet, or may not be read
+ * @param frontEnds those of the tables that have certificates in the cloud
+ * @param rulesByOrigin by table and field of its source
  */
 public record LoadBalancerView(
     String name,
     ReadResult<LoadBalancer> object,
     Map<ObjectKey, RouteTable> tables,
     List<ParsedRouteTable> members,
-    Router router) {
+    Router router,
+    List<CloudFrontEnd> frontEnds,
+    Map<List<Object>, List<RouteRule>> rulesByOrigin) {
 
   public static LoadBalancerView of(
       String name, ReadResult<LoadBalancer> object, List<RouteTable> all) {
     Optional<LoadBalancerSpec> spec = object.first().map(LoadBalancer::getSpec);
     Map<ObjectKey, RouteTable> tables = new TreeMap<>();
     List<ParsedRouteTable> members = new ArrayList<>();
+    Map<List<Object>, List<RouteRule>> rules = new HashMap<>();
     for (RouteTable table : all) {
       if (table.loadBalancers().contains(name)) {
         boolean cloud =
             spec.map(each -> each.gcp() != null).orElse(table.getSpec().frontEnd() != null);
         tables.put(ObjectKey.of(table), table);
+        for (RouteRule rule : table.getSpec().rules()) {
+          rules
+              .computeIfAbsent(
+                  List.of(ObjectKey.of(table), requireNonNullElse(rule.origin(), "")),
+                  unused -> new ArrayList<>(1))
+              .add(rule);
+        }
         members.add(
             cloud
                 ? ParsedRouteTable.of(table, name, false)
@@ -68,7 +82,12 @@ public record LoadBalancerView(
         Router.merge(
             members,
             spec.map(LoadBalancerSpec::shareHosts).orElse(false),
-            new DomainPins(spec.map(LoadBalancerSpec::domains).orElse(List.of()))));
+            new DomainPins(spec.map(LoadBalancerSpec::domains).orElse(List.of()))),
+        tables.values().stream()
+            .map(table -> table.getSpec().frontEndOrNone())
+            .filter(CloudFrontEnd::hasCertificates)
+            .toList(),
+        rules);
   }
 
   public Optional<LoadBalancerSpec> spec() {
@@ -81,8 +100,10 @@ public record LoadBalancerView(
 
   /** The route's rule in its RouteTable, which also has the port number. */
   public RouteRule rule(Route route) {
-    return table(route.table()).getSpec().rules().stream()
-        .filter(rule -> rule.matches().stream().anyMatch(route::isFrom))
+    List<RouteRule> candidates =
+        requireNonNull(rulesByOrigin.get(List.of(route.table(), route.origin())));
+    return candidates.stream()
+        .filter(rule -> candidates.size() == 1 || rule.matches().stream().anyMatch(route::isFrom))
         .findFirst()
         .orElseThrow();
   }
@@ -168,8 +189,7 @@ public record LoadBalancerView(
 
   /** A managed or pre-shared certificate that the cloud may present for the name. */
   public Optional<String> cloudCertificate(String hostName) {
-    List<CloudFrontEnd> frontEnds =
-        tables.values().stream().map(table -> table.getSpec().frontEndOrNone()).toList();
+
     Stream<String> managed =
         frontEnds.stream()
             .flatMap(frontEnd -> frontEnd.managedCertificates().stream())

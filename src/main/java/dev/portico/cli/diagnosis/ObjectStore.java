@@ -1,6 +1,7 @@
 package dev.portico.cli.diagnosis;
 
 import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.RouteTable;
 import dev.portico.api.StoredNames;
 import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.FrontendConfig;
@@ -13,22 +14,30 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** An in-memory cluster for the operator's planning code. Lists keep insertion order. */
 public class ObjectStore implements ClusterView {
   private final Map<Class<?>, Map<ObjectKey, HasMetadata>> objects = new HashMap<>();
 
+  /** Objects of one type by a derived key. It is dropped when one of that type comes or goes. */
+  private final Map<Class<?>, Map<Object, List<HasMetadata>>> indexes = new HashMap<>();
+
   public final void store(HasMetadata object) {
     ofType(object.getClass()).put(ObjectKey.of(object), object);
+    indexes.remove(object.getClass());
   }
 
   public final void drop(Class<? extends HasMetadata> type, ObjectKey key) {
     ofType(type).remove(key);
+    indexes.remove(type);
   }
 
   public final <T> List<T> all(Class<T> type) {
@@ -37,6 +46,11 @@ public class ObjectStore implements ClusterView {
 
   public final <T> Optional<T> find(Class<T> type, ObjectKey key) {
     return Optional.ofNullable(type.cast(ofType(type).get(key)));
+  }
+
+  public final List<RouteTable> tablesOn(String loadBalancer) {
+    return indexed(
+        RouteTable.class, loadBalancer, table -> table.loadBalancers().stream().map(name -> name));
   }
 
   @Override
@@ -65,10 +79,11 @@ public class ObjectStore implements ClusterView {
   }
 
   @Override
-  public final List<Pod> pods(String namespace) {
-    return all(Pod.class).stream()
-        .filter(pod -> namespace.equals(pod.getMetadata().getNamespace()))
-        .toList();
+  public final List<Pod> podsFor(Service service) {
+    return labels(service, service.getSpec().getSelector())
+        .findFirst()
+        .map(label -> indexed(Pod.class, label, pod -> labels(pod, pod.getMetadata().getLabels())))
+        .orElse(List.of());
   }
 
   @Override
@@ -88,19 +103,39 @@ public class ObjectStore implements ClusterView {
 
   @Override
   public final List<ServiceNetworkEndpointGroup> endpointGroupsOf(ObjectKey service) {
-    return all(ServiceNetworkEndpointGroup.class).stream()
-        .filter(groups -> groups.service().equals(Optional.of(service)))
-        .toList();
+    return indexed(ServiceNetworkEndpointGroup.class, service, ObjectStore::keysOf);
   }
 
   @Override
   public final List<ServiceNetworkEndpointGroup> endpointGroupsNamed(String name) {
-    return all(ServiceNetworkEndpointGroup.class).stream()
-        .filter(groups -> groups.getMetadata().getName().equals(name))
-        .toList();
+    return indexed(ServiceNetworkEndpointGroup.class, name, ObjectStore::keysOf);
   }
 
   private Map<ObjectKey, HasMetadata> ofType(Class<?> type) {
     return objects.computeIfAbsent(type, unused -> new LinkedHashMap<>());
+  }
+
+  private static Stream<Object> keysOf(ServiceNetworkEndpointGroup groups) {
+    return Stream.concat(groups.service().stream(), Stream.of(groups.getMetadata().getName()));
+  }
+
+  private <T extends HasMetadata> List<T> indexed(
+      Class<T> type, Object key, Function<T, Stream<Object>> keysOf) {
+    Map<Object, List<HasMetadata>> index = indexes.get(type);
+    if (index == null) {
+      index = new HashMap<>();
+      for (T object : all(type)) {
+        for (Object each : keysOf.apply(object).toList()) {
+          index.computeIfAbsent(each, unused -> new ArrayList<>()).add(object);
+        }
+      }
+      indexes.put(type, index);
+    }
+    return index.getOrDefault(key, List.of()).stream().map(type::cast).toList();
+  }
+
+  private static Stream<Object> labels(HasMetadata object, Map<String, String> labels) {
+    return labels.entrySet().stream()
+        .map(label -> List.of(ObjectKey.of(object).namespace(), label.getKey(), label.getValue()));
   }
 }

@@ -8,14 +8,19 @@ import java.util.Optional;
  * The objects that a read returned, or why it was forbidden.
  *
  * @param denial a sentence that names the missing permission
+ * @param unknownKind whether the cluster lacks the kind's CRD
  */
-public record ReadResult<T>(List<T> items, Optional<String> denial) {
+public record ReadResult<T>(List<T> items, Optional<String> denial, boolean unknownKind) {
   public static <T> ReadResult<T> of(List<T> items) {
-    return new ReadResult<>(items, Optional.empty());
+    return new ReadResult<>(items, Optional.empty(), false);
   }
 
   public static <T> ReadResult<T> denied(String sentence) {
-    return new ReadResult<>(List.of(), Optional.of(sentence));
+    return new ReadResult<>(List.of(), Optional.of(sentence), false);
+  }
+
+  public static <T> ReadResult<T> ofUnknownKind() {
+    return new ReadResult<>(List.of(), Optional.empty(), true);
   }
 
   public Optional<T> first() {

@@ -2,7 +2,10 @@ package dev.portico.cli.manifest;
 
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Reason;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** What is wrong at a path within an object. */
 record FieldError(Reason reason, String path, String fault, String remedy) {
@@ -14,11 +17,26 @@ record FieldError(Reason reason, String path, String fault, String remedy) {
     return new FieldError(Reason.INVALID_VALUE, path, fault, remedy);
   }
 
-  /** Whether this field is missing only because the other error is a misspelling of it. */
-  boolean followsFrom(FieldError other) {
-    return reason == Reason.MISSING_FIELD
-        && other.reason == Reason.UNKNOWN_FIELD
-        && SpellingSuggestions.nearest(other.path, List.of(path)).isPresent();
+  /** Leaves out each field that is missing only because one beside it is a misspelling of it. */
+  static List<FieldError> withoutConsequences(Collection<FieldError> errors) {
+    Map<String, List<FieldError>> unknown =
+        errors.stream()
+            .filter(each -> each.reason == Reason.UNKNOWN_FIELD)
+            .collect(Collectors.groupingBy(FieldError::parent));
+    return errors.stream()
+        .filter(
+            each ->
+                each.reason != Reason.MISSING_FIELD
+                    || unknown.getOrDefault(each.parent(), List.of()).stream()
+                        .allMatch(
+                            other ->
+                                SpellingSuggestions.nearest(other.path, List.of(each.path))
+                                    .isEmpty()))
+        .toList();
+  }
+
+  private String parent() {
+    return path.substring(0, path.lastIndexOf('.') + 1);
   }
 
   static FieldError unknownValue(String path, String value, List<String> allowed) {

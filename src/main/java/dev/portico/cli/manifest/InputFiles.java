@@ -79,7 +79,7 @@ public final class InputFiles {
     byte[] content = stream.readNBytes(bytesLeft + 1);
     bytesLeft -= content.length;
     if (bytesLeft < 0) {
-      throw InputLimits.tooLarge(name);
+      throw InputLimits.past(name, InputLimits.MAX_MEBIBYTES + " MiB");
     }
     sources.add(new Source(name, content));
   }

@@ -18,10 +18,12 @@ final class JsonDocuments {
 
   private final String file;
   private final JsonParser parser;
+  private final InputLimits limits;
   private final LineIndex lines;
   private final List<ManifestProblem> duplicates = new ArrayList<>();
 
-  private JsonDocuments(String file, JsonParser parser) {
+  private JsonDocuments(String file, JsonParser parser, InputLimits limits) {
+    this.limits = limits;
     this.file = file;
     this.parser = parser;
     this.lines = new LineIndex(file);
@@ -29,9 +31,9 @@ final class JsonDocuments {
 
   /** Empty unless all of the text is JSON. */
   static Optional<List<ParsedDocument>> parse(
-      String file, String text, Consumer<ManifestProblem> problems) {
+      String file, String text, InputLimits limits, Consumer<ManifestProblem> problems) {
     try (JsonParser parser = JSON.createParser(text)) {
-      JsonDocuments reader = new JsonDocuments(file, parser);
+      JsonDocuments reader = new JsonDocuments(file, parser, limits);
       List<ParsedDocument> documents = new ArrayList<>();
       while (parser.nextToken() != null) {
         if (!parser.currentToken().isStructStart()) {
@@ -48,14 +50,12 @@ final class JsonDocuments {
   }
 
   private JsonNode value(int depth) throws IOException {
-    if (depth > InputLimits.MAX_DEPTH) {
-      throw InputLimits.tooDeep(file);
-    }
+    limits.addNode(file, depth);
     if (parser.isExpectedStartArrayToken()) {
-      ArrayNode array = JSON.createArrayNode();
+      ArrayNode array = JSON.getNodeFactory().arrayNode(1);
       while (parser.nextToken() != JsonToken.END_ARRAY) {
-        lines.note(array, Integer.toString(array.size()), line());
-        array.add(value(depth + 1));
+        int line = line();
+        lines.add(array, value(depth + 1), line);
       }
       return array;
     }
@@ -64,12 +64,13 @@ final class JsonDocuments {
     }
     ObjectNode object = JSON.createObjectNode();
     for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
-      if (object.has(key)) {
+      limits.addNode(file, depth);
+      if (object.has(key) && duplicates.size() <= InputLimits.MAX_PROBLEMS) {
         duplicates.add(YamlDocuments.duplicate(lines.location(line()), key));
       }
-      lines.note(object, key, line());
+      int line = line();
       parser.nextToken();
-      object.set(key, value(depth + 1));
+      lines.set(object, key, value(depth + 1), line);
     }
     return object;
   }

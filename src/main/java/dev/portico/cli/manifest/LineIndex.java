@@ -3,6 +3,9 @@ package dev.portico.cli.manifest;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -14,7 +17,8 @@ final class LineIndex {
   private static final Pattern STEP = Pattern.compile("\\[([^\\]]*)]|([^.\\[]+)");
 
   private final String file;
-  private final IdentityHashMap<JsonNode, Map<String, Integer>> byParent = new IdentityHashMap<>();
+  private final IdentityHashMap<JsonNode, Map<String, Integer>> fields = new IdentityHashMap<>();
+  private final IdentityHashMap<JsonNode, int[]> items = new IdentityHashMap<>();
 
   LineIndex(String file) {
     this.file = file;
@@ -24,12 +28,29 @@ final class LineIndex {
     return new SourceLocation(file, line);
   }
 
-  void note(JsonNode parent, String step, int line) {
-    byParent.computeIfAbsent(parent, unused -> new HashMap<>(4)).put(step, line);
+  void set(ObjectNode object, String key, JsonNode value, int line) {
+    object.set(key, value);
+    fields.computeIfAbsent(object, unused -> new HashMap<>(2)).put(key, line);
   }
 
-  int of(JsonNode parent, String step, int otherwise) {
-    return byParent.getOrDefault(parent, Map.of()).getOrDefault(step, otherwise);
+  void add(ArrayNode array, JsonNode item, int line) {
+    int index = array.size();
+    array.add(item);
+    int[] lines = items.getOrDefault(array, new int[0]);
+    if (index == lines.length) {
+      lines = Arrays.copyOf(lines, 2 * index + 2);
+      items.put(array, lines);
+    }
+    lines[index] = line;
+  }
+
+  int of(JsonNode object, String key, int otherwise) {
+    return fields.getOrDefault(object, Map.of()).getOrDefault(key, otherwise);
+  }
+
+  int of(JsonNode array, int index, int otherwise) {
+    int[] lines = items.get(array);
+    return lines != null && index < array.size() ? lines[index] : otherwise;
   }
 
   /** Follows a path such as spec.rules[0].host for as far as it exists. */
@@ -38,11 +59,13 @@ final class LineIndex {
     JsonNode node = root;
     for (Matcher steps = STEP.matcher(path); steps.find(); ) {
       String step = requireNonNullElse(steps.group(1), steps.group());
-      line = of(node, step, line);
-      node =
-          node.isArray() && step.matches("\\d{1,9}")
-              ? node.path(Integer.parseInt(step))
-              : node.path(step);
+      if (node.isArray() && step.matches("\\d{1,9}")) {
+        line = of(node, Integer.parseInt(step), line);
+        node = node.path(Integer.parseInt(step));
+      } else {
+        line = of(node, step, line);
+        node = node.path(step);
+      }
     }
     return location(line);
   }

@@ -36,6 +36,7 @@ public final class ManifestReader {
   private final Map<ObjectField, Manifest> manifests = new LinkedHashMap<>();
   private final List<ManifestProblem> problems = new ArrayList<>();
   private final List<String> emptyFiles = new ArrayList<>();
+  private final InputLimits limits = new InputLimits();
   private boolean anyDocument;
 
   private ManifestReader(String namespace) {
@@ -45,7 +46,12 @@ public final class ManifestReader {
   /** The namespace is for objects that name none. */
   public static ManifestSet read(List<InputFiles.Source> sources, String namespace) {
     ManifestReader reader = new ManifestReader(namespace);
-    sources.forEach(source -> reader.documents(source).forEach(reader::add));
+    sources.forEach(reader.limits::addFile);
+    // All is parsed first, so that no time goes into input that is then refused.
+    sources.stream()
+        .flatMap(source -> reader.documents(source).stream())
+        .toList()
+        .forEach(reader::add);
     if (!reader.anyDocument && reader.problems.isEmpty()) {
       // This happens when an earlier command in a pipe has failed.
       throw new InputException("The input is empty.");
@@ -56,7 +62,7 @@ public final class ManifestReader {
 
   /** A failed export leaves an empty file, and the plan would silently lack its objects. */
   private void reportEmpty(String file) {
-    problems.add(
+    report(
         ManifestProblem.withoutObject(
             Reason.NOT_AN_OBJECT,
             new SourceLocation(file, 1),
@@ -69,7 +75,7 @@ public final class ManifestReader {
     try (Reader reader = new UnicodeReader(new ByteArrayInputStream(source.content()))) {
       reader.transferTo(decoded);
     } catch (IOException e) {
-      problems.add(
+      report(
           ManifestProblem.withoutObject(
               Reason.INVALID_SYNTAX,
               new SourceLocation(source.name(), 1),
@@ -82,8 +88,9 @@ public final class ManifestReader {
     if (text.isBlank()) {
       emptyFiles.add(source.name());
     }
-    return JsonDocuments.parse(source.name(), text, problems::add)
-        .orElseGet(() -> YamlDocuments.parse(source.name(), text, problems::add));
+    return limits
+        .attempt(() -> JsonDocuments.parse(source.name(), text, limits, this::report))
+        .orElseGet(() -> YamlDocuments.parse(source.name(), text, limits, this::report));
   }
 
   private void add(ParsedDocument document) {
@@ -96,7 +103,7 @@ public final class ManifestReader {
     if (tree.isArray()) {
       document.items(tree).forEach(this::add);
     } else if (kind.endsWith("List") && tree.path("items").isArray()) {
-      for (ParsedDocument item : document.items(tree.get("items"))) {
+      for (ParsedDocument item : document.items(tree.get("items")).toList()) {
         // The API server leaves these out of the items of an IngressList.
         if (item.tree() instanceof ObjectNode object && !kind.equals("List")) {
           object.putIfAbsent("kind", object.textNode(kind.replaceFirst("List$", "")));
@@ -107,14 +114,14 @@ public final class ManifestReader {
     } else if (!kind.isEmpty() && !tree.path("apiVersion").asText("").isEmpty()) {
       addObject(document, kind);
     } else if (tree.has("metadata") || tree.has("spec") || !kind.isEmpty()) {
-      problems.add(
+      report(
           ManifestProblem.withoutObject(
               Reason.MISSING_FIELD,
               document.location(""),
               "The object has no " + (kind.isEmpty() ? "kind" : "apiVersion"),
               "Add it, or check its spelling"));
     } else {
-      problems.add(
+      report(
           ManifestProblem.withoutObject(
               Reason.NOT_AN_OBJECT,
               document.location(""),
@@ -134,19 +141,33 @@ public final class ManifestReader {
                 : ApiDefaults.orElse(metadata.path("namespace").asText(""), namespace),
             name);
     Map<String, FieldError> errors = new LinkedHashMap<>();
-    Consumer<FieldError> onError = each -> errors.putIfAbsent(each.path(), each);
+    Consumer<FieldError> onError =
+        each -> {
+          errors.putIfAbsent(each.path(), each);
+          if (errors.size() > InputLimits.MAX_PROBLEMS) {
+            errors.values().forEach(error -> report(document, kind, key, error));
+          }
+        };
     RelevantKinds.of(tree.path("apiVersion").asText(), kind, onError)
         .flatMap(type -> bind(tree, type, key, onError))
         .ifPresent(object -> keep(new ObjectField(kind, key, ""), new Manifest(object, document)));
-    for (FieldError each : errors.values()) {
-      if (errors.values().stream().anyMatch(each::followsFrom)) {
-        continue;
-      }
-      problems.add(
-          ManifestProblem.at(
-              document.location(each.path()),
-              each.reason()
-                  .at(new ObjectField(kind, key, each.path()), each.fault(), each.remedy())));
+    FieldError.withoutConsequences(errors.values())
+        .forEach(error -> report(document, kind, key, error));
+  }
+
+  private void report(ParsedDocument document, String kind, ObjectKey key, FieldError error) {
+    report(
+        ManifestProblem.at(
+            document.location(error.path()),
+            error
+                .reason()
+                .at(new ObjectField(kind, key, error.path()), error.fault(), error.remedy())));
+  }
+
+  private void report(ManifestProblem problem) {
+    problems.add(problem);
+    if (problems.size() > InputLimits.MAX_PROBLEMS) {
+      throw InputLimits.tooFaulty(problems.get(0));
     }
   }
 
@@ -183,9 +204,12 @@ public final class ManifestReader {
 
   private void keep(ObjectField identity, Manifest manifest) {
     Manifest earlier = manifests.put(identity, manifest);
+    if (manifests.size() > InputLimits.MAX_OBJECTS) {
+      throw InputLimits.past(manifest.location("").file(), InputLimits.MAX_OBJECTS + " objects");
+    }
     if (earlier != null
         && !JSON.valueToTree(earlier.object()).equals(JSON.valueToTree(manifest.object()))) {
-      problems.add(
+      report(
           ManifestProblem.at(
               manifest.location(""),
               Reason.DUPLICATE_OBJECT.at(

@@ -1,8 +1,8 @@
 package dev.portico.cli.manifest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One YAML document or JSON value, which should be a Kubernetes object. */
 record ParsedDocument(JsonNode tree, int line, LineIndex lines) {
@@ -11,10 +11,8 @@ record ParsedDocument(JsonNode tree, int line, LineIndex lines) {
   }
 
   /** The items of a list in this document. */
-  List<ParsedDocument> items(JsonNode list) {
+  Stream<ParsedDocument> items(JsonNode list) {
     return IntStream.range(0, list.size())
-        .mapToObj(
-            i -> new ParsedDocument(list.get(i), lines.of(list, Integer.toString(i), line), lines))
-        .toList();
+        .mapToObj(i -> new ParsedDocument(list.get(i), lines.of(list, i, line), lines));
   }
 }

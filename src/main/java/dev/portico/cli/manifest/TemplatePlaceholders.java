@@ -19,6 +19,8 @@ final class TemplatePlaceholders {
   private static final Pattern ANY_PLACEHOLDER =
       Pattern.compile(PLACEHOLDER.pattern() + "|\\$\\{\\w+}|\\{\\{[^{}]*}}");
 
+  private static final Pattern MAP = Pattern.compile("annotations|labels|data");
+
   /** Commands and free text, where a dollar sign is meant. */
   private static final Set<String> FREE_TEXT =
       Set.of(
@@ -33,7 +35,7 @@ final class TemplatePlaceholders {
   private TemplatePlaceholders() {}
 
   static void find(JsonNode node, String path, Consumer<FieldError> errors) {
-    if (node.isTextual()) {
+    if (node.isTextual() && (node.asText().contains("$") || node.asText().contains("{{"))) {
       Matcher found =
           (path.contains("annotations[") ? PLACEHOLDER : ANY_PLACEHOLDER).matcher(node.asText());
       if (found.find()) {
@@ -48,11 +50,13 @@ final class TemplatePlaceholders {
     for (int i = 0; node.isArray() && i < node.size(); i++) {
       find(node.get(i), path + "[" + i + "]", errors);
     }
+    boolean isMap =
+        node.isObject() && MAP.matcher(path.substring(path.lastIndexOf('.') + 1)).matches();
     for (Map.Entry<String, JsonNode> field : node.properties()) {
       String key = field.getKey();
       // A pod's annotations hold the templates of sidecar injectors.
       if (!FREE_TEXT.contains(key) && !path.equals("spec.template.metadata.annotations")) {
-        boolean inMap = path.matches(".*\\b(annotations|labels|data)") || key.contains(".");
+        boolean inMap = isMap || key.contains(".");
         find(
             field.getValue(), inMap ? path + "[" + key + "]" : FieldError.child(path, key), errors);
       }

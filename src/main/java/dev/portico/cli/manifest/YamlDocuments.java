@@ -6,11 +6,9 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Reason;
-import java.io.StringReader;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,18 +16,24 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.error.YAMLException;
-import org.yaml.snakeyaml.nodes.MappingNode;
-import org.yaml.snakeyaml.nodes.Node;
-import org.yaml.snakeyaml.nodes.NodeTuple;
-import org.yaml.snakeyaml.nodes.ScalarNode;
-import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.events.AliasEvent;
+import org.yaml.snakeyaml.events.Event;
+import org.yaml.snakeyaml.events.NodeEvent;
+import org.yaml.snakeyaml.events.ScalarEvent;
+import org.yaml.snakeyaml.nodes.NodeId;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.Parser;
+import org.yaml.snakeyaml.parser.ParserException;
+import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
 
-/** YAML 1.1, as kubectl reads it: yes and off are booleans, and << merges. */
+/**
+ * YAML 1.1, as kubectl reads it: yes and off are booleans, and << merges. It reads the parser's
+ * events, since the library's own tree takes several times the memory and has no limits.
+ */
 final class YamlDocuments {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
   private static final Pattern TRUE = Pattern.compile("(?i)true|yes|on");
@@ -40,32 +44,41 @@ final class YamlDocuments {
   private final String file;
   private final LineIndex lines;
   private final Consumer<ManifestProblem> problems;
-  private final Set<Node> anchored = Collections.newSetFromMap(new IdentityHashMap<>());
-  private int aliasedValues;
+  private final InputLimits limits;
+  private final Parser parser;
+  private final Resolver resolver = new Resolver();
+  private final Map<String, JsonNode> anchors = new HashMap<>();
 
-  private YamlDocuments(String file, Consumer<ManifestProblem> problems) {
+  private YamlDocuments(
+      String file, String text, InputLimits limits, Consumer<ManifestProblem> problems) {
     this.file = file;
     this.lines = new LineIndex(file);
+    this.limits = limits;
     this.problems = problems;
+    LoaderOptions options = new LoaderOptions();
+    options.setCodePointLimit(Integer.MAX_VALUE);
+    parser = new ParserImpl(new StreamReader(text), options);
   }
 
   /** Returns the documents before the first syntax error. */
-  static List<ParsedDocument> parse(String file, String text, Consumer<ManifestProblem> problems) {
+  static List<ParsedDocument> parse(
+      String file, String text, InputLimits limits, Consumer<ManifestProblem> problems) {
     if (text.lines().anyMatch(line -> line.length() > InputLimits.MAX_LINE_MEBIBYTES << 20)) {
       throw InputLimits.tooLong(file);
     }
-    return new YamlDocuments(file, problems).parse(text);
+    return new YamlDocuments(file, text, limits, problems).parse(text);
   }
 
   private List<ParsedDocument> parse(String text) {
-    LoaderOptions options = new LoaderOptions();
-    options.setCodePointLimit(Integer.MAX_VALUE);
-    options.setMaxAliasesForCollections(Integer.MAX_VALUE);
-    options.setNestingDepthLimit(InputLimits.MAX_DEPTH);
     List<ParsedDocument> documents = new ArrayList<>();
     try {
-      for (Node root : new Yaml(options).composeAll(new StringReader(text))) {
-        documents.add(new ParsedDocument(convert(root, 0, false), line(root), lines));
+      parser.getEvent();
+      while (parser.getEvent().is(Event.ID.DocumentStart)) {
+        anchors.clear();
+        Event root = parser.getEvent();
+        JsonNode tree = node(root, 0);
+        parser.getEvent();
+        documents.add(new ParsedDocument(tree, line(root), lines));
       }
     } catch (MarkedYAMLException e) {
       // Its message would quote the text, which may be a secret.
@@ -79,9 +92,6 @@ final class YamlDocuments {
           (int) text.substring(0, at + 1).lines().count(),
           "it holds the character U+%04X".formatted(e.getCodePoint()),
           "Remove it, and save the file as UTF-8");
-    } catch (YAMLException e) {
-      // Every other parser error has a position, so this can only be the depth limit.
-      throw InputLimits.tooDeep(file);
     }
     return documents;
   }
@@ -113,52 +123,89 @@ final class YamlDocuments {
             remedy));
   }
 
-  private JsonNode convert(Node node, int depth, boolean withinAlias) {
-    boolean aliased = withinAlias || (node.getAnchor() != null && !anchored.add(node));
-    if (aliased && ++aliasedValues > InputLimits.MAX_ALIASED_VALUES) {
-      throw InputLimits.tooAliased(file);
-    }
-    if (depth > InputLimits.MAX_DEPTH) {
-      throw InputLimits.tooDeep(file);
-    }
-    if (node instanceof MappingNode mapping) {
-      return object(mapping, depth + 1, aliased);
-    }
-    if (node instanceof SequenceNode sequence) {
-      ArrayNode array = NODES.arrayNode();
-      for (Node item : sequence.getValue()) {
-        lines.note(array, Integer.toString(array.size()), line(item));
-        array.add(convert(item, depth + 1, aliased));
+  private JsonNode node(Event start, int depth) {
+    String anchor = ((NodeEvent) start).getAnchor();
+    if (start instanceof AliasEvent) {
+      JsonNode original = anchors.get(anchor);
+      if (original == null) {
+        throw new ParserException(
+            null, null, "found undefined alias " + anchor, start.getStartMark());
       }
-      return array;
+      return copy(original, depth);
     }
-    return scalar((ScalarNode) node);
+    limits.addNode(file, depth);
+    JsonNode node;
+    if (start instanceof ScalarEvent scalar) {
+      node = scalar(scalar.getValue(), tag(scalar));
+    } else {
+      node = start.is(Event.ID.MappingStart) ? object(line(start), depth + 1) : array(depth + 1);
+    }
+    if (anchor != null) {
+      anchors.put(anchor, node);
+    }
+    return node;
   }
 
-  private JsonNode object(MappingNode mapping, int depth, boolean aliased) {
+  private JsonNode array(int depth) {
+    ArrayNode array = NODES.arrayNode(1);
+    for (Event item = parser.getEvent(); !item.is(Event.ID.SequenceEnd); item = parser.getEvent()) {
+      lines.add(array, node(item, depth), line(item));
+    }
+    return array;
+  }
+
+  /** Later steps change what they check, so each alias gets its own. */
+  private JsonNode copy(JsonNode original, int depth) {
+    limits.addAliasedNode(file, depth, original.asText().length());
+    if (original.isArray()) {
+      ArrayNode array = NODES.arrayNode(original.size());
+      original.forEach(
+          item -> lines.add(array, copy(item, depth + 1), lines.of(original, array.size(), 0)));
+      return array;
+    }
+    if (original.isObject()) {
+      ObjectNode object = NODES.objectNode();
+      original.forEachEntry(
+          (key, value) -> {
+            limits.addAliasedNode(file, depth, key.length());
+            lines.set(object, key, copy(value, depth + 1), lines.of(original, key, 0));
+          });
+      return object;
+    }
+    return original;
+  }
+
+  private JsonNode object(int startLine, int depth) {
     ObjectNode object = NODES.objectNode();
     Set<String> written = new HashSet<>();
-    for (NodeTuple entry : mapping.getValue()) {
-      if (!(entry.getKeyNode() instanceof ScalarNode key)) {
+    boolean isTemplate = false;
+    for (Event key = parser.getEvent(); !key.is(Event.ID.MappingEnd); key = parser.getEvent()) {
+      JsonNode keyNode = node(key, depth);
+      JsonNode value = node(parser.getEvent(), depth);
+      String name = key instanceof ScalarEvent scalar ? scalar.getValue() : keyNode.asText();
+      int line = line(key);
+      if (keyNode.isContainerNode()) {
         // To YAML, {{ .Values.host }} is a map whose key is a map.
-        problems.accept(
-            ManifestProblem.withoutObject(
-                Reason.UNFILLED_VARIABLE,
-                lines.location(line(mapping)),
-                "A {{ template }} was not filled in",
-                RENDER));
-        return NODES.nullNode();
+        isTemplate = true;
+      } else if (key instanceof ScalarEvent scalar
+          && name.equals("<<")
+          && tag(scalar).equals(Tag.MERGE)) {
+        (value.isArray() ? value : List.of(value)).forEach(from -> merge(from, object, line));
+      } else {
+        if (!written.add(name)) {
+          problems.accept(duplicate(lines.location(line), name));
+        }
+        lines.set(object, name, value, line);
       }
-      JsonNode value = convert(entry.getValueNode(), depth, aliased);
-      if (key.getTag().equals(Tag.MERGE)) {
-        (value.isArray() ? value : List.of(value)).forEach(from -> merge(from, object, line(key)));
-        continue;
-      }
-      if (!written.add(key.getValue()) && !aliased) {
-        problems.accept(duplicate(lines.location(line(key)), key.getValue()));
-      }
-      lines.note(object, key.getValue(), line(key));
-      object.set(key.getValue(), value);
+    }
+    if (isTemplate) {
+      problems.accept(
+          ManifestProblem.withoutObject(
+              Reason.UNFILLED_VARIABLE,
+              lines.location(startLine),
+              "A {{ template }} was not filled in",
+              RENDER));
+      return NODES.nullNode();
     }
     return object;
   }
@@ -173,15 +220,21 @@ final class YamlDocuments {
 
   private void merge(JsonNode from, ObjectNode into, int line) {
     for (Map.Entry<String, JsonNode> field : from.properties()) {
-      if (into.putIfAbsent(field.getKey(), field.getValue()) == null) {
-        lines.note(into, field.getKey(), lines.of(from, field.getKey(), line));
+      if (!into.has(field.getKey())) {
+        lines.set(into, field.getKey(), field.getValue(), lines.of(from, field.getKey(), line));
       }
     }
   }
 
-  private static JsonNode scalar(ScalarNode node) {
-    String text = node.getValue();
-    Tag tag = node.getTag();
+  private Tag tag(ScalarEvent scalar) {
+    String given = scalar.getTag();
+    return given == null || given.equals("!")
+        ? resolver.resolve(
+            NodeId.scalar, scalar.getValue(), scalar.getImplicit().canOmitTagInPlainScalar())
+        : new Tag(given.strip());
+  }
+
+  private static JsonNode scalar(String text, Tag tag) {
     if (tag.equals(Tag.NULL)) {
       return NODES.nullNode();
     }
@@ -203,7 +256,7 @@ final class YamlDocuments {
     return NODES.textNode(text);
   }
 
-  private static int line(Node node) {
-    return node.getStartMark().getLine() + 1;
+  private static int line(Event event) {
+    return event.getStartMark().getLine() + 1;
   }
 }

@@ -1,5 +1,7 @@
 package dev.portico.cli.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.portico.api.Attachment;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerClass;
@@ -8,15 +10,15 @@ import dev.portico.api.RouteTableSpec;
 import dev.portico.api.StoredNames;
 import dev.portico.cli.diagnosis.ObjectStore;
 import dev.portico.operator.ingress.translate.IngressAdoption;
-import dev.portico.operator.ingress.translate.IngressOwnership;
 import dev.portico.operator.ingress.translate.IngressPlan;
 import dev.portico.operator.ingress.translate.IngressTranslator;
 import dev.portico.operator.loadbalancer.classes.ResolvedClass;
 import dev.portico.operator.routetable.status.RouteTableProgress;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
+import dev.portico.routing.AffectedRivals;
 import dev.portico.routing.ParsedRouteTable;
-import dev.portico.routing.RouteKey;
+import dev.portico.routing.RouteTableIndex;
 import dev.portico.tls.KeyPairCopy;
 import dev.portico.tls.TlsKeyPair;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -24,11 +26,12 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** Reconciles a store's Ingresses and classes, and writes what the operator would back into it. */
@@ -38,10 +41,13 @@ public final class OfflineOperator {
   private final Map<ObjectKey, List<Problem>> problems = new HashMap<>();
   private final List<Problem> classProblems = new ArrayList<>();
 
-  /** Every table that has ever claimed the route. Readers filter out those that no longer do. */
-  private final Map<RouteKey, Set<ObjectKey>> tablesByRoute = new HashMap<>();
+  private final RouteTableIndex index = new RouteTableIndex();
 
-  private final Map<ObjectKey, Set<RouteKey>> routesByTable = new HashMap<>();
+  /** The tables as the index has them, which the store need not. */
+  private final Map<ObjectKey, RouteTable> indexed = new HashMap<>();
+
+  /** Those that a later Ingress bears on, which a cluster would reconcile again too. */
+  private final Set<ObjectKey> woken = new HashSet<>();
 
   public OfflineOperator(ObjectStore cluster) {
     this.cluster = cluster;
@@ -53,17 +59,23 @@ public final class OfflineOperator {
         .map(ObjectKey::of)
         .filter(key -> cluster.find(Ingress.class, key).isEmpty())
         .forEach(this::release);
+    Map<Ingress, Instant> created = new IdentityHashMap<>();
+    cluster
+        .all(Ingress.class)
+        .forEach(
+            each ->
+                created.put(each, ParsedRouteTable.createdAt(IngressTranslator.unplaced(each))));
     List<Ingress> oldestFirst =
         cluster.all(Ingress.class).stream()
             .sorted(
-                Comparator.comparing(
-                        (Ingress each) ->
-                            ParsedRouteTable.createdAt(IngressTranslator.unplaced(each)))
+                Comparator.comparing((Ingress each) -> requireNonNull(created.get(each)))
                     .thenComparing(ObjectKey::of))
             .toList();
-    // In a cluster, a change to a conflicting Ingress would trigger this second round.
+    woken.clear();
     oldestFirst.forEach(ingress -> reconcile(ingress, now));
-    oldestFirst.forEach(ingress -> reconcile(ingress, now));
+    oldestFirst.stream()
+        .filter(ingress -> woken.contains(ObjectKey.of(ingress)))
+        .forEach(ingress -> reconcile(ingress, now));
     classProblems.clear();
     cluster.all(LoadBalancerClass.class).forEach(each -> reconcile(each, now));
   }
@@ -78,32 +90,26 @@ public final class OfflineOperator {
   }
 
   public List<RouteTable> tablesOn(String loadBalancer) {
-    return cluster.all(RouteTable.class).stream()
-        .filter(table -> table.loadBalancers().contains(loadBalancer))
+    return cluster.tablesOn(loadBalancer).stream()
         .sorted(Comparator.comparing(ObjectKey::of))
         .toList();
   }
 
   private void reconcile(Ingress ingress, Instant now) {
     ObjectKey key = ObjectKey.of(ingress);
+    woken.remove(key);
     Optional<RouteTable> previous = cluster.find(RouteTable.class, key);
-    IngressOwnership adoption = IngressAdoption.of(ingress, cluster);
-    IngressPlan plan;
-    if (adoption instanceof IngressOwnership.Ours ours) {
-      plan =
-          IngressPlan.serving(
-              ingress,
-              ours.loadBalancerClass(),
-              previous,
-              cluster,
-              this::tablesClaiming,
-              name -> true,
-              now);
-    } else if (adoption instanceof IngressOwnership.Frozen frozen) {
-      plan = IngressPlan.frozen(ingress, frozen.problem(), previous, cluster, name -> true, now);
-    } else if (adoption instanceof IngressOwnership.Contested contested) {
-      plan = IngressPlan.frozen(ingress, contested.problem(), previous, cluster, name -> true, now);
-    } else {
+    IngressPlan plan =
+        IngressPlan.of(
+                ingress,
+                IngressAdoption.of(ingress, cluster),
+                previous,
+                cluster,
+                index,
+                name -> true,
+                now)
+            .orElse(null);
+    if (plan == null) {
       release(key);
       problems.put(key, IngressAdoption.ingressGceConflict(ingress, cluster).stream().toList());
       return;
@@ -123,10 +129,7 @@ public final class OfflineOperator {
     copy(plan.keyPairs());
     cluster.store(table);
     problems.put(key, plan.problems());
-    Set<RouteKey> asked = RouteKey.of(table);
-    routesByTable.put(key, asked);
-    asked.forEach(
-        route -> tablesByRoute.computeIfAbsent(route, unused -> new TreeSet<>()).add(key));
+    changed(Optional.ofNullable(indexed.put(key, table)), Optional.of(table));
   }
 
   private void reconcile(LoadBalancerClass loadBalancerClass, Instant now) {
@@ -146,16 +149,19 @@ public final class OfflineOperator {
     classProblems.addAll(plan.problems());
   }
 
-  private List<RouteTable> tablesClaiming(RouteKey route) {
-    return tablesByRoute.getOrDefault(route, Set.of()).stream()
-        .filter(key -> routesByTable.getOrDefault(key, Set.of()).contains(route))
-        .flatMap(key -> cluster.find(RouteTable.class, key).stream())
-        .toList();
+  private void changed(Optional<RouteTable> before, Optional<RouteTable> after) {
+    index.update(before, after);
+    if (!before.map(RouteTable::getSpec).equals(after.map(RouteTable::getSpec))) {
+      AffectedRivals rivals =
+          AffectedRivals.of(Stream.concat(before.stream(), after.stream()).toList(), index);
+      woken.addAll(rivals.routes());
+      woken.addAll(rivals.status());
+    }
   }
 
   private void release(ObjectKey key) {
     cluster.drop(RouteTable.class, key);
-    routesByTable.remove(key);
+    changed(Optional.ofNullable(indexed.remove(key)), Optional.empty());
     problems.remove(key);
   }
 

@@ -27,7 +27,9 @@ import dev.portico.routing.RouteFilters;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -95,18 +97,26 @@ public final class PlanSummary {
             run.tablesOn(loadBalancer).stream()
                 .filter(table -> !cloud.holdsBack(ObjectKey.of(table)))
                 .toList());
+    // An Ingress's routes share their filters, whose text may be long.
+    Map<RouteFilters, List<FilterSummary>> summaries = new HashMap<>();
     return new PlanReport.Balancer(
         merged.name(),
         ProviderKind.of(loadBalancer.getSpec()).toString(),
         loadBalancer.getSpec().loadBalancerClass(),
         merged.router().hosts().values().stream()
             .flatMap(host -> host.routes().stream())
-            .map(route -> row(route, merged))
+            .map(
+                route ->
+                    row(
+                        route,
+                        summaries.computeIfAbsent(route.filters(), FilterSummary::of),
+                        merged))
             .toList(),
         merged.defaultBackend().orElse(null));
   }
 
-  private static PlanReport.Row row(Route route, LoadBalancerView merged) {
+  private static PlanReport.Row row(
+      Route route, List<FilterSummary> summary, LoadBalancerView merged) {
     RouteRule rule = merged.rule(route);
     List<BackendShare> backends = merged.backends(route);
     Optional<ServedBackend> backend = BackendShare.heaviest(backends);
@@ -137,7 +147,7 @@ public final class PlanSummary {
         filters.plainHttp(),
         rule.origin(),
         route.match().conditions().stream().map(RequestCondition::toString).toList(),
-        FilterSummary.of(filters),
+        summary,
         filters
             .find(Filter.Redirect.class)
             .map(Filter.Redirect::code)

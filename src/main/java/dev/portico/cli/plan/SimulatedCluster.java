@@ -60,7 +60,10 @@ final class SimulatedCluster {
       template(object).ifPresent(template -> cluster.store(pod(object, template)));
     }
     allocateNodePorts(cluster.all(Service.class));
-    cluster.all(Service.class).forEach(service -> reportEndpointGroups(service, cluster));
+    cluster.all(Service.class).stream()
+        .flatMap(service -> endpointGroups(service, cluster))
+        .toList()
+        .forEach(cluster::store);
     cluster.all(Ingress.class).forEach(ingress -> admit(ingress, cluster));
     return cluster;
   }
@@ -147,15 +150,17 @@ final class SimulatedCluster {
   }
 
   /** Simulates GKE's endpoint groups. Every port gets one, since only exposed ports are read. */
-  private static void reportEndpointGroups(Service service, ObjectStore cluster) {
+  private static Stream<ServiceNetworkEndpointGroup> endpointGroups(
+      Service service, ObjectStore cluster) {
     ObjectKey key = ObjectKey.of(service);
-    if (service.getMetadata().getAnnotations().containsKey(CloudEndpoints.NEG)
-        && cluster.endpointGroupsOf(key).isEmpty()) {
-      for (ServicePort port : service.getSpec().getPorts()) {
-        cluster.store(
-            endpointGroup(service, port, NegNames.generated("standin", key, port.getPort())));
-      }
-    }
+    return service.getMetadata().getAnnotations().containsKey(CloudEndpoints.NEG)
+            && cluster.endpointGroupsOf(key).isEmpty()
+        ? service.getSpec().getPorts().stream()
+            .map(
+                port ->
+                    endpointGroup(
+                        service, port, NegNames.generated("standin", key, port.getPort())))
+        : Stream.empty();
   }
 
   private static ServiceNetworkEndpointGroup endpointGroup(

@@ -1,17 +1,12 @@
 package dev.portico.cli.status;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.portico.cli.diagnosis.DefinitionsLink;
 import dev.portico.cli.diagnosis.DiagnosisContext;
 import dev.portico.cli.diagnosis.OperatorLink;
 import dev.portico.cli.diagnosis.ReadResult;
 import dev.portico.cli.report.ChainLink;
-import dev.portico.cli.report.Finding;
 import dev.portico.cli.report.StatusReport;
-import dev.portico.problem.Problem;
-import dev.portico.problem.ProblemText;
 import io.fabric8.kubernetes.api.model.flowcontrol.v1.FlowSchema;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Builds the report of portico status. */
@@ -23,6 +18,7 @@ public final class ClusterStatus {
   public static StatusReport of(DiagnosisContext context) {
     StatusReportBuilder report = new StatusReportBuilder();
     operator(report, context);
+    DefinitionsLink.broken(context, DefinitionsLink.ALL).ifPresent(report::add);
     IngressSection.addTo(report, context);
     NodeSection.addTo(report, context);
     ApiServiceSection.addTo(report, context);
@@ -42,9 +38,7 @@ public final class ClusterStatus {
             !link.breaks(),
             link.breaks() ? "not running" : link.summary()));
     if (link.breaks()) {
-      ProblemText text =
-          new ProblemText(Optional.empty(), link.summary(), requireNonNull(link.remedy()));
-      report.add(Finding.of(Problem.Severity.ERROR, requireNonNull(link.reason()), text, null));
+      report.add(link);
     } else {
       flowSchema(report, context);
     }

@@ -6,6 +6,7 @@ import dev.portico.api.LoadBalancerStatus;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.api.StatusCondition;
+import dev.portico.api.StoredNames;
 import dev.portico.cli.diagnosis.DiagnosisContext;
 import dev.portico.cli.diagnosis.FailingConditions;
 import dev.portico.cli.diagnosis.ProviderKind;
@@ -17,9 +18,11 @@ import dev.portico.problem.ConditionTypes;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
 import dev.portico.problem.ProblemText;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -66,6 +69,9 @@ final class IngressSection {
       }
     }
     tables.forEach(table -> problems(report, table, loadBalancers.isDenied()));
+    if (!listed.result().isDenied() && !listed.result().unknownKind()) {
+      missingTables(report, context, tables, listed.limitedTo().orElse(""));
+    }
     if (!tables.isEmpty() || (namespace.isPresent() && !listed.result().isDenied())) {
       long ready =
           tables.stream()
@@ -79,6 +85,31 @@ final class IngressSection {
               ready == tables.size(),
               ready + " of " + tables.size() + " ready"));
     }
+  }
+
+  /** Not being allowed to read Ingresses hides little, so it is not noted. */
+  private static void missingTables(
+      StatusReportBuilder report,
+      DiagnosisContext context,
+      List<RouteTable> tables,
+      String namespace) {
+    Set<ObjectKey> served = tables.stream().map(RouteTable::sourceKey).collect(Collectors.toSet());
+    ProblemText text =
+        new ProblemText(
+            Optional.empty(),
+            "it has lost its RouteTable, so none of its routes is served.",
+            "The operator makes it again; if this lasts, read the operator's log.");
+    context.lookup().list(Ingress.class, namespace).items().stream()
+        .filter(
+            ingress ->
+                ingress.hasFinalizer(StoredNames.FINALIZER) && !ingress.isMarkedForDeletion())
+        .map(ObjectKey::of)
+        .filter(key -> context.isInScope(key) && !served.contains(key))
+        .forEach(
+            key ->
+                report.add(
+                    Finding.of(
+                        Problem.Severity.ERROR, "RouteTableMissing", text, "Ingress " + key)));
   }
 
   /** A load balancer's fault is repeated for an Ingress only if the LoadBalancer cannot be read. */

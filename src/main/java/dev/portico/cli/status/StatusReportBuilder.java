@@ -1,9 +1,12 @@
 package dev.portico.cli.status;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.portico.api.StatusCondition;
 import dev.portico.cli.diagnosis.DiagnosisException;
 import dev.portico.cli.diagnosis.FailingConditions;
 import dev.portico.cli.diagnosis.ReadResult;
+import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.Finding;
 import dev.portico.cli.report.StatusReport;
 import dev.portico.problem.ConditionTypes;
@@ -41,6 +44,13 @@ final class StatusReportBuilder {
 
   void add(Finding problem) {
     problems.add(problem);
+  }
+
+  /** A link that is broken, and belongs to no object. */
+  void add(ChainLink link) {
+    ProblemText text =
+        new ProblemText(Optional.empty(), link.summary(), requireNonNull(link.remedy()));
+    add(Finding.of(Problem.Severity.ERROR, requireNonNull(link.reason()), text, null));
   }
 
   void add(StatusReport.Part part) {

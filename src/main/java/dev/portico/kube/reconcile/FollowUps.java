@@ -1,12 +1,12 @@
 package dev.portico.kube.reconcile;
 
+import dev.portico.api.NamespaceQueue;
 import dev.portico.kube.client.DaemonThreads;
 import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -15,7 +15,8 @@ import java.util.function.LongSupplier;
 /**
  * A second, slower queue in front of a reconciler. The SDK has one queue, in order of arrival, so
  * bookkeeping for a thousand objects would hold up the one write that the next object waits for.
- * What is postponed here is reconciled a few at a time, once urgent writes have paused.
+ * What is postponed here is reconciled a few at a time, once urgent writes have paused, with
+ * namespaces in turn.
  */
 public final class FollowUps {
   /** The pause in urgent writes that lets follow-ups begin. */
@@ -27,21 +28,29 @@ public final class FollowUps {
   /** The SDK drops the event for an object that is gone, and no pass then ends its turn. */
   private static final Duration MAX_TURN = Duration.ofSeconds(1);
 
+  /** Without a pause one still goes this often, so that a burst holds up no other namespace's. */
+  private static final Duration TRICKLE = Duration.ofMillis(200);
+
   private static final int AT_ONCE = 4;
 
   private final LongSupplier nanoTime;
 
-  /** Each with the time when it was first postponed, in that order. */
-  private final Map<ObjectKey, Long> waiting = new LinkedHashMap<>();
+  /** Each with the time when it was first postponed. */
+  private final Map<ObjectKey, Long> waiting = new HashMap<>();
+
+  /** It may still have some that no longer wait. */
+  private final NamespaceQueue<ObjectKey> order = new NamespaceQueue<>();
 
   /** Each with the time when its turn began. */
   private final Map<ObjectKey, Long> running = new HashMap<>();
 
   private long lastUrgent;
+  private long lastTurn;
 
   public FollowUps(LongSupplier nanoTime) {
     this.nanoTime = nanoTime;
-    lastUrgent = nanoTime.getAsLong() - QUIET.toNanos();
+    lastTurn = nanoTime.getAsLong();
+    lastUrgent = lastTurn - QUIET.toNanos();
   }
 
   /** Register it with the reconciler. */
@@ -62,8 +71,11 @@ public final class FollowUps {
 
   /** Has the object reconciled when its turn comes. */
   public synchronized void add(ObjectKey key) {
-    if (waiting.putIfAbsent(key, nanoTime.getAsLong()) == null && waiting.size() == 1) {
-      notifyAll();
+    if (waiting.putIfAbsent(key, nanoTime.getAsLong()) == null) {
+      order.add(key.namespace(), key);
+      if (waiting.size() == 1) {
+        notifyAll();
+      }
     }
   }
 
@@ -77,6 +89,10 @@ public final class FollowUps {
     return true;
   }
 
+  public synchronized boolean hasTurn(ObjectKey key) {
+    return running.containsKey(key);
+  }
+
   /** Call it at the end of each pass. */
   public synchronized void passEnded(ObjectKey key) {
     if (running.remove(key) != null) {
@@ -88,17 +104,26 @@ public final class FollowUps {
   synchronized Optional<ObjectKey> poll() {
     long now = nanoTime.getAsLong();
     running.values().removeIf(began -> now - began >= MAX_TURN.toNanos());
-    Optional<ObjectKey> next =
-        waiting.entrySet().stream()
-            .findFirst()
-            .filter(
-                first ->
-                    running.size() < AT_ONCE
-                        && (isQuiet(now) || now - first.getValue() >= MAX_DELAY.toNanos()))
-            .map(Map.Entry::getKey);
-    next.ifPresent(waiting::remove);
-    next.ifPresent(key -> running.put(key, now));
-    return next;
+    while (running.size() < AT_ONCE) {
+      Optional<ObjectKey> next = order.poll(key -> isDue(key, now));
+      if (next.isEmpty()) {
+        break;
+      }
+      if (waiting.remove(next.get()) != null) {
+        running.put(next.get(), now);
+        lastTurn = now;
+        return next;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private boolean isDue(ObjectKey key, long now) {
+    Long since = waiting.get(key);
+    return since == null
+        || isQuiet(now)
+        || now - since >= MAX_DELAY.toNanos()
+        || Math.min(now - since, now - lastTurn) >= TRICKLE.toNanos();
   }
 
   private boolean isQuiet(long now) {

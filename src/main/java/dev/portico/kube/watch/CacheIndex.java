@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Finds cached objects by keys derived from them. An update never hides an object for a moment. */
 public final class CacheIndex<K, T extends HasMetadata> {
@@ -24,8 +25,13 @@ public final class CacheIndex<K, T extends HasMetadata> {
     return List.copyOf(objects.getOrDefault(key, Map.of()).values());
   }
 
+  /** Without a copy, so it may show changes that are made meanwhile. */
+  public Stream<T> stream(K key) {
+    return objects.getOrDefault(key, Map.of()).values().stream();
+  }
+
   public Optional<T> any(K key) {
-    return objects.getOrDefault(key, Map.of()).values().stream().findAny();
+    return stream(key).findAny();
   }
 
   public Set<K> keys() {

@@ -27,7 +27,7 @@ public final class WatchCache<T extends HasMetadata> {
 
   private final WatchSpec<T> spec;
   private final Map<ObjectKey, T> objects = new ConcurrentHashMap<>();
-  private final List<CacheIndex<?, T>> indexes = new ArrayList<>();
+  private final List<Consumer<WatchEvent<T>>> indexes = new ArrayList<>();
   private final List<Consumer<WatchEvent<T>>> listeners = new CopyOnWriteArrayList<>();
 
   /** The revisions of own writes that the watch has not caught up with. */
@@ -78,9 +78,14 @@ public final class WatchCache<T extends HasMetadata> {
 
   public synchronized <K> CacheIndex<K, T> index(Function<T, ? extends Collection<K>> keysOf) {
     CacheIndex<K, T> index = new CacheIndex<>(keysOf);
-    replay(index::update);
-    indexes.add(index);
+    keepCurrent(index::update);
     return index;
+  }
+
+  /** For an index of another kind. It learns of each change before any reader or listener does. */
+  public synchronized void keepCurrent(Consumer<WatchEvent<T>> index) {
+    replay(index);
+    indexes.add(index);
   }
 
   /**
@@ -170,7 +175,7 @@ public final class WatchCache<T extends HasMetadata> {
       return;
     }
     // Indexes first: whoever sees that an object is gone must not still find it by an index.
-    indexes.forEach(index -> guarded(index::update, change));
+    indexes.forEach(index -> guarded(index, change));
     objects.compute(key, (unused, before) -> object);
     listeners.forEach(listener -> guarded(listener, change));
   }

@@ -15,7 +15,7 @@ import dev.portico.operator.ingress.translate.TlsTranslator;
 import dev.portico.operator.loadbalancer.KeyPairCopies;
 import dev.portico.operator.loadbalancer.classes.ResolvedClass;
 import dev.portico.problem.ObjectKey;
-import dev.portico.routing.RouteKey;
+import dev.portico.routing.RouteTableIndex;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import jakarta.inject.Singleton;
@@ -37,7 +37,7 @@ final class IngressIndexes {
   final CacheIndex<String, Ingress> ingressesByClass;
   final CacheIndex<String, Ingress> ingressesByHost;
   final CacheIndex<String, Ingress> ingressesByGroup;
-  final CacheIndex<RouteKey, RouteTable> tablesByRouteKey;
+  final RouteTableIndex tablesByRouteKey = new RouteTableIndex();
   final CacheIndex<ObjectKey, RouteTable> tablesBySecret;
   final CacheIndex<String, RouteTable> awaitingTablesByLoadBalancer;
   final CacheIndex<String, RouteTable> frozenTablesByClass;
@@ -60,7 +60,7 @@ final class IngressIndexes {
         ingresses.index(ingress -> LoadBalancerPlacement.groupName(ingress).stream().toList());
 
     WatchCache<RouteTable> tables = caches.tables();
-    tablesByRouteKey = tables.index(RouteKey::of);
+    tables.keepCurrent(change -> tablesByRouteKey.update(change.before(), change.after()));
     tablesBySecret = tables.index(RouteTable::keyPairSecrets);
     awaitingTablesByLoadBalancer =
         tables.index(table -> table.awaitsDataPlane() ? table.loadBalancers() : Set.of());

@@ -91,13 +91,7 @@ final class IngressPlanWriter {
     }
     Optional<RouteTableProgress> stored;
     try {
-      stored =
-          tables.store(
-              ingress,
-              plan.tablePlan(),
-              previous,
-              routeKey -> known.askingFor(routeKey, ObjectKey.of(ingress)),
-              context);
+      stored = tables.store(ingress, plan.tablePlan(), previous, known.rivals(), context);
     } catch (RuntimeException e) {
       // The routes may be serving all the same, and only an adopted Ingress outlasts its class.
       finalizer.add(ingress, ownership);

@@ -3,12 +3,15 @@ package dev.portico.operator.ingress;
 import dev.portico.api.RouteTable;
 import dev.portico.api.StoredNames;
 import dev.portico.kube.reconcile.EventRecorder;
+import dev.portico.kube.reconcile.NamespaceShares;
 import dev.portico.kube.reconcile.ReconcileErrors;
 import dev.portico.kube.reconcile.SharedKindReconciler;
+import dev.portico.kube.watch.WatchCache;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.operator.ingress.translate.IngressAdoption;
 import dev.portico.operator.ingress.translate.IngressOwnership;
 import dev.portico.operator.ingress.translate.IngressPlan;
+import dev.portico.operator.ingress.translate.RuleTranslator;
 import dev.portico.operator.routetable.RouteTableWriter;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
@@ -44,6 +47,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class IngressReconciler extends SharedKindReconciler<Ingress> {
   private static final Duration RECHECK = Duration.ofSeconds(2);
 
+  /** An Ingress with the most paths takes all of its namespace's share. */
+  private static final int PATHS_PER_SHARE = 64;
+
+  private final NamespaceShares shares = new NamespaceShares();
+  private final WatchCache<Ingress> ingresses;
   private final IngressTriggers triggers;
   private final IngressPlanWriter planWriter;
   private final IngressFinalizer finalizer;
@@ -70,23 +78,44 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
     this.events = events;
     this.clock = clock;
     errors = new ReconcileErrors(caches.ingresses(), clock);
+    ingresses = caches.ingresses();
+    ingresses.listenFromNow(
+        change -> {
+          if (change.after().isEmpty()) {
+            shares.forget(change.key());
+          }
+        });
   }
 
   @Override
   public List<EventSource<?, Ingress>> prepareEventSources(EventSourceContext<Ingress> context) {
-    return triggers.eventSources(planWriter.followUps);
+    List<EventSource<?, Ingress>> sources = triggers.eventSources(planWriter.followUps);
+    sources.add(shares.eventSource());
+    return sources;
   }
 
   @Override
   protected UpdateControl<Ingress> reconcilePresent(Ingress ingress, Context<Ingress> context) {
-    AtomicBoolean waits = new AtomicBoolean();
-    UpdateControl<Ingress> control =
-        errors.reconcile(
-            ingress,
-            () -> waits.set(reconcileOnce(ingress, context)),
-            problem -> planWriter.tables.showFailure(ingress, problem, context));
-    planWriter.followUps.passEnded(ObjectKey.of(ingress));
-    return waits.get() ? control.rescheduleAfter(RECHECK) : control;
+    ObjectKey key = ObjectKey.of(ingress);
+    int weight = 1 + RuleTranslator.pathCount(ingress) / PATHS_PER_SHARE;
+    if (!shares.enter(key, weight, planWriter.followUps.hasTurn(key))) {
+      if (ingresses.get(key).isEmpty()) {
+        shares.forget(key);
+      }
+      return UpdateControl.noUpdate();
+    }
+    try {
+      AtomicBoolean waits = new AtomicBoolean();
+      UpdateControl<Ingress> control =
+          errors.reconcile(
+              ingress,
+              () -> waits.set(reconcileOnce(ingress, context)),
+              problem -> planWriter.tables.showFailure(ingress, problem, context));
+      return waits.get() ? control.rescheduleAfter(RECHECK) : control;
+    } finally {
+      planWriter.followUps.passEnded(key);
+      shares.leave(key);
+    }
   }
 
   /** Returns whether the Ingress waits for something that no event will announce. */
@@ -100,26 +129,11 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
     Instant now = clock.instant();
     RouteTableWriter<Ingress> writer = planWriter.tables;
     boolean trusted = writer.trustsRevisions();
-    IngressPlan plan;
-    if (ownership instanceof IngressOwnership.Ours ours) {
-      plan =
-          IngressPlan.serving(
-              ingress,
-              ours.loadBalancerClass(),
-              previous,
-              cluster,
-              routeKey -> tables.askingFor(routeKey, key),
-              writer::isAvailable,
-              now);
-    } else if (ownership instanceof IngressOwnership.Frozen frozen) {
-      plan =
-          IngressPlan.frozen(
-              ingress, frozen.problem(), previous, cluster, writer::isAvailable, now);
-    } else if (ownership instanceof IngressOwnership.Contested contested) {
-      plan =
-          IngressPlan.frozen(
-              ingress, contested.problem(), previous, cluster, writer::isAvailable, now);
-    } else {
+    IngressPlan plan =
+        IngressPlan.of(
+                ingress, ownership, previous, cluster, tables.rivals(), writer::isAvailable, now)
+            .orElse(null);
+    if (plan == null) {
       IngressAdoption.ingressGceConflict(ingress, cluster)
           .ifPresent(problem -> events.warn(ingress, problem));
       if (finalizer.awaitsClass(ingress, now)) {

@@ -13,6 +13,7 @@ import dev.portico.operator.loadbalancer.PendingRouteTables;
 import dev.portico.operator.routetable.RouteTableReplacement;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
+import dev.portico.routing.Rivals;
 import dev.portico.routing.RouteKey;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import jakarta.inject.Singleton;
@@ -22,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 
 /**
  * The RouteTables as they should be counted: the stored ones, those whose finalizer someone
@@ -128,23 +129,44 @@ final class IngressTables implements PendingRouteTables {
         .or(() -> Optional.ofNullable(deleted.get(key)));
   }
 
-  List<RouteTable> askingFor(RouteKey routeKey, ObjectKey asker) {
-    Stream<RouteTable> stored = indexes.tablesByRouteKey.get(routeKey).stream();
-    if (!routeKey.isWholeHost()) {
-      return stored.toList();
+  Rivals rivals() {
+    return new CountedTables();
+  }
+
+  private final class CountedTables implements Rivals {
+    @Override
+    public Optional<RouteTable> first(RouteKey key, Predicate<RouteTable> test) {
+      return indexes.tablesByRouteKey.first(key, test.and(table -> competes(table, key)));
     }
-    Stream<RouteTable> unwritten =
-        indexes.ingressesByHost.get(routeKey.host()).stream()
-            .filter(ingress -> !ingress.getMetadata().getNamespace().equals(asker.namespace()))
-            .flatMap(ingress -> pendingTable(ingress).stream())
-            .filter(table -> RouteKey.of(table).contains(routeKey));
-    return Stream.concat(stored, unwritten).filter(table -> competes(table, routeKey)).toList();
+
+    @Override
+    public Optional<RouteTable> firstOutside(
+        String namespace, RouteKey key, Predicate<RouteTable> test) {
+      return indexes.tablesByRouteKey.firstOutside(
+          namespace, key, test.and(table -> competes(table, key)));
+    }
+
+    @Override
+    public List<RouteTable> all(RouteKey key) {
+      return indexes.tablesByRouteKey.all(key);
+    }
+
+    @Override
+    public List<RouteTable> unstored(String namespace, RouteKey host, boolean onlyHolders) {
+      return indexes.ingressesByHost.stream(host.host())
+          .filter(ingress -> !ingress.getMetadata().getNamespace().equals(namespace))
+          .filter(ingress -> !onlyHolders || latest(ObjectKey.of(ingress)).isPresent())
+          .flatMap(ingress -> pendingTable(ingress).stream())
+          .filter(table -> RouteKey.of(table).contains(host) && competes(table, host))
+          .toList();
+    }
   }
 
   /** Age must not win a host for one that would not take it, or nobody would serve it. */
   private boolean competes(RouteTable table, RouteKey routeKey) {
     ObjectKey key = table.sourceKey();
-    return table.heldSince(routeKey.loadBalancer(), routeKey.host()).isPresent()
+    return !routeKey.isWholeHost()
+        || routeKey.isHeldBy(table)
         || caches
             .ingresses()
             .get(key)

@@ -17,7 +17,7 @@ import dev.portico.operator.loadbalancer.KeyPairCopies;
 import dev.portico.operator.loadbalancer.LoadBalancerUsage;
 import dev.portico.operator.loadbalancer.ServiceDependencies;
 import dev.portico.problem.ObjectKey;
-import dev.portico.routing.RouteKey;
+import dev.portico.routing.AffectedRivals;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -169,21 +169,12 @@ final class IngressTriggers {
   }
 
   private Stream<ObjectKey> ofTable(WatchEvent<RouteTable> change, FollowUps followUps) {
-    Stream<ObjectKey> rivals =
-        change
-            .ifAlters(table -> List.of(table.getSpec(), table.statusOrEmpty().claims()))
-            .flatMap(table -> RouteKey.of(table).stream())
-            .distinct()
-            // Within a namespace, tables compete for paths and certificates but not for hosts.
-            .flatMap(
-                routeKey ->
-                    CacheEventSource.keys(indexes.tablesByRouteKey.get(routeKey))
-                        .filter(
-                            rival ->
-                                !routeKey.isWholeHost()
-                                    || isForeign(rival, change)
-                                    || closes(change, routeKey)));
-    Stream<ObjectKey> others = rivals.filter(rival -> !rival.equals(change.key()));
+    AffectedRivals rivals =
+        AffectedRivals.of(
+            change.ifAlters(table -> List.of(table.getSpec(), table.claims())).toList(),
+            indexes.tablesByRouteKey);
+    rivals.status().forEach(followUps::add);
+    Stream<ObjectKey> others = rivals.routes().stream();
     if (change.before().isEmpty()
         && !tables.isJustRestored(change.after().orElseThrow(), clock.instant())) {
       followUps.add(change.after().orElseThrow().sourceKey());
@@ -206,15 +197,6 @@ final class IngressTriggers {
         .flatMap(ingress -> RuleTranslator.hostsOf(ingress).stream())
         .flatMap(host -> CacheEventSource.keys(indexes.ingressesByHost.get(host)))
         .filter(rival -> isForeign(rival, change) && caches.tables().get(rival).isPresent());
-  }
-
-  private static boolean closes(WatchEvent<RouteTable> change, RouteKey routeKey) {
-    return change
-        .versions()
-        .anyMatch(
-            table ->
-                table.getSpec().closedHosts().contains(routeKey.host())
-                    || FirstReleaseForm.closesOthers(table.getSpec(), routeKey.host()));
   }
 
   private static boolean isForeign(ObjectKey rival, WatchEvent<?> change) {

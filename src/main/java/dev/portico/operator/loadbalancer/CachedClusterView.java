@@ -61,8 +61,8 @@ public final class CachedClusterView implements ClusterView {
   }
 
   @Override
-  public List<Pod> pods(String namespace) {
-    return podsByNamespace.get(namespace);
+  public List<Pod> podsFor(Service service) {
+    return podsByNamespace.get(service.getMetadata().getNamespace());
   }
 
   @Override

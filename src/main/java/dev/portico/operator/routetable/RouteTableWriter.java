@@ -17,13 +17,13 @@ import dev.portico.operator.routetable.status.RouteTableProgress;
 import dev.portico.operator.routetable.status.TablePlan;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
+import dev.portico.routing.Rivals;
 import dev.portico.routing.RouteKey;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -63,11 +63,7 @@ public final class RouteTableWriter<P extends HasMetadata> {
    * someone deleted or edited it just now, which starts another pass.
    */
   public Optional<RouteTableProgress> store(
-      P source,
-      TablePlan plan,
-      Optional<RouteTable> previous,
-      Function<RouteKey, List<RouteTable>> rivals,
-      Context<P> context) {
+      P source, TablePlan plan, Optional<RouteTable> previous, Rivals rivals, Context<P> context) {
     RouteTableSpec spec = plan.table().getSpec();
     // The pods of a deleted load balancer go on running.
     boolean hadOldForm =
@@ -91,7 +87,7 @@ public final class RouteTableWriter<P extends HasMetadata> {
                       withOldPods.stream()
                           .flatMap(
                               name ->
-                                  rivals.apply(RouteKey.host(name, host)).stream()
+                                  rivals.all(RouteKey.closing(name, host)).stream()
                                       .filter(
                                           rival ->
                                               rival.heldSince(name, host).isPresent()

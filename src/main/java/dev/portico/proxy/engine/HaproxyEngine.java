@@ -238,7 +238,7 @@ public final class HaproxyEngine implements AutoCloseable {
   public void close() {
     try {
       if (reload.isPresent()) {
-        reload.get().await().kill();
+        reload.get().awaitProcess().kill();
       }
     } catch (IOException e) {
       LOG.debug("The last reload failed", e);
@@ -320,7 +320,7 @@ public final class HaproxyEngine implements AutoCloseable {
   }
 
   private void takeOver(Reload ended) throws IOException {
-    HaproxyWorker successor = ended.await();
+    HaproxyWorker successor = ended.awaitProcess();
     UpdateFilter itsFilter = new UpdateFilter(ended.config().layout());
     Optional<IOException> failure = Optional.empty();
     try {

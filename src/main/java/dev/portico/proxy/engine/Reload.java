@@ -1,5 +1,4 @@
 package dev.portico.proxy.engine;
-import static org.awaitility.Awaitility.await;
 
 import dev.portico.proxy.config.ConfigFile;
 import dev.portico.proxy.config.DesiredConfig;
@@ -27,7 +26,7 @@ record Reload(
     List<DesiredConfig.Steps> changesSince) {
 
   /** Waits for the process, and throws what kept it from starting. */
-  HaproxyWorker await() throws IOException {
+  HaproxyWorker awaitProcess() throws IOException {
     try {
       return process.get();
     } catch (ExecutionException e) {

@@ -414,8 +414,20 @@ class ManifestReaderTest {
         .forEach(i -> laughs.append("a%d: &a%1$d [*a%d, *a%2$d, *a%2$d]\n".formatted(i, i - 1)));
     Map.of(
             laughs.toString(),
-            "100000 values",
-            "a: &a [*a]",
+            "250000 repeated keys and values",
+            "a: &a " + "x".repeat(200_000) + "\nb: [" + "*a,".repeat(90_000) + "]",
+            "16 MiB",
+            ("- [" + "[0],".repeat(400_000) + "]\n").repeat(3),
+            "2000000 keys and values",
+            "[" + "[0],".repeat(250_000) + "[0]]",
+            "problems past the limit of 20000. The first is at",
+            "a: &a "
+                + "[".repeat(60)
+                + "]".repeat(60)
+                + "\nb: "
+                + "[".repeat(60)
+                + "*a"
+                + "]".repeat(60),
             "100 levels",
             "a: " + "[".repeat(5000),
             "100 levels",
@@ -444,5 +456,25 @@ class ManifestReaderTest {
         };
     assertThatThrownBy(() -> InputFiles.read(List.of("-"), false, endless))
         .hasMessageContaining("16 MiB");
+  }
+
+  @Test
+  void aliasesCountOverAllFiles() {
+    byte[] text =
+        ("a: &a [" + "0,".repeat(300) + "]\nb: [" + "*a,".repeat(300) + "]").getBytes(UTF_8);
+    List<InputFiles.Source> files =
+        IntStream.range(0, 40).mapToObj(i -> new InputFiles.Source(i + ".yaml", text)).toList();
+
+    assertThat(ManifestReader.read(files.subList(0, 2), "default").problems()).hasSize(2);
+    assertThatThrownBy(() -> ManifestReader.read(files, "default"))
+        .hasMessageStartingWith("2.yaml has aliases");
+  }
+
+  @Test
+  void anAliasWithinItsOwnAnchorIsASyntaxError() {
+    assertThat(read("a: &a [*a]").problems())
+        .singleElement()
+        .asString()
+        .contains("undefined alias a");
   }
 }

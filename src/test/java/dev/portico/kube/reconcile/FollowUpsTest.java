@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.portico.problem.ObjectKey;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -35,17 +36,23 @@ class FollowUpsTest {
   }
 
   @Test
-  void steadyUrgentWritesDelayAFollowUpForTenSecondsAtMost() {
+  void steadyUrgentWritesLetAFewThroughWithNamespacesInTurnAndAllAfterTenSeconds() {
+    ObjectKey other = new ObjectKey("bank", "web");
     followUps.urgentWrite();
-    followUps.postpones(key(0));
+    IntStream.range(0, 100).forEach(i -> followUps.postpones(key(i)));
+    followUps.postpones(other);
 
-    pass(9_999);
+    for (ObjectKey expected : List.of(key(0), other, key(1))) {
+      pass(199);
+      followUps.urgentWrite();
+      assertThat(followUps.poll()).isEmpty();
+      pass(1);
+      assertThat(followUps.poll()).contains(expected);
+      assertThat(followUps.postpones(expected)).isFalse();
+    }
+    pass(9_400);
     followUps.urgentWrite();
-    assertThat(followUps.poll()).isEmpty();
-    pass(1);
-
-    assertThat(followUps.poll()).contains(key(0));
-    assertThat(followUps.postpones(key(0))).isFalse();
+    IntStream.range(2, 6).forEach(i -> assertThat(followUps.poll()).contains(key(i)));
   }
 
   private void pass(long millis) {

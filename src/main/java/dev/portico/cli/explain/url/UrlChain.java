@@ -2,6 +2,7 @@ package dev.portico.cli.explain.url;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.cli.diagnosis.DefinitionsLink;
 import dev.portico.cli.diagnosis.DiagnosisContext;
 import dev.portico.cli.diagnosis.LoadBalancerView;
 import dev.portico.cli.diagnosis.OperatorLink;
@@ -43,11 +44,15 @@ public final class UrlChain {
 
   public static Explanation explain(DiagnosisContext context, ExplainRequest request) {
     RequestUrl url = request.url();
+    String subject = (request.method().equals("GET") ? "" : request.method() + " ") + url;
+    Optional<ChainLink> undefined = DefinitionsLink.broken(context, DefinitionsLink.FOR_INGRESSES);
+    if (undefined.isPresent()) {
+      return Explanation.of(subject, List.of(undefined.get()));
+    }
     VisibleRoutes visible = VisibleRoutes.read(context);
     LoadBalancerFinder finder = new LoadBalancerFinder(context, visible, request);
     List<LoadBalancerView> candidates = finder.candidates();
     String host = request.routedUrl().host();
-    String subject = (request.method().equals("GET") ? "" : request.method() + " ") + url;
     Optional<Route> winner = candidates.stream().findFirst().flatMap(each -> winner(each, request));
     Optional<ChainLink> unserved = finder.unserved(winner);
     if (candidates.isEmpty()) {

@@ -5,6 +5,7 @@ import dev.portico.api.agent.AnnouncerReport;
 import dev.portico.api.core.Services;
 import dev.portico.kube.client.ApiConnection;
 import dev.portico.kube.reconcile.CacheEventSource;
+import dev.portico.kube.reconcile.CallbackEventSource;
 import dev.portico.kube.reconcile.ReconcileErrors;
 import dev.portico.kube.reconcile.SharedKindReconciler;
 import dev.portico.kube.watch.CacheIndex;
@@ -17,6 +18,8 @@ import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.pool.ActivePool;
 import dev.portico.pool.ActivePools;
 import dev.portico.pool.AnnouncedAddress;
+import dev.portico.pool.NodeEligibility;
+import dev.portico.pool.NodeSubnets;
 import dev.portico.pool.ServiceAddresses;
 import dev.portico.pool.ServicesByAddress;
 import dev.portico.problem.ObjectKey;
@@ -40,6 +43,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /** Keeps one condition in the status of each Service that has an address in a Layer2 pool. */
@@ -52,9 +56,10 @@ import java.util.stream.Stream;
     maxReconciliationInterval =
         @MaxReconciliationInterval(interval = 10, timeUnit = TimeUnit.MINUTES))
 public final class AnnouncementReconciler extends SharedKindReconciler<Service> {
-  /** Polling is needed because an agent that stops renewing its Lease causes no event. */
-  private static final Duration RECHECK = Duration.ofSeconds(3);
+  /** For a condition that is held back. */
+  private static final Duration RECHECK = Duration.ofSeconds(2);
 
+  /** It avoids a write for each stage of a short election. */
   private static final Duration GRACE_PERIOD = Duration.ofSeconds(2);
 
   private final OperatorCaches caches;
@@ -84,7 +89,9 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
     caches.services().listenFromNow(this::forgetIfDeleted);
   }
 
-  /** A change to a pool, a Service or a Lease wakes the Services on the affected addresses. */
+  /**
+   * A change to a pool, a Service, a node or an agent wakes the Services on the affected addresses.
+   */
   @Override
   public List<EventSource<?, Service>> prepareEventSources(EventSourceContext<Service> context) {
     return List.of(
@@ -99,7 +106,21 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
                     .versions()
                     .flatMap(service -> servicesUsing(ServiceAddresses.addressesOf(service)))),
         CacheEventSource.on(
-            announcers.leases(), change -> servicesUsing(addressesWithChangedRole(change))));
+            announcers.leases(), change -> servicesUsing(addressesAffectedBy(change))),
+        CacheEventSource.on(
+            caches.nodes(),
+            change ->
+                change.alters(
+                        node ->
+                            pools.list().stream()
+                                .map(pool -> NodeEligibility.isSelected(node, ActivePool.of(pool)))
+                                .toList())
+                    ? unannouncedSince.keySet().stream()
+                    : Stream.empty()),
+        CallbackEventSource.of(
+            trigger ->
+                announcers.onRenewalChange(
+                    report -> servicesUsing(addressesAffectedBy(report)).forEach(trigger))));
   }
 
   @Override
@@ -113,15 +134,17 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
                 ActivePools.of(pools.list()),
                 ServicesByAddress.using(claimed, byAddress::get));
     UpdateControl<Service> control = UpdateControl.noUpdate();
+    AtomicBoolean heldBack = new AtomicBoolean();
     // A failed status write cannot be reported in that status, so it is only logged.
     return errors
-        .guard(service, () -> updateCondition(service, addresses), problem -> {})
-        .or(() -> Optional.of(RECHECK).filter(unused -> !addresses.isEmpty()))
+        .guard(service, () -> heldBack.set(!updateCondition(service, addresses)), problem -> {})
+        .or(() -> Optional.of(RECHECK).filter(unused -> heldBack.get()))
         .map(control::rescheduleAfter)
         .orElse(control);
   }
 
-  private void updateCondition(Service service, List<AnnouncedAddress> addresses) {
+  /** Returns whether the condition is now as it should be. */
+  private boolean updateCondition(Service service, List<AnnouncedAddress> addresses) {
     Optional<Condition> before = Services.condition(service, AnnouncementStatus.CONDITION);
     Optional<Condition> after =
         addresses.isEmpty()
@@ -130,20 +153,20 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
                 AnnouncementStatus.of(addresses, announcers.all(), caches.nodes().list())
                     .condition(before, clock.instant()));
     boolean unannounced = after.filter(each -> !"True".equals(each.getStatus())).isPresent();
+    ObjectKey key = ObjectKey.of(service);
+    Instant now = clock.instant();
+    Instant since = unannounced ? unannouncedSince.computeIfAbsent(key, unused -> now) : now;
     if (!unannounced) {
-      unannouncedSince.remove(ObjectKey.of(service));
+      unannouncedSince.remove(key);
     }
-    if (after.equals(before)
-        || (unannounced && (!hasLasted(ObjectKey.of(service)) || announcers.isBehind()))) {
-      return;
+    if (after.equals(before)) {
+      return true;
+    }
+    if (unannounced && (since.plus(GRACE_PERIOD).isAfter(now) || announcers.isBehind())) {
+      return false;
     }
     watches.remember(AnnouncedCondition.write(api, service, after));
-  }
-
-  /** Whether the grace period has passed. It avoids a write for each stage of a short election. */
-  private boolean hasLasted(ObjectKey service) {
-    Instant now = clock.instant();
-    return !unannouncedSince.computeIfAbsent(service, key -> now).plus(GRACE_PERIOD).isAfter(now);
+    return true;
   }
 
   private void forgetIfDeleted(WatchEvent<Service> change) {
@@ -152,18 +175,29 @@ public final class AnnouncementReconciler extends SharedKindReconciler<Service> 
     }
   }
 
-  private static List<IpAddress> addressesWithChangedRole(WatchEvent<Lease> change) {
+  private static List<IpAddress> addressesAffectedBy(AnnouncerReport report) {
+    return Stream.concat(report.roles().keySet().stream(), broadcasts(report)).toList();
+  }
+
+  private static Stream<IpAddress> broadcasts(AnnouncerReport report) {
+    return report.subnets().stream().flatMap(subnet -> NodeSubnets.broadcastOf(subnet).stream());
+  }
+
+  private static List<IpAddress> addressesAffectedBy(WatchEvent<Lease> change) {
     List<AnnouncerReport> versions =
         change
             .ifAlters(lease -> lease.getMetadata().getAnnotations())
             .map(AnnouncerReport::of)
             .toList();
-    return versions.stream()
-        .flatMap(report -> report.roles().keySet().stream())
-        .filter(
-            each ->
-                versions.size() == 1
-                    || versions.get(0).roleFor(each) != versions.get(1).roleFor(each))
+    Stream<IpAddress> withChangedRole =
+        versions.stream()
+            .flatMap(report -> report.roles().keySet().stream())
+            .filter(
+                each ->
+                    versions.size() == 1
+                        || versions.get(0).roleFor(each) != versions.get(1).roleFor(each));
+    return Stream.concat(
+            withChangedRole, versions.stream().flatMap(AnnouncementReconciler::broadcasts))
         .toList();
   }
 

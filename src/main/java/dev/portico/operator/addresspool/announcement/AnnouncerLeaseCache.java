@@ -3,6 +3,7 @@ package dev.portico.operator.addresspool.announcement;
 import dev.portico.api.ResourceVersions;
 import dev.portico.api.agent.AnnouncerReport;
 import dev.portico.kube.client.ApiConnection;
+import dev.portico.kube.client.DaemonThreads;
 import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.kube.reconcile.IndependentWrites;
 import dev.portico.kube.reconcile.Sweeper;
@@ -18,10 +19,14 @@ import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import jakarta.inject.Singleton;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** Caches the announcer Leases, times them by this process's clock, and deletes abandoned ones. */
 @Singleton
@@ -61,6 +66,35 @@ final class AnnouncerLeaseCache implements Sweeper.Sweep, SubnetReports {
 
   List<ObservedAnnouncer> all() {
     return seen.values().stream().map(Seen::announcer).toList();
+  }
+
+  /**
+   * Tells of each agent that falls behind with its Lease, which causes no event, or catches up
+   * again.
+   *
+   * @return ends the subscription
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // it ends with the timer
+  Runnable onRenewalChange(Consumer<AnnouncerReport> listener) {
+    ScheduledExecutorService timer =
+        Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("announcer-leases"));
+    Map<ObjectKey, List<Boolean>> last = new HashMap<>();
+    timer.scheduleWithFixedDelay(
+        () -> {
+          last.keySet().retainAll(seen.keySet());
+          seen.forEach(
+              (key, each) -> {
+                ObservedAnnouncer announcer = each.announcer();
+                List<Boolean> state = List.of(announcer.hasExpired(), announcer.isSilent());
+                if (!state.equals(last.put(key, state))) {
+                  listener.accept(each.report());
+                }
+              });
+        },
+        0,
+        1,
+        TimeUnit.SECONDS);
+    return timer::shutdownNow;
   }
 
   @Override

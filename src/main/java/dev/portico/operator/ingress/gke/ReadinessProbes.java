@@ -46,7 +46,7 @@ public final class ReadinessProbes {
 
   ReadinessProbes(Service service, ServicePort port, Protocol protocol, ClusterView cluster) {
     this.pods =
-        cluster.pods(service.getMetadata().getNamespace()).stream()
+        cluster.podsFor(service).stream()
             .filter(pod -> isLive(pod) && selects(service, pod))
             .sorted(Comparator.comparing(CreationOrder::of))
             .toList();

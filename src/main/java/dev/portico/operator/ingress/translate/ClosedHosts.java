@@ -10,10 +10,10 @@ import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.Host;
 import dev.portico.routing.RequestMatch;
+import dev.portico.routing.Rivals;
 import dev.portico.routing.RouteKey;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
-import java.util.function.Function;
 
 /** Tells an Ingress of the hosts that another has closed. */
 final class ClosedHosts {
@@ -25,7 +25,7 @@ final class ClosedHosts {
       IngressTranslation translation,
       List<String> held,
       LoadBalancerClassSpec classSpec,
-      Function<RouteKey, List<RouteTable>> rivals) {
+      Rivals rivals) {
     RouteTableSpec spec = translation.spec();
     Attachment attachment = spec.firstAttachment().orElse(null);
     if (attachment == null) {
@@ -33,6 +33,9 @@ final class ClosedHosts {
     }
     ObjectKey self = ObjectKey.of(ingress);
     return spec.matches()
+        .filter(
+            match ->
+                !rivals.all(RouteKey.closing(attachment.loadBalancer(), match.host())).isEmpty())
         .filter(
             match ->
                 RequestMatch.parse(match).ifValid().filter(RequestMatch::isChallenge).isEmpty())
@@ -43,7 +46,7 @@ final class ClosedHosts {
                 held.contains(routeKey.host()) && !spec.closedHosts().contains(routeKey.host()))
         .flatMap(
             routeKey ->
-                rivals.apply(routeKey).stream()
+                rivals.all(RouteKey.closing(routeKey.loadBalancer(), routeKey.host())).stream()
                     .filter(rival -> closes(rival, routeKey))
                     .map(RouteTable::sourceKey)
                     .filter(rival -> !rival.equals(self))

@@ -15,7 +15,8 @@ import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.ClusterView;
 import dev.portico.routing.HostClaims;
-import dev.portico.routing.RouteKey;
+import dev.portico.routing.Rivals;
+import dev.portico.routing.RouteTableIndex;
 import dev.portico.tls.KeyPairChoice;
 import dev.portico.tls.TlsKeyPair;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -25,7 +26,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -61,12 +61,33 @@ public record IngressPlan(
     return new IngressPlan(other, keyPairs, hosts, problems, holders, restore);
   }
 
-  public static IngressPlan serving(
+  /** Empty for an Ingress that is not Portico's. */
+  public static Optional<IngressPlan> of(
+      Ingress ingress,
+      IngressOwnership ownership,
+      Optional<RouteTable> previous,
+      ClusterView cluster,
+      Rivals rivals,
+      Predicate<String> isAvailable,
+      Instant now) {
+    if (ownership instanceof IngressOwnership.Ours ours) {
+      return Optional.of(
+          serving(ingress, ours.loadBalancerClass(), previous, cluster, rivals, isAvailable, now));
+    }
+    if (ownership instanceof IngressOwnership.Frozen frozen) {
+      return Optional.of(frozen(ingress, frozen.problem(), previous, cluster, isAvailable, now));
+    }
+    return ownership instanceof IngressOwnership.Contested contested
+        ? Optional.of(frozen(ingress, contested.problem(), previous, cluster, isAvailable, now))
+        : Optional.empty();
+  }
+
+  private static IngressPlan serving(
       Ingress ingress,
       LoadBalancerClass loadBalancerClass,
       Optional<RouteTable> previous,
       ClusterView cluster,
-      Function<RouteKey, List<RouteTable>> rivals,
+      Rivals rivals,
       Predicate<String> isAvailable,
       Instant now) {
     IngressTranslation translation =
@@ -126,7 +147,7 @@ public record IngressPlan(
    * Keeps the table as it was. Renewals still go through, since an expiry would be an outage. So do
    * the class's rules for tenants, since a tenant can freeze its own Ingress.
    */
-  public static IngressPlan frozen(
+  static IngressPlan frozen(
       Ingress ingress,
       Problem cause,
       Optional<RouteTable> previous,
@@ -174,7 +195,7 @@ public record IngressPlan(
                     table,
                     table.getSpec().attachments().get(0),
                     classSpec,
-                    routeKey -> List.of(),
+                    new RouteTableIndex(),
                     host -> Optional.empty(),
                     routeKey -> ObjectField.of(ingress, "spec")))
         .ifPresent(

@@ -86,6 +86,10 @@ public final class RuleTranslator {
         .collect(Collectors.toSet());
   }
 
+  public static int pathCount(Ingress ingress) {
+    return ingress.getSpec().getRules().stream().mapToInt(rule -> pathsOf(rule).size()).sum();
+  }
+
   static Stream<IngressServiceBackend> backendsOf(Ingress ingress) {
     return Stream.concat(
             Stream.ofNullable(ingress.getSpec().getDefaultBackend()),

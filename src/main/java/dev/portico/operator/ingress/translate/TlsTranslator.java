@@ -114,7 +114,8 @@ public final class TlsTranslator {
           .host(entry.getHosts().get(i), field.child("hosts").item(i))
           .ifPresent(
               named -> {
-                List<Host> matching = routed.stream().filter(named::covers).toList();
+                List<Host> matching =
+                    named.isWildcard() ? routed.stream().filter(named::covers).toList() : List.of();
                 hosts.addAll(matching.isEmpty() ? List.of(named) : matching);
               });
     }

@@ -3,7 +3,6 @@ package dev.portico.operator.addresspool.announcement.status;
 import dev.portico.api.AddressPoolNames;
 import dev.portico.api.Conditions;
 import dev.portico.api.StoredNames;
-import dev.portico.api.agent.AnnouncerReport;
 import dev.portico.api.agent.AnnouncerRole;
 import dev.portico.net.IpAddress;
 import dev.portico.pool.AnnouncedAddress;
@@ -156,7 +155,7 @@ public record AnnouncementStatus(String status, String reason, String message) {
     ToIntFunction<ObservedAnnouncer> staleness =
         each ->
             (each.isSilent() ? 4 : 0)
-                + (each.quietMillis() > AnnouncerReport.LEASE_MILLIS ? 2 : 0)
+                + (each.hasExpired() ? 2 : 0)
                 + (each.report().roleFor(address) == AnnouncerRole.RELEASING ? 1 : 0);
     int least = holders.stream().mapToInt(staleness).min().orElseThrow();
     return holders.stream().filter(each -> staleness.applyAsInt(each) == least).toList();

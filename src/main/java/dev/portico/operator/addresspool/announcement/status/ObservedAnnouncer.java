@@ -36,6 +36,10 @@ public record ObservedAnnouncer(AnnouncerReport report, long quietMillis) {
     return role != AnnouncerRole.NO_INTERFACE && role != AnnouncerRole.NOT_SELECTED;
   }
 
+  public boolean hasExpired() {
+    return quietMillis > AnnouncerReport.LEASE_MILLIS;
+  }
+
   public boolean isSilent() {
     return quietMillis > SILENT.toMillis();
   }
