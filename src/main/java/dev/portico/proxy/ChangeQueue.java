@@ -38,10 +38,12 @@ final class ChangeQueue {
    */
   private record TableChange(ObjectKey key, Optional<ParsedRouteTable> table, long revisionBefore) {
     int routeCount() {
-      return table.stream()
-          .flatMap(each -> each.routes().values().stream())
-          .mapToInt(List::size)
-          .sum();
+      return Math.max(
+          1,
+          table.stream()
+              .flatMap(each -> each.routes().values().stream())
+              .mapToInt(List::size)
+              .sum());
     }
   }
 
@@ -59,6 +61,7 @@ final class ChangeQueue {
   private Set<ObjectKey> services = new HashSet<>();
   private Set<String> externalNames = new HashSet<>();
   private Set<String> keyPairs = new HashSet<>();
+  private int waitingRoutes;
   private long revision;
   private boolean listed;
   private boolean open;
@@ -81,7 +84,9 @@ final class ChangeQueue {
     if (first) {
       tables.put(key, table);
     } else {
-      waiting.add(key.namespace(), new TableChange(key, table, revision));
+      TableChange change = new TableChange(key, table, revision);
+      waiting.add(key.namespace(), change);
+      waitingRoutes += change.routeCount();
     }
     revision = Math.max(revision, atRevision);
     notifyAll();
@@ -157,16 +162,23 @@ final class ChangeQueue {
   /** After a list all go at once, since earlier revisions may no longer compare with later ones. */
   private void takeTables() {
     int room = tablesAreDue() ? ROUTES_PER_BATCH : 0;
-    while (!waiting.isEmpty() && (listed || room > 0)) {
-      TableChange next = waiting.poll().orElseThrow();
+    while (true) {
+      boolean takesAny = listed || room > 0;
+      // A later version of a table that is in the batch costs nothing more.
+      TableChange next =
+          waiting.poll(change -> takesAny || tables.containsKey(change.key())).orElse(null);
+      if (next == null) {
+        return;
+      }
       tables.put(next.key(), next.table());
-      room -= Math.max(1, next.routeCount());
+      room -= next.routeCount();
+      waitingRoutes -= next.routeCount();
     }
   }
 
   private boolean tablesAreDue() {
     return !waiting.isEmpty()
-        && (waiting.size() >= ROUTES_PER_BATCH || System.nanoTime() - pauseEnd >= 0);
+        && (waitingRoutes >= ROUTES_PER_BATCH || System.nanoTime() - pauseEnd >= 0);
   }
 
   private boolean hasBatch() {

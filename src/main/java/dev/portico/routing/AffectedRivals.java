@@ -1,12 +1,17 @@
 package dev.portico.routing;
 
+import dev.portico.api.Attachment;
 import dev.portico.api.FirstReleaseForm;
+import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.RouteTable;
 import dev.portico.problem.ObjectKey;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -18,7 +23,10 @@ import java.util.stream.Stream;
  */
 public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
   /** The index already has the change. */
-  public static AffectedRivals of(List<RouteTable> versions, RouteTableIndex index) {
+  public static AffectedRivals of(
+      List<RouteTable> versions,
+      RouteTableIndex index,
+      Function<String, Optional<LoadBalancerClass>> classes) {
     AffectedRivals affected = new AffectedRivals(new HashSet<>(), new HashSet<>());
     List<Set<RouteKey>> keys = versions.stream().map(RouteKey::of).toList();
     for (int i = 0; i < versions.size(); i++) {
@@ -28,7 +36,19 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
             versions.size() == 2
                 && keys.get(1 - i).contains(key)
                 && asksAlike(table, versions.get(1 - i), key);
-        if (!same) {
+        if (!same && key.isWholeHost()) {
+          Optional<LoadBalancerClassSpec> classSpec =
+              table
+                  .getSpec()
+                  .attachmentTo(key.loadBalancer())
+                  .map(Attachment::loadBalancerClass)
+                  .flatMap(classes)
+                  .map(LoadBalancerClass::getSpec);
+          if (isContested(table, key, index)
+              && classSpec.map(spec -> decides(table, key, index, spec)).orElse(true)) {
+            addAll(affected.routes, index.all(key).stream());
+          }
+        } else if (!same) {
           affected.add(table, key, index);
         }
       }
@@ -39,11 +59,8 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
 
   private void add(RouteTable table, RouteKey key, RouteTableIndex index) {
     String namespace = namespaceOf(table);
-    if (key.isWholeHost()) {
-      addContenders(table, key, index);
-    } else if (key.isClosing()) {
-      if (table.getSpec().closedHosts().contains(key.host())
-          || FirstReleaseForm.isIn(table.getSpec())) {
+    if (key.isClosing()) {
+      if (closesFirst(table, key, index)) {
         addAll(routes, index.all(RouteKey.host(key.loadBalancer(), key.host())).stream());
       }
     } else if (index.hasOtherThan(table, key)
@@ -56,31 +73,60 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
   }
 
   /** Within a namespace, tables compete for paths and certificates but not for hosts. */
-  private void addContenders(RouteTable table, RouteKey key, RouteTableIndex index) {
-    String namespace = namespaceOf(table);
-    if (index.firstOutside(namespace, key, other -> true).isEmpty()) {
-      return;
-    }
-    Optional<String> holder =
-        index
-            .firstAhead(table, key, other -> true)
-            .filter(first -> key.isHeldBy(first))
-            .map(AffectedRivals::namespaceOf);
-    if (holder.isEmpty()) {
-      addAll(
-          routes, index.all(key).stream().filter(other -> !namespaceOf(other).equals(namespace)));
-    } else if (!holder.get().equals(namespace)
-        && index
-            .firstOutside(
-                holder.get(), key, other -> !ObjectKey.of(other).equals(ObjectKey.of(table)))
-            .isEmpty()) {
-      // The holders note whether their host is contested.
-      addAll(routes, index.all(key).stream());
-    }
+  private static boolean isContested(RouteTable table, RouteKey host, RouteTableIndex index) {
+    return index.firstOutside(namespaceOf(table), host, other -> true).isPresent();
   }
 
-  /** For a path or a closed host, anything in the spec may matter. */
+  /** Whether it may be the one to get the host, or alone makes the holders note a contest. */
+  private static boolean decides(
+      RouteTable table, RouteKey key, RouteTableIndex index, LoadBalancerClassSpec classSpec) {
+    Host host = Host.parse(key.host()).ifValid().orElse(null);
+    if (host == null || classSpec.shareHosts()) {
+      return false;
+    }
+    Predicate<RouteTable> allowed =
+        each -> HostOwnership.reservation(host, namespaceOf(each), classSpec).isEmpty();
+    if (allowed.test(table)
+        && index.firstAhead(table, key, allowed).filter(key::isHeldBy).isEmpty()) {
+      return true;
+    }
+    return index
+        .first(key, allowed)
+        .map(AffectedRivals::namespaceOf)
+        .filter(winner -> !winner.equals(namespaceOf(table)))
+        .filter(
+            winner ->
+                index
+                    .firstOutside(
+                        winner, key, other -> !ObjectKey.of(other).equals(ObjectKey.of(table)))
+                    .isEmpty())
+        .isPresent();
+  }
+
+  /** Of those that close a whole host, only the first by name shows in the others' problems. */
+  private static boolean closesFirst(RouteTable table, RouteKey key, RouteTableIndex index) {
+    if (!closesWhole(table, key)) {
+      return key.isHeldBy(table) && FirstReleaseForm.isIn(table.getSpec());
+    }
+    return index
+        .first(
+            key,
+            other ->
+                namespaceOf(other).equals(namespaceOf(table))
+                    && other.sourceKey().compareTo(table.sourceKey()) < 0
+                    && closesWhole(other, key))
+        .isEmpty();
+  }
+
+  private static boolean closesWhole(RouteTable table, RouteKey key) {
+    return table.getSpec().closedHosts().contains(key.host()) && key.isHeldBy(table);
+  }
+
+  /** For a path, anything in the spec may matter. */
   private static boolean asksAlike(RouteTable one, RouteTable other, RouteKey key) {
+    if (key.isClosing()) {
+      return closesWhole(one, key) && closesWhole(other, key);
+    }
     return (key.isWholeHost() || key.isCertificate())
         && one.getSpec().source().equals(other.getSpec().source())
         && one.heldSince(key.loadBalancer(), key.host())

@@ -1,5 +1,6 @@
 package dev.portico.routing;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.RouteTable;
@@ -101,9 +102,13 @@ public final class RouteTableIndex implements Rivals {
   /** The first other table that comes before it and passes the test. */
   public synchronized Optional<RouteTable> firstAhead(
       RouteTable table, RouteKey key, Predicate<RouteTable> test) {
-    return tables(key).headMap(rank(table, key, byAge(table)), false).values().stream()
-        .filter(other -> !ObjectKey.of(other).equals(ObjectKey.of(table)) && test.test(other))
-        .findFirst();
+    // A stream would first count them all.
+    for (RouteTable other : tables(key).headMap(rank(table, key, byAge(table)), false).values()) {
+      if (!ObjectKey.of(other).equals(ObjectKey.of(table)) && test.test(other)) {
+        return Optional.of(other);
+      }
+    }
+    return Optional.empty();
   }
 
   private NavigableMap<Contender, RouteTable> tables(RouteKey key) {

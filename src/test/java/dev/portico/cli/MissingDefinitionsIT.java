@@ -11,6 +11,7 @@ import dev.portico.testing.Cluster;
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.Processes;
 import dev.portico.testing.TestIngress;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
@@ -29,10 +30,12 @@ class MissingDefinitionsIT {
                   .problems();
       assertThat(problems.get()).extracting(Finding::reason).containsExactly("OperatorNotRunning");
 
-      cluster.apply(
-          TestIngress.named("default", "web")
-              .route("shop.test", "/", "web")
-              .finalizer(StoredNames.FINALIZER));
+      Ingress published =
+          cluster.apply(
+              TestIngress.named("default", "web")
+                  .route("shop.test", "/", "web")
+                  .finalizer(StoredNames.FINALIZER));
+      cluster.setStatus(published, "{loadBalancer: {ingress: [{ip: 192.0.2.1}]}}");
       assertThat(problems.get())
           .extracting(Finding::reason)
           .containsExactly("OperatorNotRunning", "RouteTableMissing");

@@ -38,6 +38,13 @@ class ChangeQueueTest {
   }
 
   @Test
+  void manyVersionsOfOneTableTakeOneBatch() throws InterruptedException {
+    IntStream.rangeClosed(1, 1000).forEach(i -> put("noisy/edited", 100 + i));
+
+    assertThat(take().revision()).isEqualTo(1100);
+  }
+
+  @Test
   void costlyTablesPauseTablesButNotEndpoints() throws InterruptedException {
     queue.tablesTook(Duration.ofMinutes(1));
     put("noisy/next", 101);

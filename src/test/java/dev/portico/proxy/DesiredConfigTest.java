@@ -112,7 +112,8 @@ class DesiredConfigTest {
     assertThat(passed.apply(TestTable.named("shop/wide").prefix("*.shop.test", "/", "web")))
         .isEmpty();
     assertThat(passed.apply(TestTable.named("shop/c").prefix("c.shop.test", "/x", "web")))
-        .isEmpty();
+        .isNotEmpty();
+    assertThat(passed.apply(TestTable.named("shop/c"))).isEmpty();
     assertThat(passed.apply(TestTable.named("shop/d").prefix("d.test", "/", "web")))
         .containsExactly("d.test/");
     assertThat(filter.hasPassedAll()).isFalse();

@@ -47,7 +47,7 @@ class InjectionTest {
 
   private static final String KEY = "(!default|" + HOST + PATH + "\\??)";
   private static final String BACKEND =
-      "([bt]\\d+|not-found|unavailable|closed)\\|(-|" + NAME + "(/" + NAME + ")?)";
+      "((b|cookie-)\\d+|not-found|unavailable|closed)\\|(-|" + NAME + "(/" + NAME + ")?)";
   private static final String ID = "[0-9a-f]{32}";
   private static final String VALUE =
       "(plain\\|%1$s|policy\\|%1$s\\|SERVE\\|(-|%4$s)\\|\\d+\\|\\d+(\\|(-|%2$s)){2}\\|-\\|(-|%3$s)\\|-\\|-\\|-|rules\\|closed\\|%4$s\\|SERVE\\|(any|-)(\\|-){5}\\|(-|%3$s))"
@@ -62,11 +62,8 @@ class InjectionTest {
   private static final String SERVER =
       "s\\d+ ([0-9.]+|\\[[0-9a-f:]+]):\\d+( check inter 1s"
           + " rise 1 fall 1 verify none)? id \\d+( disabled)?";
-  private static final String DEDICATED =
-      "backend t0 from servers\n"
-          + "  cookie portico-affinity insert indirect nocache httponly dynamic\n"
-          + "  http-after-response replace-header set-cookie [^\n]*\n"
-          + "  timeout check 1s\n"
+  private static final String CHECK =
+      "  timeout check 1s\n"
           + "  option httpchk\n"
           + "  http-check connect\n"
           + "  http-check send meth GET uri /[-\\w.~/%?&=+,:@]* ver HTTP/1.1 hdr host "
@@ -83,9 +80,9 @@ class InjectionTest {
               "del map routes\\.map " + KEY + "\n",
               "add map ranges\\.map " + RANGE + " allow\n",
               "del map ranges\\.map " + RANGE + "\n",
-              "add server [bt]\\d+/" + SERVER + "\n",
-              "(en|dis)able (server|health) [bt]\\d+/s\\d+\n",
-              "set dynamic-cookie-key backend t0 portico-[0-9a-f]+\n",
+              "add server (b|cookie-)\\d+/" + SERVER + "\n",
+              "(en|dis)able (server|health) (b|cookie-)\\d+/s\\d+\n",
+              "set dynamic-cookie-key backend cookie-0 portico-[0-9a-f]+\n",
               "add map rules\\.map " + RULE + "\n",
               "del map rules\\.map " + ID + "\\d\n",
               "(new|commit|del) ssl cert " + STORE + "\n",
@@ -209,7 +206,7 @@ class InjectionTest {
             files
                 .get("haproxy.cfg")
                 .replaceAll("(?m)^  server " + SERVER + "\n", "")
-                .replaceFirst(DEDICATED, "")
+                .replaceFirst(CHECK, "")
                 .replaceFirst(SPARE_FILES, ""))
         .isEqualTo(EMPTY_CONFIG.replaceFirst(SPARE_FILES, ""));
     assertThat(files.get("routes.map")).matches("(" + KEY + " " + VALUE + "\n){1,6}");

@@ -110,6 +110,23 @@ class OldProcessesIT {
   }
 
   @Test
+  void aProxiedClientKeepsItsAddressAndCanUpgrade() throws IOException {
+    TestSettings settings = new TestSettings().trusting(TestProxy.ADDRESS).proxyProtocol();
+    proxy.reconfigure(settings).put(shop().onlyFrom("203.0.113.7"));
+    HttpLink link = keptAlive(proxy.http("shop.test", "/").proxying("203.0.113.7"));
+    // An answer that is still awaited keeps the process from ending with its idle connection.
+    HttpCall held =
+        proxy.http("shop.test", "/").proxying("203.0.113.7").header(EchoBackend.HOLD_HEADER, "1");
+    keep(held.connect()).write(held.toString());
+    await().until(() -> web.heldRequests() == 1);
+
+    proxy.reconfigure(settings.onlyTls13());
+
+    assertThat(link.send(proxy.http("shop.test", "/").webSocket()).status()).isEqualTo(101);
+    assertEchoes(link);
+  }
+
+  @Test
   void aStreamThatBeginsAfterAReloadFollowsItsEndpoints() throws IOException {
     int port = Processes.freePort();
     TestSettings settings = new TestSettings().listening("tls", 8444, port, Listener.Type.TLS);

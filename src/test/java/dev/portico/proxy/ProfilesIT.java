@@ -213,7 +213,7 @@ class ProfilesIT {
     second.close();
 
     Cluster.eventually(
-        () -> assertThat(proxy.ask("show stat")).containsPattern("(?m)^t\\d+,s1,.*,DOWN,"));
+        () -> assertThat(proxy.ask("show stat")).containsPattern("(?m)^b\\d+,s1,.*,DOWN,"));
     assertThat(proxy.reloads()).isOne();
   }
 
@@ -240,6 +240,7 @@ class ProfilesIT {
                 1,
                 null,
                 null)));
+    Cluster.eventually(() -> assertThat(proxy.reloads()).isOne());
     assertFilesHold(200);
     setClosedEndpoints(300);
     assertFilesHold(300);
@@ -334,7 +335,7 @@ class ProfilesIT {
     return proxy
         .ask("show stat")
         .lines()
-        .filter(line -> line.matches("t\\d+,s\\d+,.*,UP,.*L[47]OK.*"))
+        .filter(line -> line.matches("b\\d+,s\\d+,.*,UP,.*L[47]OK.*"))
         .count();
   }
 

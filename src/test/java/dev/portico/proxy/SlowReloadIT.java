@@ -5,10 +5,12 @@ import static org.awaitility.Awaitility.await;
 
 import dev.portico.api.BackendSettings;
 import dev.portico.api.HealthCheck;
+import dev.portico.api.Listener;
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.testing.EchoBackend;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -95,11 +97,30 @@ class SlowReloadIT {
   }
 
   @Test
-  void onlyTheHostThatNeedsTheReloadWaitsForIt() throws IOException {
-    TestTable checked =
-        shop().rewrite("/v2").settings("web", BackendSettings.Traffic.DEFAULT, CHECK);
+  void aRouteWithANewHealthCheckServesAtOnceAndIsCheckedAfterTheReload() throws IOException {
+    Runnable finish =
+        proxy.stallReload(
+            () ->
+                proxy.put(
+                    shop().rewrite("/v2").settings("web", BackendSettings.Traffic.DEFAULT, CHECK)));
+
+    proxy.endpoints("shop/web", proxy.pod("successor", "192.0.2.3", Protocol.HTTP));
+    HttpAnswer meanwhile = proxy.http("shop.test", "/a").send();
+    assertThat(meanwhile.outcome()).isEqualTo("successor");
+    assertThat(meanwhile.receivedTarget()).isEqualTo("/v2/a");
+    assertThat(proxy.ask("show stat")).doesNotContain("L4OK", "L7OK");
+
+    finish.run();
+    await().until(() -> proxy.ask("show stat").contains("L7OK"));
+    assertThat(proxy.reloads()).isOne();
+  }
+
+  @Test
+  void onlyTheHostThatLacksABackendWaitsForTheReload() throws IOException {
+    TestTable grown = shop().rewrite("/v2");
+    IntStream.range(0, 70).forEach(i -> grown.prefix("shop.test", "/s" + i, "s" + i));
     AtomicLong revision = new AtomicLong();
-    Runnable finish = proxy.stallReload(() -> revision.set(proxy.submit(checked)));
+    Runnable finish = proxy.stallReload(() -> revision.set(proxy.submit(grown)));
 
     EchoBackend successor = proxy.pod("successor", "192.0.2.3", Protocol.HTTP);
     proxy.submitEndpoints(
@@ -117,6 +138,23 @@ class SlowReloadIT {
     assertThat(after.receivedTarget()).isEqualTo("/v2/a");
     await().until(() -> proxy.report().revision() > revision.get());
     assertThat(proxy.reloads()).isOne();
+  }
+
+  @Test
+  void aTcpListenerLosesNoConnection() {
+    int port = Processes.freePort();
+    TestSettings settings = new TestSettings().listening("tcp", 5432, port, Listener.Type.TCP);
+    proxy
+        .reconfigure(settings)
+        .put(TestTable.named("shop/db").with("streams: [{listener: tcp, host: '*', to: web}]"));
+
+    try (Load load = new Load(HttpCall.to(TestProxy.ADDRESS, port).header("Connection", "close"))) {
+      for (int round = 0; round < 10; round++) {
+        proxy.reconfigure(settings.trusting("198.51.100." + round));
+        load.awaitProgress();
+      }
+      assertThat(load.outcomes()).containsOnly("web");
+    }
   }
 
   @Test

@@ -20,6 +20,7 @@ import dev.portico.testing.EchoBackend;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Processes;
 import dev.portico.testing.TestCertificates;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -292,7 +293,10 @@ final class TestProxy implements AutoCloseable {
 
   /** Since the start. */
   int reloads() {
-    return Stream.of(ReloadReason.values()).mapToInt(this::reloads).sum()
+    return (int)
+            metrics.get("portico.haproxy.reloads").counters().stream()
+                .mapToDouble(Counter::count)
+                .sum()
         - reloads(ReloadReason.START);
   }
 

@@ -5,12 +5,11 @@ import dev.portico.agent.node.CommandRunner;
 import dev.portico.net.IpAddress;
 import dev.portico.net.IpFamily;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -23,15 +22,10 @@ public record Conntrack(IpFamily family) {
 
   private static final Pattern DELETED = Pattern.compile("(\\d+) flow entries have been deleted");
 
-  /** The UDP flows that pass the test, which runs on another thread. */
-  List<ConntrackEntry> udpFlows(Predicate<ConntrackEntry> test)
-      throws IOException, InterruptedException {
-    List<ConntrackEntry> found = new ArrayList<>();
-    CommandRunner.scan(
-            command("-L", "udp"),
-            line -> ConntrackEntry.parse(line).filter(test).ifPresent(found::add))
+  /** Passes each UDP flow to the consumer, on another thread. */
+  void scanUdp(Consumer<ConntrackEntry> consumer) throws IOException, InterruptedException {
+    CommandRunner.scan(command("-L", "udp"), line -> ConntrackEntry.parse(line).ifPresent(consumer))
         .orThrow();
-    return found;
   }
 
   /** Deletes every flow that Portico's rules translated, and returns their number. */

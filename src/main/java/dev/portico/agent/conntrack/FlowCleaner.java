@@ -125,16 +125,21 @@ public final class FlowCleaner implements AutoCloseable {
             senders.contains(entry.client())
                 && entry.replyTo().equals(entry.client())
                 && isStale(new UdpFlows.Flow(entry.client(), entry.client(), false), nodePortIps);
-    List<ConntrackEntry> stale =
-        conntrack.udpFlows(reversed.or(entry -> isStale(entry.flow(), nodePortIps)));
-    for (ConntrackEntry entry : stale) {
-      if (reversed.test(entry)) {
-        reversedFlows.found(Instant.now());
-      } else if (entry.flow().backend().equals(entry.flow().destination())) {
-        reversedFlows.expect(entry.flow().destination(), Instant.now());
-      }
-    }
-    deleted.increment(NetlinkDeletion.delete(stale));
+    NetlinkDeletion deletion = new NetlinkDeletion();
+    Instant now = Instant.now();
+    conntrack.scanUdp(
+        entry -> {
+          if (reversed.test(entry)) {
+            reversedFlows.found(now);
+            deletion.add(entry);
+          } else if (isStale(entry.flow(), nodePortIps)) {
+            if (entry.flow().backend().equals(entry.flow().destination())) {
+              reversedFlows.expect(entry.flow().destination(), now);
+            }
+            deletion.add(entry);
+          }
+        });
+    deleted.increment(deletion.send());
     synchronized (this) {
       flows.cleanedUpTo(version);
     }

@@ -3,6 +3,7 @@ package dev.portico.agent.conntrack;
 import dev.portico.agent.node.CommandRunner;
 import dev.portico.net.IpFamily;
 import dev.portico.net.IpPort;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -27,20 +28,22 @@ final class NetlinkDeletion {
   private static final int ENOENT = 2;
   private static final byte UDP = 17;
 
-  private NetlinkDeletion() {}
+  private final ByteArrayOutputStream requests = new ByteArrayOutputStream();
+
+  void add(ConntrackEntry entry) {
+    requests.writeBytes(request(entry));
+  }
 
   /** Returns how many were still there. */
-  static int delete(List<ConntrackEntry> entries) throws IOException, InterruptedException {
-    if (entries.isEmpty()) {
+  int send() throws IOException, InterruptedException {
+    if (requests.size() == 0) {
       return 0;
     }
-    ByteBuffer requests = ByteBuffer.allocate(entries.size() * LENGTH);
-    entries.forEach(entry -> requests.put(request(entry)));
     List<String> socat =
         List.of("socat", "-t", "0.05", "-b", Integer.toString(LENGTH), "STDIO", SOCKET);
     // Only a failure is answered, with its number and then the request, cut to the same length.
     ByteBuffer failures =
-        ByteBuffer.wrap(CommandRunner.exchange(socat, requests.array()))
+        ByteBuffer.wrap(CommandRunner.exchange(socat, requests.toByteArray()))
             .order(ByteOrder.nativeOrder());
     for (int at = 0; at < failures.limit(); at += LENGTH) {
       if (failures.getInt(at + HEADER) != -ENOENT) {
@@ -48,7 +51,7 @@ final class NetlinkDeletion {
             "The kernel refused to delete a flow, with error " + -failures.getInt(at + HEADER));
       }
     }
-    return entries.size() - failures.limit() / LENGTH;
+    return (requests.size() - failures.limit()) / LENGTH;
   }
 
   /** The numbers are those of linux/netfilter/nfnetlink_conntrack.h. */

@@ -15,6 +15,8 @@ import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressClass;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -81,8 +83,8 @@ public class ObjectStore implements ClusterView {
   @Override
   public final List<Pod> podsFor(Service service) {
     return labels(service, service.getSpec().getSelector())
-        .findFirst()
         .map(label -> indexed(Pod.class, label, pod -> labels(pod, pod.getMetadata().getLabels())))
+        .min(Comparator.comparingInt(List::size))
         .orElse(List.of());
   }
 
@@ -119,6 +121,7 @@ public class ObjectStore implements ClusterView {
     return Stream.concat(groups.service().stream(), Stream.of(groups.getMetadata().getName()));
   }
 
+  @SuppressWarnings("unchecked") // keyed by type
   private <T extends HasMetadata> List<T> indexed(
       Class<T> type, Object key, Function<T, Stream<Object>> keysOf) {
     Map<Object, List<HasMetadata>> index = indexes.get(type);
@@ -131,7 +134,7 @@ public class ObjectStore implements ClusterView {
       }
       indexes.put(type, index);
     }
-    return index.getOrDefault(key, List.of()).stream().map(type::cast).toList();
+    return (List<T>) Collections.unmodifiableList(index.getOrDefault(key, List.of()));
   }
 
   private static Stream<Object> labels(HasMetadata object, Map<String, String> labels) {

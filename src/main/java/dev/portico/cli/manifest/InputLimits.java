@@ -32,7 +32,8 @@ final class InputLimits {
     for (int i = 0; i < text.length; i++) {
       boolean beforeSpace = i + 1 == text.length || text[i + 1] == ' ' || text[i + 1] == '\n';
       if (",[{".indexOf(text[i]) >= 0 || (beforeSpace && "-:?".indexOf(text[i]) >= 0)) {
-        estimatedNodes++;
+        // In JSON, the comma has counted the key.
+        estimatedNodes += text[i] == ':' && i > 0 && text[i - 1] != '"' ? 2 : 1;
       }
     }
     if (estimatedNodes > MAX_NODES) {

@@ -133,12 +133,12 @@ public final class ManifestReader {
   private void addObject(ParsedDocument document, String kind) {
     ObjectNode tree = (ObjectNode) document.tree();
     JsonNode metadata = tree.path("metadata");
-    String name = ApiDefaults.orElse(metadata.path("name").asText(""), "(unnamed)");
+    String name = nameIn(metadata.path("name"), "(unnamed)");
     ObjectKey key =
         new ObjectKey(
             RelevantKinds.isClusterScoped(kind)
                 ? ""
-                : ApiDefaults.orElse(metadata.path("namespace").asText(""), namespace),
+                : nameIn(metadata.path("namespace"), namespace),
             name);
     Map<String, FieldError> errors = new LinkedHashMap<>();
     Consumer<FieldError> onError =
@@ -217,5 +217,11 @@ public final class ManifestReader {
                   "it replaces the one at " + earlier.location(""),
                   "Remove or rename one of the two")));
     }
+  }
+
+  /** Every message repeats it, so one that is too long to be valid is cut. */
+  private static String nameIn(JsonNode field, String otherwise) {
+    String name = ApiDefaults.orElse(field.asText(""), otherwise);
+    return name.substring(0, Math.min(name.length(), 256));
   }
 }

@@ -14,7 +14,7 @@ final class TemplatePlaceholders {
   /** Only in capitals, since nginx's annotations have $host and ${scheme} of their own. */
   private static final Pattern PLACEHOLDER =
       Pattern.compile(
-          "\\$\\{[A-Z_][A-Z0-9_]*(:?[-=?][^}]*)?}|\\$\\([A-Z_][A-Z0-9_]*\\)|\\$[A-Z][A-Z0-9_]{2,}\\b");
+          "\\$\\{[A-Z_][A-Z0-9_]*(:?[-=?][^}]{0,256})?}|\\$\\([A-Z_][A-Z0-9_]*\\)|\\$[A-Z][A-Z0-9_]{2,}\\b");
 
   private static final Pattern ANY_PLACEHOLDER =
       Pattern.compile(PLACEHOLDER.pattern() + "|\\$\\{\\w+}|\\{\\{[^{}]*}}");
@@ -32,9 +32,15 @@ final class TemplatePlaceholders {
           "stringData",
           "kubectl.kubernetes.io/last-applied-configuration");
 
+  /** No real field lies so deep, and each value below would get a copy of the path. */
+  private static final int MAX_PATH_LENGTH = 1024;
+
   private TemplatePlaceholders() {}
 
   static void find(JsonNode node, String path, Consumer<FieldError> errors) {
+    if (path.length() > MAX_PATH_LENGTH) {
+      return;
+    }
     if (node.isTextual() && (node.asText().contains("$") || node.asText().contains("{{"))) {
       Matcher found =
           (path.contains("annotations[") ? PLACEHOLDER : ANY_PLACEHOLDER).matcher(node.asText());

@@ -189,7 +189,7 @@ final class YamlDocuments {
         isTemplate = true;
       } else if (key instanceof ScalarEvent scalar
           && name.equals("<<")
-          && tag(scalar).equals(Tag.MERGE)) {
+          && tag(scalar).equals(Tag.MERGE.getValue())) {
         (value.isArray() ? value : List.of(value)).forEach(from -> merge(from, object, line));
       } else {
         if (!written.add(name)) {
@@ -220,33 +220,36 @@ final class YamlDocuments {
 
   private void merge(JsonNode from, ObjectNode into, int line) {
     for (Map.Entry<String, JsonNode> field : from.properties()) {
+      limits.addNode(file, 0);
       if (!into.has(field.getKey())) {
         lines.set(into, field.getKey(), field.getValue(), lines.of(from, field.getKey(), line));
       }
     }
   }
 
-  private Tag tag(ScalarEvent scalar) {
+  private String tag(ScalarEvent scalar) {
     String given = scalar.getTag();
     return given == null || given.equals("!")
-        ? resolver.resolve(
-            NodeId.scalar, scalar.getValue(), scalar.getImplicit().canOmitTagInPlainScalar())
-        : new Tag(given.strip());
+        ? resolver
+            .resolve(
+                NodeId.scalar, scalar.getValue(), scalar.getImplicit().canOmitTagInPlainScalar())
+            .getValue()
+        : given;
   }
 
-  private static JsonNode scalar(String text, Tag tag) {
-    if (tag.equals(Tag.NULL)) {
+  private static JsonNode scalar(String text, String tag) {
+    if (tag.equals(Tag.NULL.getValue())) {
       return NODES.nullNode();
     }
-    if (tag.equals(Tag.BOOL)) {
+    if (tag.equals(Tag.BOOL.getValue())) {
       return NODES.booleanNode(TRUE.matcher(text).matches());
     }
     try {
-      if (tag.equals(Tag.INT)) {
+      if (tag.equals(Tag.INT.getValue())) {
         long number = Long.decode(text.replace("_", ""));
         return number == (int) number ? NODES.numberNode((int) number) : NODES.numberNode(number);
       }
-      if (tag.equals(Tag.FLOAT)) {
+      if (tag.equals(Tag.FLOAT.getValue())) {
         return NODES.numberNode(Double.parseDouble(text.replace("_", "")));
       }
     } catch (NumberFormatException e) {

@@ -153,7 +153,10 @@ public final class OfflineOperator {
     index.update(before, after);
     if (!before.map(RouteTable::getSpec).equals(after.map(RouteTable::getSpec))) {
       AffectedRivals rivals =
-          AffectedRivals.of(Stream.concat(before.stream(), after.stream()).toList(), index);
+          AffectedRivals.of(
+              Stream.concat(before.stream(), after.stream()).toList(),
+              index,
+              cluster::loadBalancerClass);
       woken.addAll(rivals.routes());
       woken.addAll(rivals.status());
     }

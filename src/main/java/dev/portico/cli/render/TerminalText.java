@@ -7,6 +7,9 @@ import java.util.stream.Stream;
 
 /** Builds terminal output. The text may be a tenant's, so control characters are replaced. */
 public final class TerminalText {
+  /** A longer cell pushes the rest of its own row aside, and no other. */
+  private static final int MAX_COLUMN_WIDTH = 100;
+
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
   /** The colours and weights in use. */
@@ -69,7 +72,7 @@ public final class TerminalText {
     int[] widths = new int[rows.get(0).size()];
     for (List<Span> row : rows) {
       for (int i = 0; row.size() > 1 && i < widths.length; i++) {
-        widths[i] = Math.max(widths[i], row.get(i).text().length());
+        widths[i] = Math.max(widths[i], Math.min(row.get(i).text().length(), MAX_COLUMN_WIDTH));
       }
     }
     for (List<Span> row : rows) {
@@ -78,7 +81,9 @@ public final class TerminalText {
         spans.add(row.get(i));
         spans.add(
             Span.plain(
-                i == row.size() - 1 ? "" : " ".repeat(widths[i] + 2 - row.get(i).text().length())));
+                i == row.size() - 1
+                    ? ""
+                    : " ".repeat(2 + Math.max(0, widths[i] - row.get(i).text().length()))));
       }
       line(spans.toArray(Span[]::new));
     }

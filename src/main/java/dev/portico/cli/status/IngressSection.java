@@ -14,6 +14,7 @@ import dev.portico.cli.diagnosis.ReadResult;
 import dev.portico.cli.report.Finding;
 import dev.portico.cli.report.StatusReport;
 import dev.portico.cli.report.Wording;
+import dev.portico.operator.ingress.IngressAddress;
 import dev.portico.problem.ConditionTypes;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
@@ -103,6 +104,8 @@ final class IngressSection {
         .filter(
             ingress ->
                 ingress.hasFinalizer(StoredNames.FINALIZER) && !ingress.isMarkedForDeletion())
+        // One that is being released has given up its address first.
+        .filter(ingress -> !IngressAddress.of(ingress).isEmpty())
         .map(ObjectKey::of)
         .filter(key -> context.isInScope(key) && !served.contains(key))
         .forEach(

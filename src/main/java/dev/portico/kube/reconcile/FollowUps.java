@@ -7,8 +7,10 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.processing.event.source.EventSource;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
@@ -43,6 +45,9 @@ public final class FollowUps {
 
   /** Each with the time when its turn began. */
   private final Map<ObjectKey, Long> running = new HashMap<>();
+
+  /** Turns whose pass has not ended, however long ago it began. */
+  private final Set<ObjectKey> begun = new HashSet<>();
 
   private long lastUrgent;
   private long lastTurn;
@@ -81,7 +86,7 @@ public final class FollowUps {
 
   /** Whether a pass should leave the rest of its work for later. The object is then queued. */
   public synchronized boolean postpones(ObjectKey key) {
-    if (running.containsKey(key) || isQuiet(nanoTime.getAsLong())) {
+    if (running.containsKey(key) || begun.contains(key) || isQuiet(nanoTime.getAsLong())) {
       waiting.remove(key);
       return false;
     }
@@ -89,13 +94,15 @@ public final class FollowUps {
     return true;
   }
 
-  public synchronized boolean hasTurn(ObjectKey key) {
-    return running.containsKey(key);
+  /** Call it at the start of each pass. Returns whether it is the object's turn. */
+  public synchronized boolean passBegins(ObjectKey key) {
+    return running.containsKey(key) && begun.add(key);
   }
 
   /** Call it at the end of each pass. */
   public synchronized void passEnded(ObjectKey key) {
-    if (running.remove(key) != null) {
+    boolean hadBegun = begun.remove(key);
+    if (running.remove(key) != null || hadBegun) {
       notifyAll();
     }
   }
@@ -109,9 +116,10 @@ public final class FollowUps {
       if (next.isEmpty()) {
         break;
       }
-      if (waiting.remove(next.get()) != null) {
+      Long since = waiting.remove(next.get());
+      if (since != null) {
         running.put(next.get(), now);
-        lastTurn = now;
+        lastTurn = now - since >= MAX_DELAY.toNanos() ? lastTurn : now;
         return next;
       }
     }
@@ -120,6 +128,11 @@ public final class FollowUps {
 
   private boolean isDue(ObjectKey key, long now) {
     Long since = waiting.get(key);
+    // Slow passes count against their own namespace alone.
+    if (begun.stream().filter(other -> other.namespace().equals(key.namespace())).count()
+        >= AT_ONCE) {
+      return false;
+    }
     return since == null
         || isQuiet(now)
         || now - since >= MAX_DELAY.toNanos()

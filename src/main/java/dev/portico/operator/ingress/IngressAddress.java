@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The address in an Ingress's status. Another controller's stays until Portico has its own. */
-final class IngressAddress {
+public final class IngressAddress {
   private IngressAddress() {}
 
   /** The cache keeps only Portico's entry for the status; see operator.cache.Pruning. */
@@ -23,7 +23,7 @@ final class IngressAddress {
     return !ingress.getMetadata().getManagedFields().isEmpty();
   }
 
-  static List<String> of(Ingress ingress) {
+  public static List<String> of(Ingress ingress) {
     return Optional.ofNullable(ingress.getStatus()).map(IngressStatus::getLoadBalancer).stream()
         .flatMap(status -> status.getIngress().stream())
         .map(

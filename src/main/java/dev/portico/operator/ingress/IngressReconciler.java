@@ -98,7 +98,7 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
   protected UpdateControl<Ingress> reconcilePresent(Ingress ingress, Context<Ingress> context) {
     ObjectKey key = ObjectKey.of(ingress);
     int weight = 1 + RuleTranslator.pathCount(ingress) / PATHS_PER_SHARE;
-    if (!shares.enter(key, weight, planWriter.followUps.hasTurn(key))) {
+    if (!shares.enter(key, weight, planWriter.followUps.passBegins(key))) {
       if (ingresses.get(key).isEmpty()) {
         shares.forget(key);
       }

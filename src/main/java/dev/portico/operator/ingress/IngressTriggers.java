@@ -12,6 +12,7 @@ import dev.portico.kube.reconcile.FollowUps;
 import dev.portico.kube.watch.WatchEvent;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.operator.ingress.translate.ClassSelection;
+import dev.portico.operator.ingress.translate.HostOwnersAnnotation;
 import dev.portico.operator.ingress.translate.RuleTranslator;
 import dev.portico.operator.loadbalancer.KeyPairCopies;
 import dev.portico.operator.loadbalancer.LoadBalancerUsage;
@@ -172,7 +173,8 @@ final class IngressTriggers {
     AffectedRivals rivals =
         AffectedRivals.of(
             change.ifAlters(table -> List.of(table.getSpec(), table.claims())).toList(),
-            indexes.tablesByRouteKey);
+            indexes.tablesByRouteKey,
+            caches.classes()::get);
     rivals.status().forEach(followUps::add);
     Stream<ObjectKey> others = rivals.routes().stream();
     if (change.before().isEmpty()
@@ -187,10 +189,18 @@ final class IngressTriggers {
    * An Ingress without a table competes too, and a restored one may not; see {@link IngressTables}.
    */
   private Stream<ObjectKey> ofUnwrittenRival(WatchEvent<Ingress> change) {
-    if (caches.tables().get(change.key()).isPresent()
-        && !change.alters(
-            ingress ->
-                ingress.getMetadata().getAnnotations().get(StoredNames.HOST_HOLDERS_ANNOTATION))) {
+    boolean restoredNoteChanged =
+        change
+            .ifAlters(
+                ingress ->
+                    ingress.getMetadata().getAnnotations().get(StoredNames.HOST_HOLDERS_ANNOTATION))
+            .anyMatch(
+                ingress ->
+                    !HostOwnersAnnotation.ofRestored(ingress, clock.instant()).byHost().isEmpty());
+    boolean competed =
+        caches.tables().get(change.key()).isEmpty()
+            && change.before().filter(Ingress::isMarkedForDeletion).isEmpty();
+    if (!competed && !restoredNoteChanged) {
       return Stream.empty();
     }
     return change.before().stream()

@@ -6,9 +6,9 @@ import java.util.Set;
 /**
  * The backends that a process has, assigned or spare.
  *
- * @param dedicated the backends that were made for one target each
+ * @param checked those whose health checks it has read
  */
-public record BackendLayout(Map<BackendPool, Integer> sizes, Set<BackendSlot> dedicated) {
+public record BackendLayout(Map<BackendPool, Integer> sizes, Set<BackendSlot> checked) {
   public static final BackendLayout EMPTY = new BackendLayout(Map.of(), Set.of());
 
   int size(BackendPool pool) {
@@ -16,6 +16,6 @@ public record BackendLayout(Map<BackendPool, Integer> sizes, Set<BackendSlot> de
   }
 
   public boolean has(BackendSlot slot) {
-    return slot.isDedicated() ? dedicated.contains(slot) : slot.index() < size(slot.pool());
+    return slot.index() < size(slot.pool());
   }
 }

@@ -10,6 +10,8 @@ import java.util.List;
  * @param id always given, since HAProxy would look through every server for a free one
  */
 public record BackendServer(BackendSlot slot, int index, IpPort endpoint, String options, int id) {
+  static final String ENABLE_CHECK = "enable health";
+
   /** As the runtime API names it. */
   public String path() {
     return slot.name() + "/s" + index;
@@ -29,7 +31,7 @@ public record BackendServer(BackendSlot slot, int index, IpPort endpoint, String
         RuntimeCommand.of("add server", (path() + " " + definition()).split(" ", -1))
             .on(slot)
             .expecting("New server registered");
-    return slot.check().isPresent() ? List.of(add, command("enable health")) : List.of(add);
+    return slot.check().isPresent() ? List.of(add, command(ENABLE_CHECK)) : List.of(add);
   }
 
   RuntimeCommand enable() {

@@ -2,13 +2,9 @@ package dev.portico.proxy.config;
 
 import java.util.Optional;
 
-/** One backend: a spare one of a pool, or one that was made for a target with a health check. */
+/** One backend of a pool, with the health check that its present target wants. */
 public record BackendSlot(BackendPool pool, int index, Optional<HealthCheckConfig> check) {
   public String name() {
-    return (isDedicated() ? "t" : pool.prefix) + index;
-  }
-
-  boolean isDedicated() {
-    return check.isPresent();
+    return pool.prefix + index;
   }
 }

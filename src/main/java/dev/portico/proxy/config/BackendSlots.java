@@ -32,8 +32,7 @@ final class BackendSlots {
   /** By namespace, since the last reload. */
   private final Map<String, Integer> rationsTaken = new HashMap<>();
 
-  private final Set<BackendSlot> dedicated = new HashSet<>();
-  private int nextDedicated;
+  private final Set<BackendSlot> checked = new HashSet<>();
   private BackendLayout layout = BackendLayout.EMPTY;
 
   BackendSlots(int minBackends) {
@@ -42,11 +41,7 @@ final class BackendSlots {
 
   /** May be one that only the next process has. */
   BackendSlot take(BackendPool pool, Optional<HealthCheckConfig> check, String namespace) {
-    if (check.isPresent()) {
-      BackendSlot made = new BackendSlot(pool, nextDedicated++, check);
-      dedicated.add(made);
-      return made;
-    }
+
     int size = layout.size(pool);
     int spare = size - used(pool).get(0, size).cardinality();
     boolean waits =
@@ -54,13 +49,14 @@ final class BackendSlots {
             && rationsTaken.merge(namespace, 1, Integer::sum) > RATION;
     int index = used(pool).nextClearBit(waits ? size : 0);
     used(pool).set(index);
-    return new BackendSlot(pool, index, check);
+    BackendSlot slot = new BackendSlot(pool, index, check);
+    check.ifPresent(unused -> checked.add(slot));
+    return slot;
   }
 
   void release(BackendSlot slot) {
-    if (!dedicated.remove(slot)) {
-      used(slot.pool()).clear(slot.index());
-    }
+    checked.remove(slot);
+    used(slot.pool()).clear(slot.index());
   }
 
   BackendLayout wanted() {
@@ -78,10 +74,7 @@ final class BackendSlots {
       }
       sizes.put(pool, size);
     }
-    // A dedicated backend that is no longer used is not worth a reload.
-    return new BackendLayout(
-        sizes,
-        layout.dedicated().containsAll(dedicated) ? layout.dedicated() : Set.copyOf(dedicated));
+    return new BackendLayout(sizes, Set.copyOf(checked));
   }
 
   void reloaded(BackendLayout started) {

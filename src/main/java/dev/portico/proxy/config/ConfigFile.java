@@ -3,7 +3,6 @@ package dev.portico.proxy.config;
 import dev.portico.api.HaproxySettings.TlsVersion;
 import dev.portico.api.Listener;
 import dev.portico.routing.RouteFilters;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -51,23 +50,25 @@ public record ConfigFile(
 
   /** Takes the lines that each assigned backend has of its own. */
   String render(Map<BackendSlot, List<String>> assigned) {
+    Map<String, BackendSlot> slots =
+        assigned.keySet().stream().collect(Collectors.toMap(BackendSlot::name, slot -> slot));
     StringBuilder text = new StringBuilder(global(checkedServers(assigned)));
     text.append(backendDefaults());
     text.append(new FrontendSections(capacity, frontend, listening).render());
     for (BackendPool pool : BackendPool.values()) {
       for (int index = 0; index < layout.size(pool); index++) {
-        appendBackend(text, new BackendSlot(pool, index, Optional.empty()), assigned);
+        BackendSlot spare = new BackendSlot(pool, index, Optional.empty());
+        appendBackend(text, slots.getOrDefault(spare.name(), spare), assigned);
       }
     }
-    layout.dedicated().stream()
-        .sorted(Comparator.comparingInt(BackendSlot::index))
-        .forEach(slot -> appendBackend(text, slot, assigned));
+
     return text.toString();
   }
 
-  private long checkedServers(Map<BackendSlot, List<String>> assigned) {
-    return layout.dedicated().stream()
-        .flatMap(slot -> assigned.getOrDefault(slot, List.of()).stream())
+  private static long checkedServers(Map<BackendSlot, List<String>> assigned) {
+    return assigned.entrySet().stream()
+        .filter(backend -> backend.getKey().check().isPresent())
+        .flatMap(backend -> backend.getValue().stream())
         .filter(line -> line.startsWith("server "))
         .count();
   }

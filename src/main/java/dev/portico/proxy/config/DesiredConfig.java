@@ -12,6 +12,7 @@ import dev.portico.routing.RouteTarget;
 import dev.portico.routing.VirtualHost;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +30,14 @@ public final class DesiredConfig {
    *
    * @param prerequisites the servers, source ranges and rules that the routes rely on
    * @param backends those that each host's new routes lead to
+   * @param incomplete the hosts that, before or after, leave some paths to a broader host
    */
   public record Steps(
       List<RuntimeCommand> prerequisites,
       CrtList.Update certificates,
       List<RuntimeCommand> routes,
-      Map<Host, Set<BackendSlot>> backends) {
+      Map<Host, Set<BackendSlot>> backends,
+      Set<Host> incomplete) {
     public boolean isEmpty() {
       return prerequisites.isEmpty() && certificates.isEmpty() && routes.isEmpty();
     }
@@ -96,15 +99,18 @@ public final class DesiredConfig {
 
     List<RouteMap.Edit> edits =
         new ArrayList<>(routes.replaceDefault(RouteAction.otherwise(hostSettings.defaultTarget())));
+    Set<Host> incomplete = new HashSet<>();
     for (VirtualHost host : merged) {
-      edits.addAll(
-          routes.replace(
-              host.host(),
-              RouteAction.byKey(
-                  host,
-                  fallback.endsAt(host.host()),
-                  hostSettings.defaultTarget(),
-                  hostSettings.allowExternalName())));
+      Map<String, RouteAction> actions =
+          RouteAction.byKey(
+              host,
+              fallback.endsAt(host.host()),
+              hostSettings.defaultTarget(),
+              hostSettings.allowExternalName());
+      if (!routes.takesEveryPath(host.host()) || !actions.containsKey("/")) {
+        incomplete.add(host.host());
+      }
+      edits.addAll(routes.replace(host.host(), actions));
     }
 
     List<RuntimeCommand> prerequisites =
@@ -130,7 +136,8 @@ public final class DesiredConfig {
         prerequisites,
         certificates.update(merged, defaultCertificate, changes.keyPairs()),
         Stream.of(pins.before(), writes, pins.after()).flatMap(List::stream).toList(),
-        slots);
+        slots,
+        incomplete);
   }
 
   /** Marks the backends, ranges and rules that no route uses now. */

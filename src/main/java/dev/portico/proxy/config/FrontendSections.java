@@ -7,10 +7,12 @@ record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean
   private static final String MAIN = "main";
   private static final String TLS = " ssl crt-list " + CrtList.FILE + " alpn h2,http/1.1";
 
+  /** For a TLS client's hello, and for a new process to be given the latest changes. */
+  private static final String INSPECT_DELAY = "tcp-request inspect-delay 30s\n";
+
   // The first rule waits until the client's hello is complete.
   private static final String BY_SERVER_NAME =
       """
-      tcp-request inspect-delay 5s
       tcp-request content set-var(txn.host) 'req.ssl_sni,lower,regsub("[.]$","")' if { req.ssl_sni -m found }
       tcp-request content reject unless { req.ssl_hello_type 1 }
       tcp-request content set-var(txn.pinned) bool(true) if { var(txn.host) -m reg -f pinned.acl }
@@ -63,12 +65,13 @@ record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean
     return (listening ? bind(listener.targetPort()) + "\n" : "")
         + (settings.accessLog() ? STREAM_LOG : "")
         + RequestRules.proxyProtocol(settings)
+        + INSPECT_DELAY
         + (listener.protocol() == Listener.Type.TLS ? BY_SERVER_NAME : "")
         + "tcp-request content lua.stream "
         + listener.name()
         + "\n"
         + "tcp-request content reject unless { var(txn.route),field(2,|) -m reg"
-        + " '^(stream-|successor-|t[0-9])' }\n"
+        + " '^(stream-|successor-)' }\n"
         + "use_backend %[var(txn.route),field(2,|)]\n";
   }
 

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A health check, which HAProxy takes only from its configuration file. A target that has one gets
- * a backend made for it, at the price of a reload.
+ * A health check, which HAProxy takes only from its configuration file. Until the next reload, a
+ * target that gets one is served without it.
  *
  * @param serverName what to ask for by SNI, which a verified certificate must list
  */

@@ -37,7 +37,10 @@ final class RequestRules {
 
   /** Only around a reload. It comes first, so that a request is handed on as it was sent. */
   private static final String HANDOVER =
-      "http-request lua.handover unless { var(proc.serving) -m bool }\n";
+      """
+      http-request lua.handover unless { var(proc.serving) -m bool }
+      http-request deny status 503 unless { var(proc.serving) -m found }
+      """;
 
   private static final String HEADERS_TRUSTING_NOBODY =
       """

@@ -87,6 +87,10 @@ final class RouteMap {
     return writes;
   }
 
+  boolean takesEveryPath(Host host) {
+    return actionsByHost.getOrDefault(host.name(), Map.of()).containsKey("/");
+  }
+
   Map<String, String> entries() {
     return new HashMap<>(values);
   }

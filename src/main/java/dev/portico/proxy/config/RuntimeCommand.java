@@ -59,6 +59,10 @@ public record RuntimeCommand(
     return new RuntimeCommand(words, payload, success, backend, Optional.of(routed));
   }
 
+  boolean is(String verb) {
+    return toString().startsWith(verb + " ");
+  }
+
   public boolean succeeded(String reply) {
     return success.isEmpty() ? reply.isBlank() : reply.contains(success);
   }

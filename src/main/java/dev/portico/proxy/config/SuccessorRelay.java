@@ -27,7 +27,9 @@ public final class SuccessorRelay {
           RuntimeCommand.of("set rate-limit connections global 0"));
 
   public static final List<RuntimeCommand> HAND_ON =
-      List.of(RuntimeCommand.of("set var proc.serving int(0)"));
+      List.of(
+          RuntimeCommand.of("experimental-mode on"),
+          RuntimeCommand.of("set var proc.serving int(0)"));
 
   /** No listener's name has an underscore. */
   private static final String BIND_NAME = "_relay";
@@ -88,6 +90,8 @@ public final class SuccessorRelay {
           http-reuse never
           option http-server-close
           option abortonclose
+          timeout server 25h
+          timeout tunnel 25h
           http-request set-log-level silent
           use-server h2 if { fc_http_major 2 }
           server h1 %s

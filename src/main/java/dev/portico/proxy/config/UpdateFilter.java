@@ -45,45 +45,55 @@ public final class UpdateFilter {
         .forEach(
             (host, slots) -> {
               if (!slots.stream().allMatch(layout::has)) {
-                freeze(host);
+                freeze(host, steps);
               }
             });
     if (!frozen.isEmpty()) {
-      freezeOverlapping(steps.routes());
+      freezeOverlapping(steps);
     }
     return new DesiredConfig.Steps(
         filter(steps.prerequisites()),
         endpointsOnly ? CrtList.Update.NONE : steps.certificates(),
         filter(steps.routes()),
-        steps.backends());
+        steps.backends(),
+        steps.incomplete());
   }
 
   public List<RuntimeCommand> filter(List<RuntimeCommand> commands) {
     return commands.stream()
-        .filter(command -> command.backend().map(layout::has).orElse(!endpointsOnly))
+        .filter(
+            command -> command.backend().map(slot -> fits(command, slot)).orElse(!endpointsOnly))
         .filter(command -> command.host().filter(frozen::contains).isEmpty())
         .toList();
   }
 
+  /** The backend may still have the check of an earlier target. */
+  private boolean fits(RuntimeCommand command, BackendSlot slot) {
+    return layout.has(slot)
+        && (!command.is(BackendServer.ENABLE_CHECK) || layout.checked().contains(slot));
+  }
+
   /**
-   * A request that two hosts could take must not meet one's old routes and the other's new ones.
+   * A request that goes on to a broader host must not meet one's old routes and the other's new.
    */
-  private void freezeOverlapping(List<RuntimeCommand> routes) {
-    List<Host> changed =
-        routes.stream().flatMap(command -> command.host().stream()).distinct().toList();
+  private void freezeOverlapping(DesiredConfig.Steps steps) {
     int before;
     do {
       before = frozen.size();
-      for (Host host : changed) {
-        if (behindFrozen.contains(host) || host.broader().stream().anyMatch(frozen::contains)) {
-          freeze(host);
+      for (RuntimeCommand command : steps.routes()) {
+        Host host = command.host().orElseThrow();
+        boolean passesMoreOn = command.is("del map") && steps.incomplete().contains(host);
+        if (behindFrozen.contains(host)
+            || (passesMoreOn && host.broader().stream().anyMatch(frozen::contains))) {
+          freeze(host, steps);
         }
       }
     } while (frozen.size() > before);
   }
 
-  private void freeze(Host host) {
-    frozen.add(host);
-    behindFrozen.addAll(host.broader());
+  private void freeze(Host host, DesiredConfig.Steps steps) {
+    if (frozen.add(host) && steps.incomplete().contains(host)) {
+      behindFrozen.addAll(host.broader());
+    }
   }
 }

@@ -27,11 +27,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.logging.Logger;
 
 /**
@@ -41,9 +39,6 @@ import org.jboss.logging.Logger;
  */
 public final class HaproxyEngine implements AutoCloseable {
   private static final Logger LOG = Logger.getLogger(HaproxyEngine.class);
-
-  /** In intervals: how long a replaced process may finish its requests, whatever else reloads. */
-  private static final int GRACE_INTERVALS = 15;
 
   /**
    * Where and how HAProxy runs.
@@ -87,11 +82,7 @@ public final class HaproxyEngine implements AutoCloseable {
     meters = new ProxyMeters(registry);
     directory = new StateDirectory(setup.stateDirectory());
     saver = new StateSaver(directory);
-    OldWorkers old =
-        new OldWorkers(
-            setup.capacity().memoryBytes(),
-            setup.interval().multipliedBy(GRACE_INTERVALS),
-            registry);
+    OldWorkers old = new OldWorkers(setup.capacity().memoryBytes(), registry);
     haproxy = new HaproxyProcesses(setup.launcher(), directory.scratch(), old);
     List<PemBundle> lastGood = directory.keyPairs();
     keyPairs = new KeyPairStore(sources, pair -> check(live -> live.checkKeyPair(pair)), lastGood);
@@ -133,7 +124,7 @@ public final class HaproxyEngine implements AutoCloseable {
     DesiredConfig.Steps steps = desired.update(changes);
     appliedRevision = revision;
     if (!steps.isEmpty()) {
-      reload.ifPresent(starting -> starting.changesSince().add(steps));
+      reload.ifPresent(starting -> starting.add(steps));
       saver.markChanged();
       DesiredConfig.Steps live = filter.filter(steps);
       if (!live.isEmpty() && haproxy.isRunning() && run(api -> new LiveUpdates(api).apply(live))) {
@@ -148,7 +139,7 @@ public final class HaproxyEngine implements AutoCloseable {
   /** After a restore of etcd, what was served says nothing of later revisions. */
   public void forgetRevisions() {
     servedRevision = 0;
-    reload.ifPresent(starting -> starting.revision().set(0));
+    reload.ifPresent(Reload::forgetRevision);
   }
 
   /**
@@ -167,9 +158,7 @@ public final class HaproxyEngine implements AutoCloseable {
       }
     }
     if (reload.isPresent()) {
-      if (reload.get().process().isDone()) {
-        finish(reload.get());
-      }
+      advance(reload.get());
     } else if (hasState && mayReload) {
       reloadReason().ifPresentOrElse(this::beginIfDue, schedule::nothingWanted);
     }
@@ -236,13 +225,7 @@ public final class HaproxyEngine implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      if (reload.isPresent()) {
-        reload.get().awaitProcess().kill();
-      }
-    } catch (IOException e) {
-      LOG.debug("The last reload failed", e);
-    }
+    reload.ifPresent(Reload::abandon);
     haproxy.close();
     saver.close();
   }
@@ -261,11 +244,13 @@ public final class HaproxyEngine implements AutoCloseable {
     if (!desired.frontend().equals(running.frontend())) {
       return Optional.of(ReloadReason.SETTINGS);
     }
-    return desired.backends().wantedLayout().equals(running.layout())
-            && filter.hasPassedAll()
-            && !checksNeedMoreFiles()
+    BackendLayout wanted = desired.backends().wantedLayout();
+    if (!wanted.sizes().equals(running.layout().sizes()) || !filter.hasPassedAll()) {
+      return Optional.of(ReloadReason.BACKENDS);
+    }
+    return running.layout().checked().containsAll(wanted.checked()) && !checksNeedMoreFiles()
         ? Optional.empty()
-        : Optional.of(ReloadReason.BACKENDS);
+        : Optional.of(ReloadReason.CHECKS);
   }
 
   private boolean checksNeedMoreFiles() {
@@ -275,7 +260,10 @@ public final class HaproxyEngine implements AutoCloseable {
   }
 
   private void beginIfDue(ReloadReason reason) {
-    if (schedule.isDue() && haproxy.makeRoom(reloadNeeded.isPresent())) {
+    if (schedule.isDue()
+        && (stopping
+            ? haproxy.makeRoomForLast()
+            : haproxy.makeRoom(reason.grace(setup.interval())))) {
       begin(reason, false);
     }
   }
@@ -294,72 +282,62 @@ public final class HaproxyEngine implements AutoCloseable {
             new Reload(
                 reason,
                 config,
-                new AtomicLong(keyPairs.hasUnchecked() ? servedRevision : appliedRevision),
+                keyPairs.hasUnchecked() ? servedRevision : appliedRevision,
                 withLastSettings,
-                saver.launch(desired.snapshot(config), haproxy),
-                new ArrayList<>()));
+                saver.launch(desired.snapshot(config), haproxy)));
   }
 
-  private void finish(Reload ended) throws IOException {
-    reload = Optional.empty();
+  private void advance(Reload starting) throws IOException {
     try {
-      takeOver(ended);
+      Optional<HaproxyWorker> successor = starting.catchUp(authorities.files());
+      if (successor.isPresent()) {
+        haproxy.promote(successor.get());
+        reloaded(starting);
+      }
     } catch (IOException e) {
-      rejected(ended, requireNonNullElse(e.getMessage(), e.toString()));
-      return;
+      // It must not serve without a protection that its predecessor has.
+      starting.abandon();
+      reload = Optional.empty();
+      rejected(starting, requireNonNullElse(e.getMessage(), e.toString()));
     }
-    LOG.infof("Reloaded HAProxy because %s", ended.reason().explanation());
-    if (!ended.withLastSettings()) {
+  }
+
+  private void reloaded(Reload ended) {
+    LOG.infof("Reloaded HAProxy because %s", ended.reason.explanation());
+    reload = Optional.empty();
+    running = ended.config;
+    filter = ended.filter;
+    reloadNeeded = Optional.empty();
+    listening = running.listening();
+    servedRevision = Math.max(servedRevision, ended.revision());
+    desired.backends().reloaded(running.layout());
+    upkeep.reloaded();
+    if (!ended.withLastSettings) {
       schedule.succeeded();
     }
-    meters.reloaded(ended.reason());
+    meters.reloaded(ended.reason);
     // The new process never had the routes that used what was marked before its start.
     run(api -> api.run(filter.filter(desired.sweep())));
     // Tries the key pairs on which the old process could not check.
     apply(ChangeBatch.NONE, appliedRevision);
   }
 
-  private void takeOver(Reload ended) throws IOException {
-    HaproxyWorker successor = ended.awaitProcess();
-    UpdateFilter itsFilter = new UpdateFilter(ended.config().layout());
-    Optional<IOException> failure = Optional.empty();
-    try {
-      LiveUpdates live = new LiveUpdates(successor.api());
-      live.loadAuthorities(authorities.files());
-      for (DesiredConfig.Steps steps : ended.changesSince()) {
-        live.apply(itsFilter.filter(steps));
-      }
-    } catch (IOException e) {
-      // It has accepted connections by now, which killing it would lose.
-      failure = Optional.of(e);
-    }
-    haproxy.promote(successor);
-    running = ended.config();
-    filter = itsFilter;
-    reloadNeeded = Optional.empty();
-    listening = running.listening();
-    servedRevision = Math.max(servedRevision, ended.revision().get());
-    desired.backends().reloaded(running.layout());
-    upkeep.reloaded();
-    failure.ifPresent(this::failed);
-  }
-
   private void rejected(Reload ended, String fault) throws IOException {
-    if (!ended.withLastSettings()) {
+    if (!ended.withLastSettings) {
       meters.rejected();
       schedule.rejected(fault);
       // Settings that HAProxy rejects must not hold up routes.
       if ((stopping || !hasEveryRoute())
           && running.listening()
-          && !ended.config().frontend().equals(running.frontend())) {
-        begin(ended.reason(), true);
+          && !ended.config.frontend().equals(running.frontend())) {
+        begin(ended.reason, true);
         return;
       }
     }
     if (stopping) {
       stopAccepting();
     } else if (!haproxy.isRunning()) {
-      if (ended.reason() == ReloadReason.DIED) {
+      if (ended.reason == ReloadReason.DIED) {
         throw new IOException("HAProxy cannot be started again");
       }
       schedule.endBackOff();

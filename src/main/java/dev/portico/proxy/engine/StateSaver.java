@@ -5,13 +5,13 @@ import dev.portico.proxy.process.HaproxyProcesses;
 import dev.portico.proxy.process.HaproxyWorker;
 import dev.portico.proxy.process.StateDirectory;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.jboss.logging.Logger;
 
@@ -62,8 +62,8 @@ final class StateSaver implements AutoCloseable {
   }
 
   /** Once HAProxy has accepted them they are the last good files, if they have it listen. */
-  Future<HaproxyWorker> launch(ConfigSnapshot snapshot, HaproxyProcesses haproxy) {
-    return thread.submit(
+  CompletableFuture<HaproxyWorker> launch(ConfigSnapshot snapshot, HaproxyProcesses haproxy) {
+    return CompletableFuture.supplyAsync(
         () -> {
           List<HaproxyWorker> started = new ArrayList<>();
           StateDirectory.Use start = files -> started.add(haproxy.launch(files));
@@ -75,12 +75,13 @@ final class StateSaver implements AutoCloseable {
             }
           } catch (IOException e) {
             if (started.isEmpty()) {
-              throw e;
+              throw new UncheckedIOException(e);
             }
             saveFailed(e);
           }
           return started.get(0);
-        });
+        },
+        thread);
   }
 
   @Override

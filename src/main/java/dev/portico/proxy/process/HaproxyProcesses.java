@@ -4,6 +4,7 @@ import dev.portico.proxy.config.RuntimeCommand;
 import dev.portico.proxy.config.SuccessorRelay;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -77,8 +78,13 @@ public final class HaproxyProcesses implements AutoCloseable {
   }
 
   /** See {@link OldWorkers#makeRoom}. A dead process's successor takes only its place. */
-  public boolean makeRoom(boolean urgent) {
-    return !isRunning() || old.makeRoom(servingBytes(), urgent);
+  public boolean makeRoom(Duration grace) {
+    return !isRunning() || old.makeRoom(servingBytes(), grace);
+  }
+
+  /** For the last process of a stopping pod, which only a lack of memory keeps waiting. */
+  public boolean makeRoomForLast() {
+    return old.keepWithinMemory(2 * servingBytes());
   }
 
   public void reap() {
@@ -102,6 +108,7 @@ public final class HaproxyProcesses implements AutoCloseable {
     HaproxyWorker worker = current.orElse(null);
     if (worker != null) {
       try {
+        worker.reconnect();
         worker.api().run(lastCommands);
         worker.stopSoftly();
         old.add(worker);

@@ -22,7 +22,7 @@ public final class HaproxyWorker {
 
   private final Process process;
   private final Path socket;
-  private final RuntimeApi api;
+  private volatile RuntimeApi api;
   private final HaproxyAlerts alerts;
 
   private HaproxyWorker(Process process, Path socket, RuntimeApi api, HaproxyAlerts alerts) {
@@ -62,6 +62,13 @@ public final class HaproxyWorker {
 
   public RuntimeApi api() {
     return api;
+  }
+
+  /** In case a failed exchange has closed the connection. Only before the process is stopped. */
+  void reconnect() throws IOException {
+    if (!api.isOpen()) {
+      api = RuntimeApi.connect(socket);
+    }
   }
 
   boolean isAlive() {

@@ -23,14 +23,12 @@ public final class OldWorkers {
 
   private final Deque<OldWorker> workers = new ArrayDeque<>();
   private final long memoryLimit;
-  private final Duration grace;
+
   private final AtomicInteger count = new AtomicInteger();
   private final Counter evictions;
 
-  /** No process is ended for the sake of a reload before it has had the grace period. */
-  public OldWorkers(long memoryLimit, Duration grace, MeterRegistry metrics) {
+  public OldWorkers(long memoryLimit, MeterRegistry metrics) {
     this.memoryLimit = memoryLimit;
-    this.grace = grace;
     metrics.gauge("portico.haproxy.old.processes", count);
     evictions = metrics.counter("portico.haproxy.evicted.processes");
   }
@@ -47,14 +45,14 @@ public final class OldWorkers {
   /**
    * Whether another process of the serving one's size may start. If not, it works towards that.
    *
-   * @param urgent whether the reload cannot wait for the grace period
+   * @param grace how long a process may finish its requests before it is ended for this reload
    */
-  boolean makeRoom(long servingBytes, boolean urgent) {
+  boolean makeRoom(long servingBytes, Duration grace) {
     boolean fits =
         workers.isEmpty()
             || (workers.size() < MAX_COUNT
                 && memoryBytes() + 2 * servingBytes <= PLANNED_SHARE * memoryLimit);
-    if (!fits && (urgent || workers.getFirst().age().compareTo(grace) >= 0)) {
+    if (!fits && workers.getFirst().age().compareTo(grace) >= 0) {
       evictOldest("to make room for a reload");
     }
     return fits;
@@ -66,9 +64,16 @@ public final class OldWorkers {
     finished.forEach(OldWorker::kill);
     workers.removeAll(finished);
     count.set(workers.size());
-    if (!workers.isEmpty() && memoryBytes() + servingBytes > MAX_SHARE * memoryLimit) {
+    keepWithinMemory(servingBytes);
+  }
+
+  /** Whether they fit beside that many more bytes. If not, the oldest is ended. */
+  boolean keepWithinMemory(long otherBytes) {
+    boolean fit = workers.isEmpty() || memoryBytes() + otherBytes <= MAX_SHARE * memoryLimit;
+    if (!fit) {
       evictOldest("because memory is running short");
     }
+    return fit;
   }
 
   void killAll() {

@@ -67,6 +67,10 @@ public final class RuntimeApi implements Closeable {
     return exchange(command.encoded(), 1).get(0);
   }
 
+  boolean isOpen() {
+    return channel.isOpen();
+  }
+
   @Override
   public void close() throws IOException {
     try (channel) {

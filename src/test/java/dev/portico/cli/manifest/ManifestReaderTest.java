@@ -421,6 +421,16 @@ class ManifestReaderTest {
             "2000000 keys and values",
             "[" + "[0],".repeat(250_000) + "[0]]",
             "problems past the limit of 20000. The first is at",
+            "a: "
+                + "{<<: ".repeat(90)
+                + IntStream.range(0, 30_000)
+                    .mapToObj(i -> "k" + i)
+                    .toList()
+                    .toString()
+                    .replace('[', '{')
+                    .replace(']', '}')
+                + "}".repeat(90),
+            "2000000 keys and values",
             "a: &a "
                 + "[".repeat(60)
                 + "]".repeat(60)

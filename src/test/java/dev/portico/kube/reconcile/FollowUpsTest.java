@@ -55,6 +55,22 @@ class FollowUpsTest {
     IntStream.range(2, 6).forEach(i -> assertThat(followUps.poll()).contains(key(i)));
   }
 
+  @Test
+  void slowPassesHoldUpOnlyTheirOwnNamespace() {
+    ObjectKey other = new ObjectKey("bank", "web");
+    IntStream.range(0, 9).forEach(i -> followUps.add(key(i)));
+    IntStream.range(0, 4)
+        .forEach(i -> assertThat(followUps.passBegins(followUps.poll().orElseThrow())).isTrue());
+    followUps.add(other);
+
+    pass(5_000);
+
+    assertThat(followUps.poll()).contains(other);
+    assertThat(followUps.poll()).isEmpty();
+    followUps.passEnded(key(0));
+    assertThat(followUps.poll()).contains(key(4));
+  }
+
   private void pass(long millis) {
     now.addAndGet(Duration.ofMillis(millis).toNanos());
   }

@@ -35,7 +35,9 @@ final class ClosedHosts {
     return spec.matches()
         .filter(
             match ->
-                !rivals.all(RouteKey.closing(attachment.loadBalancer(), match.host())).isEmpty())
+                rivals
+                    .first(RouteKey.closing(attachment.loadBalancer(), match.host()), any -> true)
+                    .isPresent())
         .filter(
             match ->
                 RequestMatch.parse(match).ifValid().filter(RequestMatch::isChallenge).isEmpty())
