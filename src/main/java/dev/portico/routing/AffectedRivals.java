@@ -12,7 +12,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * The tables that must be decided anew because another has changed. One that comes behind a holder
@@ -36,7 +35,7 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
             versions.size() == 2
                 && keys.get(1 - i).contains(key)
                 && asksAlike(table, versions.get(1 - i), key);
-        if (!same && key.isWholeHost()) {
+        if (!same && index.hasOtherThan(table, key.isClosing() ? hostOf(key) : key)) {
           Optional<LoadBalancerClassSpec> classSpec =
               table
                   .getSpec()
@@ -44,12 +43,7 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
                   .map(Attachment::loadBalancerClass)
                   .flatMap(classes)
                   .map(LoadBalancerClass::getSpec);
-          if (isContested(table, key, index)
-              && classSpec.map(spec -> decides(table, key, index, spec)).orElse(true)) {
-            addAll(affected.routes, index.all(key).stream());
-          }
-        } else if (!same) {
-          affected.add(table, key, index);
+          affected.add(table, key, index, classSpec);
         }
       }
     }
@@ -57,19 +51,33 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
     return affected;
   }
 
-  private void add(RouteTable table, RouteKey key, RouteTableIndex index) {
-    String namespace = namespaceOf(table);
-    if (key.isClosing()) {
-      if (closesFirst(table, key, index)) {
-        addAll(routes, index.all(RouteKey.host(key.loadBalancer(), key.host())).stream());
+  /** The class is not known for a load balancer that the table is leaving. */
+  private void add(
+      RouteTable table,
+      RouteKey key,
+      RouteTableIndex index,
+      Optional<LoadBalancerClassSpec> classSpec) {
+    if (key.isWholeHost()) {
+      if (isContested(table, key, index)
+          && classSpec.map(spec -> decides(table, key, index, spec)).orElse(true)) {
+        addAll(routes, index.all(key));
       }
-    } else if (index.hasOtherThan(table, key)
-        && index
-            .firstAhead(
-                table, key, other -> namespaceOf(other).equals(namespace) && key.isHeldBy(other))
-            .isEmpty()) {
-      addAll(status, index.behind(table, key).stream());
+    } else if (key.isClosing()) {
+      if (closesFirst(table, key, index)) {
+        addAll(routes, index.all(hostOf(key)));
+      }
+    } else if (key.isHeldBy(table)) {
+      boolean shared = classSpec.filter(LoadBalancerClassSpec::shareHosts).isPresent();
+      Predicate<RouteTable> shadows =
+          other -> (shared || namespaceOf(other).equals(namespaceOf(table))) && key.isHeldBy(other);
+      if (index.firstAhead(table, key, shadows).isEmpty()) {
+        addAll(status, index.behind(table, key));
+      }
     }
+  }
+
+  private static RouteKey hostOf(RouteKey key) {
+    return RouteKey.host(key.loadBalancer(), key.host());
   }
 
   /** Within a namespace, tables compete for paths and certificates but not for hosts. */
@@ -135,7 +143,7 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
             || one.getSpec().certificates().equals(other.getSpec().certificates()));
   }
 
-  private static void addAll(Set<ObjectKey> into, Stream<RouteTable> tables) {
+  private static void addAll(Set<ObjectKey> into, List<RouteTable> tables) {
     tables.forEach(table -> into.add(table.sourceKey()));
   }
 

@@ -1,6 +1,5 @@
 package dev.portico.cli.manifest;
 
-import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -9,12 +8,9 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** The line of each field and list item of one file. */
 final class LineIndex {
-  private static final Pattern STEP = Pattern.compile("\\[([^\\]]*)]|([^.\\[]+)");
 
   private final String file;
   private final IdentityHashMap<JsonNode, Map<String, Integer>> fields = new IdentityHashMap<>();
@@ -51,22 +47,5 @@ final class LineIndex {
   int of(JsonNode array, int index, int otherwise) {
     int[] lines = items.get(array);
     return lines != null && index < array.size() ? lines[index] : otherwise;
-  }
-
-  /** Follows a path such as spec.rules[0].host for as far as it exists. */
-  SourceLocation find(JsonNode root, int rootLine, String path) {
-    int line = rootLine;
-    JsonNode node = root;
-    for (Matcher steps = STEP.matcher(path); steps.find(); ) {
-      String step = requireNonNullElse(steps.group(1), steps.group());
-      if (node.isArray() && step.matches("\\d{1,9}")) {
-        line = of(node, Integer.parseInt(step), line);
-        node = node.path(Integer.parseInt(step));
-      } else {
-        line = of(node, step, line);
-        node = node.path(step);
-      }
-    }
-    return location(line);
   }
 }

@@ -1,15 +1,16 @@
 package dev.portico.cli.manifest;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.function.Function;
 
 /** An object as the API server would store it, and the text that it came from. */
 public final class Manifest {
   private final HasMetadata object;
-  private final ParsedDocument document;
+  private final Function<String, SourceLocation> locator;
 
-  Manifest(HasMetadata object, ParsedDocument document) {
+  Manifest(HasMetadata object, Function<String, SourceLocation> locator) {
     this.object = object;
-    this.document = document;
+    this.locator = locator;
   }
 
   public HasMetadata object() {
@@ -18,6 +19,6 @@ public final class Manifest {
 
   /** The line of a field such as spec.rules[0].host, or of the nearest one above it. */
   public SourceLocation location(String path) {
-    return document.location(path);
+    return locator.apply(path);
   }
 }

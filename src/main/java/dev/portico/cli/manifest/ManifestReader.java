@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads manifests. An invalid object is skipped; a syntax error skips the rest of its file. */
@@ -117,14 +118,14 @@ public final class ManifestReader {
       report(
           ManifestProblem.withoutObject(
               Reason.MISSING_FIELD,
-              document.location(""),
+              document.start(),
               "The object has no " + (kind.isEmpty() ? "kind" : "apiVersion"),
               "Add it, or check its spelling"));
     } else {
       report(
           ManifestProblem.withoutObject(
               Reason.NOT_AN_OBJECT,
-              document.location(""),
+              document.start(),
               "This is not a Kubernetes object, so it is passed over",
               "Leave it out of the input"));
     }
@@ -140,25 +141,27 @@ public final class ManifestReader {
                 ? ""
                 : nameIn(metadata.path("namespace"), namespace),
             name);
+    Function<String, SourceLocation> locator = document.locator();
     Map<String, FieldError> errors = new LinkedHashMap<>();
     Consumer<FieldError> onError =
         each -> {
           errors.putIfAbsent(each.path(), each);
           if (errors.size() > InputLimits.MAX_PROBLEMS) {
-            errors.values().forEach(error -> report(document, kind, key, error));
+            errors.values().forEach(error -> report(locator, kind, key, error));
           }
         };
     RelevantKinds.of(tree.path("apiVersion").asText(), kind, onError)
         .flatMap(type -> bind(tree, type, key, onError))
-        .ifPresent(object -> keep(new ObjectField(kind, key, ""), new Manifest(object, document)));
+        .ifPresent(object -> keep(new ObjectField(kind, key, ""), new Manifest(object, locator)));
     FieldError.withoutConsequences(errors.values())
-        .forEach(error -> report(document, kind, key, error));
+        .forEach(error -> report(locator, kind, key, error));
   }
 
-  private void report(ParsedDocument document, String kind, ObjectKey key, FieldError error) {
+  private void report(
+      Function<String, SourceLocation> locator, String kind, ObjectKey key, FieldError error) {
     report(
         ManifestProblem.at(
-            document.location(error.path()),
+            locator.apply(error.path()),
             error
                 .reason()
                 .at(new ObjectField(kind, key, error.path()), error.fault(), error.remedy())));

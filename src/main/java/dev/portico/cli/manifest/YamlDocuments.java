@@ -49,6 +49,9 @@ final class YamlDocuments {
   private final Resolver resolver = new Resolver();
   private final Map<String, JsonNode> anchors = new HashMap<>();
 
+  /** Most recur in every object, and telling their type takes several patterns. */
+  private final Map<String, JsonNode> plainScalars = new HashMap<>();
+
   private YamlDocuments(
       String file, String text, InputLimits limits, Consumer<ManifestProblem> problems) {
     this.file = file;
@@ -136,7 +139,10 @@ final class YamlDocuments {
     limits.addNode(file, depth);
     JsonNode node;
     if (start instanceof ScalarEvent scalar) {
-      node = scalar(scalar.getValue(), tag(scalar));
+      node =
+          scalar.getTag() == null && scalar.isPlain()
+              ? plainScalars.computeIfAbsent(scalar.getValue(), text -> scalar(text, tag(scalar)))
+              : scalar(scalar.getValue(), tag(scalar));
     } else {
       node = start.is(Event.ID.MappingStart) ? object(line(start), depth + 1) : array(depth + 1);
     }
@@ -182,7 +188,10 @@ final class YamlDocuments {
     for (Event key = parser.getEvent(); !key.is(Event.ID.MappingEnd); key = parser.getEvent()) {
       JsonNode keyNode = node(key, depth);
       JsonNode value = node(parser.getEvent(), depth);
-      String name = key instanceof ScalarEvent scalar ? scalar.getValue() : keyNode.asText();
+      String name =
+          !keyNode.isTextual() && key instanceof ScalarEvent scalar
+              ? scalar.getValue()
+              : keyNode.asText();
       int line = line(key);
       if (keyNode.isContainerNode()) {
         // To YAML, {{ .Values.host }} is a map whose key is a map.
