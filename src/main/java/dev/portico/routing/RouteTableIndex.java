@@ -1,6 +1,5 @@
 package dev.portico.routing;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.RouteTable;

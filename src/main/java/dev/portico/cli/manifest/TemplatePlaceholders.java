@@ -41,17 +41,8 @@ final class TemplatePlaceholders {
     if (path.length() > MAX_PATH_LENGTH) {
       return;
     }
-    if (node.isTextual() && (node.asText().contains("$") || node.asText().contains("{{"))) {
-      Matcher found =
-          (path.contains("annotations[") ? PLACEHOLDER : ANY_PLACEHOLDER).matcher(node.asText());
-      if (found.find()) {
-        errors.accept(
-            new FieldError(
-                Reason.UNFILLED_VARIABLE,
-                path,
-                ObjectField.quote(found.group()) + " was not filled in",
-                "Put in its value, as with envsubst"));
-      }
+    if (node.isTextual()) {
+      findInText(node.asText(), path, errors);
     }
     for (int i = 0; node.isArray() && i < node.size(); i++) {
       find(node.get(i), path + "[" + i + "]", errors);
@@ -66,6 +57,21 @@ final class TemplatePlaceholders {
         find(
             field.getValue(), inMap ? path + "[" + key + "]" : FieldError.child(path, key), errors);
       }
+    }
+  }
+
+  private static void findInText(String text, String path, Consumer<FieldError> errors) {
+    if (!text.contains("$") && !text.contains("{{")) {
+      return;
+    }
+    Matcher found = (path.contains("annotations[") ? PLACEHOLDER : ANY_PLACEHOLDER).matcher(text);
+    if (found.find()) {
+      errors.accept(
+          new FieldError(
+              Reason.UNFILLED_VARIABLE,
+              path,
+              ObjectField.quote(found.group()) + " was not filled in",
+              "Put in its value, as with envsubst"));
     }
   }
 }
