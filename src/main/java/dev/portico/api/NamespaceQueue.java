@@ -26,18 +26,19 @@ public final class NamespaceQueue<T> {
 
   /** Passes over each namespace whose next item is not ready. */
   public Optional<T> poll(Predicate<T> isReady) {
-    for (Map.Entry<String, Deque<T>> next : queues.entrySet()) {
-      Deque<T> items = next.getValue();
-      if (isReady.test(items.getFirst())) {
-        queues.remove(next.getKey());
-        if (items.size() > 1) {
-          queues.put(next.getKey(), items);
-        }
-        size--;
-        return Optional.of(items.removeFirst());
-      }
+    return queues.entrySet().stream()
+        .filter(queue -> isReady.test(queue.getValue().getFirst()))
+        .findFirst()
+        .map(queue -> takeTurn(queue.getKey(), queue.getValue()));
+  }
+
+  private T takeTurn(String namespace, Deque<T> items) {
+    queues.remove(namespace);
+    if (items.size() > 1) {
+      queues.put(namespace, items);
     }
-    return Optional.empty();
+    size--;
+    return items.removeFirst();
   }
 
   /** The next item of each namespace. */

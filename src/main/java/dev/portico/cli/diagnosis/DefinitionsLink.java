@@ -53,7 +53,7 @@ public final class DefinitionsLink {
   /** Whoever may not list all namespaces is refused before the kind is looked for. */
   private static boolean isMissing(DiagnosisContext context, Class<? extends HasMetadata> kind) {
     ReadResult<?> all = context.lookup().listAll(kind);
-    return all.isDenied() && Namespaced.class.isAssignableFrom(kind)
+    return (all.isDenied() && Namespaced.class.isAssignableFrom(kind))
         ? context.lookup().list(kind, context.namespace()).unknownKind()
         : all.unknownKind();
   }

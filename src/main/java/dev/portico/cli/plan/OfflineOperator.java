@@ -59,7 +59,7 @@ public final class OfflineOperator {
         .map(ObjectKey::of)
         .filter(key -> cluster.find(Ingress.class, key).isEmpty())
         .forEach(this::release);
-    Map<Ingress, Instant> created = new IdentityHashMap<>();
+    IdentityHashMap<Ingress, Instant> created = new IdentityHashMap<>();
     cluster
         .all(Ingress.class)
         .forEach(
