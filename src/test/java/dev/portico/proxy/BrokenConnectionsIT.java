@@ -95,11 +95,13 @@ class BrokenConnectionsIT {
         HttpLink link = get(proxy).connect()) {
       proxy.service("shop/web");
 
-      IntStream.range(0, 100).forEach(i -> link.send(get(proxy).path("/" + "p".repeat(2000))));
+      // A line has over 1 KiB, and the pipes on its way hold at most 192 KiB.
+      IntStream.range(0, 400).forEach(i -> link.send(get(proxy).path("/" + "p".repeat(2000))));
 
       await()
           .untilAsserted(
-              () -> assertThat(proxy.count("portico.haproxy.dropped.log.lines")).isBetween(50, 99));
+              () ->
+                  assertThat(proxy.count("portico.haproxy.dropped.log.lines")).isBetween(200, 399));
     }
   }
 
