@@ -155,7 +155,10 @@ class IngressE2E {
 
   @Test
   void aProxyPodsOwnTokenCannotReadATenantsSecret() {
-    CLUSTER.apply(TestCertificates.ec("a.test").secret(CLUSTER.namespace("private"), "tls"));
+    String host = "private.example.com";
+    TestIngress ingress = echo("private").tls("tls", host);
+    CLUSTER.apply(TestCertificates.ec(host).secret("private", "tls"));
+    CLUSTER.awaitReady(CLUSTER.apply(ingress));
     String pod = Sandbox.pods(Cluster.SYSTEM, HAPROXY_PODS).get(0).getMetadata().getName();
     String token =
         Sandbox.kubectl(
