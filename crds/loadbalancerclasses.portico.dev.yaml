@@ -123,6 +123,13 @@ spec:
                   - "domain"
                   type: "object"
                 type: "array"
+              foreignIngressClasses:
+                description: "Names of other controllers' IngressClasses. Their Ingresses\
+                  \ are served on this class's address too, and nothing is written\
+                  \ to them."
+                items:
+                  type: "string"
+                type: "array"
               gcp:
                 description: "Serve with Google Cloud load balancers, through Config\
                   \ Connector."
@@ -822,6 +829,37 @@ spec:
                 - "Literal"
                 - "Prefix"
                 type: "string"
+              ingressNginx:
+                description: "Even as {}, gives the class ingress-nginx's defaults\
+                  \ and path matching, and reads the common snippets. Its annotations\
+                  \ are honoured in every class."
+                properties:
+                  allowCrossNamespaceResources:
+                    description: "Lets annotations name Secrets and ConfigMaps of\
+                      \ other namespaces. Absent: as the ConfigMap's allow-cross-namespace-resources\
+                      \ says, or false."
+                    type: "boolean"
+                  configMap:
+                    description: "The old controller's ConfigMap, for its defaults.\
+                      \ While it is missing, changes to the class's Ingresses wait."
+                    properties:
+                      name:
+                        description: "The ConfigMap's name."
+                        type: "string"
+                      namespace:
+                        description: "The ConfigMap's namespace."
+                        type: "string"
+                    required:
+                    - "name"
+                    - "namespace"
+                    type: "object"
+                  sslPassthrough:
+                    default: true
+                    description: "Looks at each TLS connection's server name first,\
+                      \ as ssl-passthrough needs. With false, HTTPS is faster and\
+                      \ that annotation is ignored."
+                    type: "boolean"
+                type: "object"
               shareHosts:
                 default: false
                 description: "Lets several namespaces serve paths of one host."
@@ -848,6 +886,8 @@ spec:
             - message: "the provider cannot change; make another class and move the\
                 \ Ingresses to it"
               rule: "has(self.gcp) == has(oldSelf.gcp)"
+            - message: "ingressNginx needs the haproxy provider"
+              rule: "!has(self.ingressNginx) || has(self.haproxy)"
           status:
             description: "What the operator found."
             properties:

@@ -1246,9 +1246,10 @@ spec:
                           type: "string"
                         severity:
                           description: "An Error turns Ready false; a Warning does\
-                            \ not."
+                            \ not. A Note turns no condition false."
                           enum:
                           - "Error"
+                          - "Note"
                           - "Warning"
                           type: "string"
                       required:
@@ -1280,9 +1281,10 @@ spec:
                                 type: "string"
                               severity:
                                 description: "An Error turns Ready false; a Warning\
-                                  \ does not."
+                                  \ does not. A Note turns no condition false."
                                 enum:
                                 - "Error"
+                                - "Note"
                                 - "Warning"
                                 type: "string"
                             required:

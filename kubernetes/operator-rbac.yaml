@@ -54,7 +54,10 @@ rules:
     resources: [ingressclasses]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [secrets] # key pairs and IAP clients
+    resources: [secrets] # key pairs, passwords and IAP clients
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps] # ingress-nginx's settings and lists of headers
     verbs: [list, watch]
 
   # GKE's manifests and Google Cloud

@@ -202,6 +202,10 @@ spec:
           decides.
         displayName: Domains
         path: domains
+      - description: Names of other controllers' IngressClasses. Their Ingresses are
+          served on this class's address too, and nothing is written to them.
+        displayName: Foreign Ingress Classes
+        path: foreignIngressClasses
       - description: Serve with Google Cloud load balancers, through Config Connector.
         displayName: Gcp
         path: gcp
@@ -219,6 +223,11 @@ spec:
         path: implementationSpecificPaths
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Even as {}, gives the class ingress-nginx's defaults and path
+          matching, and reads the common snippets. Its annotations are honoured in
+          every class.
+        displayName: Ingress Nginx
+        path: ingressNginx
       - description: Lets several namespaces serve paths of one host.
         displayName: Share Hosts
         path: shareHosts
@@ -707,6 +716,13 @@ spec:
           - ""
           resources:
           - secrets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - configmaps
           verbs:
           - list
           - watch

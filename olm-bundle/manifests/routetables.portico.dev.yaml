@@ -1434,9 +1434,11 @@ spec:
                       description: "The kind of problem, for programs."
                       type: "string"
                     severity:
-                      description: "An Error turns Ready false; a Warning does not."
+                      description: "An Error turns Ready false; a Warning does not.\
+                        \ A Note turns no condition false."
                       enum:
                       - "Error"
+                      - "Note"
                       - "Warning"
                       type: "string"
                   required:

@@ -30,6 +30,7 @@ class ArchitectureTest {
     "..operator.ingress.translate..",
     "..operator.ingress.annotations..",
     "..operator.ingress.gke..",
+    "..operator.ingress.nginx..",
     "..operator.routetable.status..",
     "..operator.loadbalancer.classes..",
     "..operator.loadbalancer.gcp.resources..",

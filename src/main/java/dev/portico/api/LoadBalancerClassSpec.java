@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
     value = "has(self.gcp) == has(oldSelf.gcp)",
     message = "the provider cannot change; make another class and move the Ingresses to it")
+@ValidationRule(
+    value = "!has(self.ingressNginx) || has(self.haproxy)",
+    message = "ingressNginx needs the haproxy provider")
 public record LoadBalancerClassSpec(
     @JsonPropertyDescription("Serve with HAProxy pods in the operator's namespace.")
         @Nullable HaproxySettings haproxy,
@@ -65,9 +68,18 @@ public record LoadBalancerClassSpec(
         List<String> waivedProtections,
     @JsonPropertyDescription(
             "Settings for the Ingresses that have no annotation of their own for them.")
-        @Nullable Defaults defaults) {
+        @Nullable Defaults defaults,
+    @JsonPropertyDescription(
+            "Even as {}, gives the class ingress-nginx's defaults and path matching, and reads the"
+                + " common snippets. Its annotations are honoured in every class.")
+        @Nullable IngressNginxSettings ingressNginx,
+    @JsonPropertyDescription(
+            "Names of other controllers' IngressClasses. Their Ingresses are served on this class's"
+                + " address too, and nothing is written to them.")
+        List<String> foreignIngressClasses) {
 
   public LoadBalancerClassSpec {
+    foreignIngressClasses = EmptyDefaults.orEmpty(foreignIngressClasses);
     allowedNamespaces = EmptyDefaults.orEmpty(allowedNamespaces);
     domains = EmptyDefaults.orEmpty(domains);
     catchAllNamespaces = EmptyDefaults.orEmpty(catchAllNamespaces);

@@ -18,7 +18,9 @@ public record Problem(
     @Required @JsonPropertyDescription("The kind of problem, for programs.") String reason,
     @Required @JsonPropertyDescription("The type of the condition that it turns false.")
         String condition,
-    @Required @JsonPropertyDescription("An Error turns Ready false; a Warning does not.")
+    @Required
+        @JsonPropertyDescription(
+            "An Error turns Ready false; a Warning does not. A Note turns no condition false.")
         Severity severity,
     @Required @JsonPropertyDescription("The object, the field, the fault and the remedy.")
         String message,
@@ -32,7 +34,10 @@ public record Problem(
     @JsonProperty("Error")
     ERROR,
     @JsonProperty("Warning")
-    WARNING
+    WARNING,
+    /** Nothing to do: the setting is met by other means, or its own product ignores it. */
+    @JsonProperty("Note")
+    NOTE
   }
 
   public static List<Problem> errors(List<Problem> problems) {
@@ -40,7 +45,11 @@ public record Problem(
   }
 
   public static List<Problem> about(String conditionType, List<Problem> problems) {
-    return problems.stream().filter(problem -> problem.condition().equals(conditionType)).toList();
+    return problems.stream()
+        .filter(
+            problem ->
+                problem.condition().equals(conditionType) && problem.severity() != Severity.NOTE)
+        .toList();
   }
 
   /** Whether this is about a request of the operator's, and so ends with the next that succeeds. */

@@ -14,6 +14,7 @@ import static dev.portico.problem.ConditionTypes.READY;
 import static dev.portico.problem.ConditionTypes.ROLLED_OUT;
 import static dev.portico.problem.ConditionTypes.SETTINGS_APPLIED;
 import static dev.portico.problem.Problem.Severity.ERROR;
+import static dev.portico.problem.Problem.Severity.NOTE;
 import static dev.portico.problem.Problem.Severity.WARNING;
 
 import java.util.Optional;
@@ -76,6 +77,8 @@ public enum Reason {
   INGRESS_NEEDS_EDIT("IngressNeedsEdit", SETTINGS_APPLIED, WARNING),
   REDIRECT_PORT_MISMATCH("RedirectPortMismatch", SETTINGS_APPLIED, WARNING),
   NO_EFFECT("NoEffect", SETTINGS_APPLIED, WARNING),
+  MET_OTHERWISE("MetOtherwise", SETTINGS_APPLIED, NOTE),
+  IGNORED_BY_NGINX("IgnoredByIngressNginx", SETTINGS_APPLIED, NOTE),
   HOST_CLOSED("HostClosed", SETTINGS_APPLIED, ERROR),
   PLAIN_HTTP_REFUSED("PlainHttpRefused", SETTINGS_APPLIED, ERROR),
   UNSUPPORTED_ANNOTATION("UnsupportedAnnotation", SETTINGS_APPLIED, ERROR),
@@ -177,7 +180,7 @@ public enum Reason {
   }
 
   private Problem problem(Optional<ObjectField> field, String fault, String remedy) {
-    ProblemText text = new ProblemText(field, fault + ".", remedy + ".");
+    ProblemText text = new ProblemText(field, fault + ".", remedy.isEmpty() ? "" : remedy + ".");
     return new Problem(code, conditionType, severity, text.toString(), text);
   }
 }

@@ -6,6 +6,7 @@ import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.api.gke.ServiceNetworkEndpointGroup;
 import dev.portico.problem.ObjectKey;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
@@ -24,6 +25,9 @@ public interface ClusterView {
   Optional<Service> service(ObjectKey key);
 
   Optional<Secret> secret(ObjectKey key);
+
+  /** At least the entries that could be settings or headers. */
+  Optional<ConfigMap> configMap(ObjectKey key);
 
   /** The operator's last good copy of that Secret. */
   Optional<Secret> keyPairCopy(ObjectKey secret);

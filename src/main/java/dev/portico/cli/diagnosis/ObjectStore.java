@@ -9,6 +9,7 @@ import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.api.gke.ServiceNetworkEndpointGroup;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
@@ -73,6 +74,11 @@ public class ObjectStore implements ClusterView {
   @Override
   public final Optional<Secret> secret(ObjectKey key) {
     return find(Secret.class, key);
+  }
+
+  @Override
+  public final Optional<ConfigMap> configMap(ObjectKey key) {
+    return find(ConfigMap.class, key);
   }
 
   @Override

@@ -64,8 +64,11 @@ public final class EventRecorder implements AutoCloseable {
     this.clock = clock;
   }
 
+  /** A note is no event. */
   public void warn(HasMetadata object, Problem problem) {
-    post(object, "Warning", problem.reason(), problem.message());
+    if (problem.severity() != Problem.Severity.NOTE) {
+      post(object, "Warning", problem.reason(), problem.message());
+    }
   }
 
   public void inform(HasMetadata object, String reason, String message) {

@@ -3,6 +3,7 @@ package dev.portico.kube.watch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.kube.client.ApiPaths;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Secret;
 import java.net.URLEncoder;
@@ -66,9 +67,12 @@ public record WatchSpec<T extends HasMetadata>(
     return HasMetadata.getFullResourceName(type);
   }
 
-  /** An answer is held whole until it is pruned, and Helm's Secrets run to a megabyte each. */
+  /**
+   * An answer is held whole until it is pruned, and Helm's Secrets and dashboards run to a megabyte
+   * each.
+   */
   boolean isBulky() {
-    return type == Secret.class;
+    return type == Secret.class || type == ConfigMap.class;
   }
 
   String pageSize() {

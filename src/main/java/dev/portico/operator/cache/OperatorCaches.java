@@ -41,7 +41,8 @@ public record OperatorCaches(
     WatchCache<Pod> pods,
     WatchCache<Node> nodes,
     GkeCaches gke,
-    WatchCache<ConfigMap> reports) {
+    WatchCache<ConfigMap> reports,
+    WatchCache<ConfigMap> configMaps) {
 
   public static OperatorCaches addTo(Watches watches, String namespace) {
     String ours = StoredNames.LOAD_BALANCER_LABEL;
@@ -76,7 +77,9 @@ public record OperatorCaches(
         watches.add(WatchSpec.of(Node.class).prunedBy(NodePruning::prune)),
         GkeCaches.addTo(watches),
         watches.add(
-            WatchSpec.of(ConfigMap.class).inNamespace(namespace).named(HaproxyReport.CONFIG_MAP)));
+            WatchSpec.of(ConfigMap.class).inNamespace(namespace).named(HaproxyReport.CONFIG_MAP)),
+        watches.addSecondary(
+            WatchSpec.of(ConfigMap.class).prunedBy(Pruning::configMap), "settings"));
   }
 
   /** An object in the operator's own namespace. */

@@ -3,11 +3,13 @@ package dev.portico.operator.cache;
 import dev.portico.api.CloudBackend;
 import dev.portico.api.StoredNames;
 import dev.portico.kube.watch.WatchSpec;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +23,13 @@ final class Pruning {
 
   /** In base64. No usable key pair comes near it, so one that is cut here was broken anyway. */
   private static final int MAX_VALUE_LENGTH = 64 * 1024;
+
+  private static final int MAX_SETTING_LENGTH = 16 * 1024;
+
+  /**
+   * No setting accepts this. A value that was only cut could be read as a shorter list of ranges.
+   */
+  private static final String TOO_LONG = "… (over " + MAX_SETTING_LENGTH + " characters)";
 
   private Pruning() {}
 
@@ -73,6 +82,21 @@ final class Pruning {
         secret.getMetadata().setLabels(Map.of(StoredNames.CLOUD_OWNER_LABEL, cloudOwner));
       }
     }
+  }
+
+  /**
+   * Keeps what could be a setting or a header. Most ConfigMaps hold files, whose names have a dot.
+   */
+  static void configMap(ConfigMap map) {
+    Map<String, String> kept = new HashMap<>(map.getData());
+    kept.keySet().removeIf(key -> key.contains("."));
+    kept.replaceAll(
+        (key, value) ->
+            value == null ? "" : value.length() > MAX_SETTING_LENGTH ? TOO_LONG : value);
+    map.setData(Map.copyOf(kept));
+    map.setBinaryData(Map.of());
+    map.setAdditionalProperties(Map.of());
+    keepIdentity(map);
   }
 
   static boolean isOwn(HasMetadata object, String ownNamespace, String label) {

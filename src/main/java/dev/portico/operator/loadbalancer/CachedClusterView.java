@@ -10,6 +10,7 @@ import dev.portico.kube.watch.CacheIndex;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
@@ -53,6 +54,11 @@ public final class CachedClusterView implements ClusterView {
   @Override
   public Optional<Secret> secret(ObjectKey key) {
     return caches.secrets().get(key);
+  }
+
+  @Override
+  public Optional<ConfigMap> configMap(ObjectKey key) {
+    return caches.configMaps().get(key);
   }
 
   @Override
