@@ -92,6 +92,11 @@
       <groupId>org.bouncycastle</groupId>
       <artifactId>bctls-jdk18on</artifactId>
     </dependency>
+    <!-- The crypt forms of htpasswd files. -->
+    <dependency>
+      <groupId>commons-codec</groupId>
+      <artifactId>commons-codec</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>

@@ -1,63 +1,64 @@
--- What a rule does with a request that it has admitted. Filter.java is the reference.
+-- What a rule does with a request: answers it, or passes it on in another form. Filter.java is the reference.
 
-local append = portico.append
+local append, change, fill = portico.append, portico.change, portico.fill
+local directives = portico.filter_directives
 local NONE = {}
 
--- As in BackendPool.java.
-local AFFINITY_COOKIE = "portico-affinity"
+local REDIRECTS = { [301] = true, [302] = true, [303] = true, [307] = true, [308] = true }
 
--- The others are empty, as they are in Google's cloud when it cannot tell.
-local VARIABLES = {
-  client_encrypted = function(request) return tostring(request.txn:get_var("sess.scheme") == "https") end,
-  client_ip_address = function(request) return request.txn:get_var(request.client) or "" end,
-  client_port = function(request) return request.txn.sf:src_port() end,
-  client_protocol = function(request) return request.txn.f:fc_http_major() == 2 and "HTTP/2" or "HTTP/1.1" end,
-  -- A client may send any bytes as the name, line breaks too.
-  tls_sni_hostname = function(request)
-    return (request.txn:get_var("sess.sni") or request.txn.sf:ssl_fc_sni()):lower():match("^[-%w_.]*$") or ""
-  end,
-  tls_version = function(request) return request.txn:get_var("sess.tls_version") or request.txn.sf:ssl_fc_protocol() end,
-}
-
--- Text and the names of variables alternate in the parts.
-local function value_of(change, request)
-  if #change == 1 then return change[1] end
-  local parts = {}
-  for i, part in ipairs(change) do
-    parts[i] = i % 2 == 1 and part or VARIABLES[part] and VARIABLES[part](request) or ""
-  end
-  return table.concat(parts)
-end
+-- With its headers, a longer body does not fit a buffer.
+local MAX_MIRRORED_BODY = 24 * 1024
 
 local function present(text) return text ~= "" and text or nil end
 
-local function header_change(list)
-  return function(filters, verb, name, ...) append(filters, list, { verb = verb, name = name, ... }) end
+for _, list in ipairs({ "request", "response", "success" }) do
+  directives[list] = function(filters, verb, name, ...)
+    append(filters, list == "request" and list or "response", { verb = verb, name = name, on_success = list == "success", ... })
+  end
 end
 
-portico.read_filters = portico.reader({
-  request = header_change("request"),
-  response = header_change("response"),
-  rewrite = function(filters, kind, text) filters.rewrite = { kind = kind, text = text } end,
-  redirect = function(filters, status, scheme, host, port, kind, text, suffix)
-    filters.redirect = { status = tonumber(status), scheme = present(scheme), host = present(host),
-      port = present(port), path = present(kind) and { kind = kind, text = text }, suffix = suffix }
-  end,
-  respond = function(filters, status, type, body)
-    filters.respond = { status = tonumber(status), type = type, body = body }
-  end,
-  cors = function(filters, methods, headers, exposed, credentials, age, ...)
-    local cors = { methods = methods, headers = headers, exposed = present(exposed),
-      credentials = credentials == "true", age = age, origins = {} }
-    for i, origin in ipairs({ ... }) do
-      cors.any = cors.any or origin == "*"
-      cors.origins[i] = "^" .. origin:gsub("[-.]", "%%%0"):gsub("%*", "[-%%w.]+") .. "$"
-    end
-    filters.cors = cors
-  end,
-  hash = function(filters, part, name) filters.hash = { part = part, name = name } end,
-  cookie = function(filters, name, attributes) filters.cookie = { name = name, attributes = attributes } end,
-})
+function directives.rewrite(filters, kind, text) filters.rewrite = { kind = kind, text = text } end
+
+function directives.redirect(filters, status, scheme, host, port, kind, text, suffix)
+  filters.redirect = { status = tonumber(status), scheme = present(scheme), host = present(host),
+    port = present(port), path = present(kind) and { kind = kind, text = text }, suffix = suffix }
+end
+
+function directives.respond(filters, status, type, body)
+  filters.respond = { status = tonumber(status), type = type, body = body }
+end
+
+function directives.step(filters, status, type, ...)
+  append(filters, "steps", { status = tonumber(status), type = type, checks = {}, groups = {}, ... })
+end
+
+function directives.check(filters, negate, pattern, ...)
+  append(filters.steps[#filters.steps], "checks", { negate = negate == "true", regex = portico.compile(pattern), ... })
+end
+
+function directives.step_group(filters, number, pattern)
+  filters.steps[#filters.steps].groups[number] = portico.compile(pattern)
+end
+
+function directives.mirror(filters, subrequest, body)
+  filters.mirror = { subrequest = portico.read_subrequest(subrequest), body = body == "true" }
+end
+
+function directives.pages(filters, subrequest, ...)
+  filters.pages = { subrequest = portico.read_subrequest(subrequest), statuses = {} }
+  for _, status in ipairs({ ... }) do filters.pages.statuses[tonumber(status)] = true end
+end
+
+function directives.fastcgi(filters, index) filters.fastcgi = { index = index } end
+
+function directives.parameter(filters, name, ...) table.insert(filters.fastcgi, { name = "txn.fcgi_" .. name, ... }) end
+
+local function unless_climbing(path)
+  if not path:find("..", 1, true) then return path end
+  local separated = path:gsub("%%2[Ff]", "/"):gsub("%%5[Cc]", "/") .. "/"
+  if separated:find("[/\\]%.%.[^-%w_.~]") then error(400) end
+  return path
+end
 
 -- As PathRewrite.apply.
 local function new_path(change, rule, request)
@@ -73,9 +74,7 @@ local function new_path(change, rule, request)
     local rest = rule.stem and path:sub(#rule.stem + 1) or ""
     result = (rest:sub(1, 1) == "/" and change.text:gsub("/$", "") or change.text) .. rest
   end
-  local separated = result:gsub("%%2[Ff]", "/"):gsub("%%5[Cc]", "/") .. "/"
-  if separated:find("[/\\]%.%.[^-%w_.~]") then error(400) end
-  return result
+  return unless_climbing(result)
 end
 
 -- As Filter.Redirect.location.
@@ -94,170 +93,148 @@ local function location(redirect, rule, request)
     .. (redirect.suffix or query)
 end
 
-local function allows(cors, origin)
-  if cors.any then return true end
-  for _, pattern in ipairs(#origin <= 300 and cors.origins or NONE) do
-    if origin:lower():find(pattern) then return true end
+-- As RequestStep.apply.
+local function text_of_step(step, request)
+  local value
+  for _, check in ipairs(step.checks) do
+    value = fill(check, request)
+    if (portico.match(request, check.regex, value) ~= nil) == check.negate then return end
   end
-  return false
+  request.group = function(number) return step.groups[number] and portico.match(request, step.groups[number], value)[2] end
+  local text = fill(step, request)
+  request.group = nil
+  return text
 end
 
-local CORS_HEADERS = { "allow-origin", "allow-credentials", "allow-methods", "allow-headers", "expose-headers", "max-age" }
-
--- Adds the response's changes, and returns whether the request is a preflight.
-local function apply_cors(cors, request, changes)
-  local function set(name, value)
-    if value and value ~= "" then changes[#changes + 1] = { verb = "add", name = "access-control-" .. name, value } end
-  end
-  -- With credentials, browsers take a star for a name. So what was asked for is echoed.
-  local function listed(list, asked)
-    return list == "*" and cors.credentials and (portico.fetch.header(request, asked) or "") or list
-  end
-  local origin = portico.fetch.header(request, "origin")
-  local preflight = origin and request.txn.f:method() == "OPTIONS"
-    and portico.fetch.header(request, "access-control-request-method")
-  local star = cors.any and not cors.credentials
-  for _, name in ipairs(CORS_HEADERS) do changes[#changes + 1] = { verb = "del", name = "access-control-" .. name } end
-  if not star then changes[#changes + 1] = { verb = "add", name = "vary", "Origin" } end
-  if star or (origin and allows(cors, origin)) then
-    set("allow-origin", star and "*" or origin)
-    set("allow-credentials", cors.credentials and "true")
-    set("expose-headers", cors.exposed)
-    if preflight then
-      set("allow-methods", listed(cors.methods, "access-control-request-method"))
-      set("allow-headers", listed(cors.headers, "access-control-request-headers"))
-      set("max-age", cors.age)
+-- The status of the first step that turns the request away, under that reading of its path.
+function portico.refusing_step(filters, request, path)
+  local own = request.path
+  request.path = path
+  local status
+  for _, step in ipairs(filters.steps or NONE) do
+    if text_of_step(step, request) then
+      status = step.status
+      break
     end
   end
-  return preflight
+  request.path = own
+  return status and status >= 400 and status or nil
 end
 
--- A client stays with the Service that gave it a cookie, or that its key hashes to.
-function portico.choose_backend(rule, request)
-  local backends = rule.backends
-  if #backends == 1 then return backends[1] end
-  local point = math.random(0, rule.total - 1)
-  for _, backend in ipairs(backends) do
-    local filters = backend.filters or NONE
-    if filters.cookie and portico.fetch.cookie(request, filters.cookie.name) then return backend end
-  end
-  local hash = (backends[1].filters or NONE).hash
-  if hash then
-    local key = hash.part and portico.fetch[hash.part](request, hash.name) or request.txn:get_var(request.client)
-    point = request.txn.c:crc32(key or "", 1) % rule.total
-  end
-  for _, backend in ipairs(backends) do
-    if point < backend.below then return backend end
-  end
-end
-
--- The backend knows one name for the cookie, and renames it back in the response.
-local function apply_affinity(filters, request)
-  local txn, cookie, hash = request.txn, filters.cookie, filters.hash
-  if hash and hash.part then
-    local key = portico.fetch[hash.part](request, hash.name)
-    if key and key ~= "" then txn:set_var("txn.hash", key) end
-  elseif cookie then
-    txn:set_var("txn.cookie", cookie.name)
-    txn:set_var("txn.cookie_attributes", cookie.attributes)
-    if portico.fetch.cookie(request, cookie.name) then
-      local all = "; " .. table.concat(portico.lines(request, "cookie"), "; ", 0)
-      local renamed = all:gsub(";%s*" .. cookie.name:gsub("%p", "%%%0") .. "=", "; " .. AFFINITY_COOKIE .. "=")
-      txn.http:req_set_header("cookie", renamed:sub(3))
+-- Returns the status and body, if a step answers.
+function portico.apply_steps(filters, request)
+  for _, step in ipairs(filters.steps) do
+    local text = text_of_step(step, request)
+    if text and not step.status then
+      request.new_uri = text
+      return
+    elseif text then
+      local redirects = REDIRECTS[step.status]
+      if redirects or text ~= "" then change(request, "set", redirects and "location" or "content-type", redirects and text or step.type) end
+      return step.status, not redirects and present(text) or nil
     end
   end
 end
 
 -- HAProxy says nothing when a header does not fit, and a client decides how much room is left.
-local function change_request(changes, request)
+local function write_header(request, verb, name, value)
   local http = request.txn.http
-  for i = 1, changes and #changes or 0 do
-    local change = changes[i]
-    if change.verb == "del" then
-      http:req_del_header(change.name)
+  if verb == "set" then http:req_set_header(name, value) else http:req_add_header(name, value) end
+  local written = request.txn.f:req_fhdr(name, -1) or ""
+  if written ~= value and written ~= portico.trim(value) then error(431) end
+end
+
+function portico.add_header(request, name, value) write_header(request, "add", name, value) end
+
+-- Variables are read first, so that none sees another's change.
+local function change_request(changes, request)
+  local values = {}
+  for i = 1, #changes do values[i] = changes[i].verb ~= "del" and fill(changes[i], request) end
+  for i = 1, #changes do
+    if values[i] then
+      write_header(request, changes[i].verb, changes[i].name, values[i])
     else
-      local value = value_of(change, request)
-      if change.verb == "set" then http:req_set_header(change.name, value) else http:req_add_header(change.name, value) end
-      local written = request.txn.f:req_fhdr(change.name, -1) or ""
-      if written ~= value and written ~= portico.trim(value) then error(431) end
+      request.txn.http:req_del_header(changes[i].name)
     end
   end
 end
 
 -- Variables are read now, since the response may be made after the client's connection has gone.
-local function add_changes(into, changes, request)
+function portico.add_changes(changes, request)
+  local into = request.changes
   for i = 1, changes and #changes or 0 do
-    local change = changes[i]
-    into[#into + 1] = #change > 1 and { verb = change.verb, name = change.name, value_of(change, request) } or change
+    local each = changes[i]
+    into[#into + 1] = #each > 1 and { verb = each.verb, name = each.name, on_success = each.on_success, fill(each, request) } or each
   end
 end
 
--- HAProxy 3.0 crashes if an action ends a request itself and another then runs on the response. So
--- the front end hands the request to this service, and finish_response adds the headers.
-function portico.answer(request, status, body, changes)
-  request.txn:set_var("txn.changes", "answer")
-  changes.status, changes.body = status, body
-  request.txn:set_priv(changes)
-end
-
-core.register_service("answer", "http", function(applet)
-  local answer = applet:get_priv()
-  applet:set_status(answer.status)
-  if answer.status ~= 204 and answer.status ~= 304 then applet:add_header("content-length", #answer.body) end
-  applet:start_response()
-  if answer.body ~= "" then applet:send(answer.body) end
-end)
-
-local function answer_of(filters, rule, request, changes)
-  if filters.cors and apply_cors(filters.cors, request, changes) then return 204, "" end
+-- Returns the status and body, if the rule answers in place of a backend.
+function portico.own_answer(rule, request)
+  local filters = rule.filters
   if filters.redirect then
-    changes[#changes + 1] = { verb = "set", name = "location", location(filters.redirect, rule, request) }
-    return filters.redirect.status, ""
+    change(request, "set", "location", location(filters.redirect, rule, request))
+    return filters.redirect.status
   end
   if filters.respond then
-    changes[#changes + 1] = { verb = "set", name = "content-type", filters.respond.type }
-    return filters.respond.status, filters.respond.body
+    change(request, "set", "content-type", filters.respond.type)
+    return filters.respond.status, present(filters.respond.body)
   end
+end
+
+-- A step's own query comes before the request's, unless a question mark ends it.
+local function rewrite(rule, request)
+  local txn, filters, uri = request.txn, rule.filters, portico.request_uri(request)
+  if request.new_uri then
+    local path, query = request.new_uri:gsub("[^!-~]", portico.escape_uri):match("^/?([^?]*)(.*)")
+    local own = uri:match("%?(.+)")
+    if query:sub(-1) == "?" then query, own = query:sub(1, -2), nil end
+    request.forwarded_path = unless_climbing("/" .. path)
+    if not txn.http:req_set_path(request.forwarded_path) then error(414) end
+    if request.new_uri:find("?", 1, true) then
+      query = own and query ~= "" and query .. "&" .. own or query
+      if not txn.http:req_set_uri(request.forwarded_path .. query) then error(414) end
+    end
+  elseif rule.kind ~= "FALLBACK" or filters.rewrite.kind == "full" then
+    request.forwarded_path = new_path(filters.rewrite, rule, request)
+    if not txn.http:req_set_path(request.forwarded_path) then error(414) end
+  end
+end
+
+-- A body of unknown length, or one that does not fit, is not mirrored, and nor is its request.
+local function prepare_mirror(mirror, request)
+  local txn = request.txn
+  local length = mirror.body and tonumber(txn.f:req_fhdr("content-length", 1) or "0") or 0
+  local unknown = mirror.body and (txn.f:req_fhdr("transfer-encoding", 1) or (length == 0 and txn.f:req_body_len() > 0))
+  if length > MAX_MIRRORED_BODY or unknown or txn:get_var("sess.subrequest") then return end
+  request.changes.mirror = { key = mirror.subrequest.key, length = length,
+    head = portico.head_of(mirror.subrequest, request, txn.f:method()) }
+  txn:set_var("txn.mirror", length)
+end
+
+local function prepare_fastcgi(fastcgi, request)
+  local path = request.forwarded_path or request.path
+  request.script_name = path:sub(-1) == "/" and path .. fastcgi.index or path
+  for _, parameter in ipairs(fastcgi) do request.txn:set_var(parameter.name, fill(parameter, request)) end
 end
 
 -- A rule's own changes come after its backend's, and so win.
-function portico.serve(rule, request)
-  local txn, filters, changes = request.txn, rule.filters or NONE, {}
-  local backend = portico.choose_backend(rule, request)
-  local own = backend.filters or NONE
-  local status, body = answer_of(filters, rule, request, changes)
-  add_changes(changes, own.response, request)
-  add_changes(changes, filters.response, request)
-  if status then
-    portico.answer(request, status, body, changes)
-  else
-    apply_affinity(own, request)
-    if filters.rewrite then
-      local path = new_path(filters.rewrite, rule, request)
-      if rule.kind ~= "FALLBACK" or filters.rewrite.kind == "full" then
-        if not txn.http:req_set_path(path) then error(414) end
-      end
+function portico.forward(rule, backend, request)
+  local txn, filters, own = request.txn, rule.filters or NONE, backend.filters or NONE
+  if request.used_password then txn.http:req_del_header("authorization") end
+  if filters.mirror then prepare_mirror(filters.mirror, request) end
+  portico.apply_affinity(rule, backend, request)
+  if filters.rewrite or request.new_uri then rewrite(rule, request) end
+  if filters.fastcgi then prepare_fastcgi(filters.fastcgi, request) end
+  if backend == rule.standby then
+    change_request({ { verb = "set", name = "x-code", "503" } }, request)
+    for _, header in ipairs(filters.pages.subrequest.headers) do
+      if fill(header, request) ~= "" then write_header(request, "set", header.name, fill(header, request)) end
     end
-    change_request(own.request, request)
-    change_request(filters.request, request)
-    if #changes > 0 then
-      txn:set_var("txn.changes", "headers")
-      txn:set_priv(changes)
-    end
+  elseif request.changes.pages then
+    -- HAProxy's own 502, 503 and 504 can be replaced only as the answer of a second pass.
+    local pages = request.changes.pages
+    txn:set_var("txn.intercept", (pages[502] or pages[503] or pages[504]) and "own" or "backend")
   end
-  txn:set_var("txn.route", backend.route)
+  if own.request then change_request(own.request, request) end
+  if filters.request then change_request(filters.request, request) end
 end
-
-core.register_action("finish_response", { "http-after-res" }, function(txn)
-  local changes, http = txn:get_priv(), txn.http
-  for i = 1, #changes do
-    local change = changes[i]
-    if change.verb == "set" then
-      http:res_set_header(change.name, change[1])
-    elseif change.verb == "add" then
-      http:res_add_header(change.name, change[1])
-    else
-      http:res_del_header(change.name)
-    end
-  end
-end)

@@ -103,4 +103,7 @@ function portico.readings(sent)
   return paths and readings(paths)
 end
 
+-- As a server reads it that decodes the whole path first.
+function portico.decoded(path) return merge_slashes(resolve_dots(unescape(path, ".", tostring))) end
+
 core.register_converters("resolve_dots", function(path) return resolve_dots(path) end)

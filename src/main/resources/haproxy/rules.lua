@@ -42,6 +42,8 @@ local function text_of(id)
   return table.concat(parts)
 end
 
+portico.text_of = text_of
+
 -- Returns a function from an id to a table, which each directive of its text fills in.
 function portico.reader(directives)
   local function read(id)
@@ -56,6 +58,10 @@ function portico.reader(directives)
   return function(id) return cached(id, read) end
 end
 
+-- The scripts that are loaded later each add theirs.
+portico.filter_directives = {}
+local read_filters = portico.reader(portico.filter_directives)
+
 function portico.append(owner, name, item)
   owner[name] = owner[name] or {}
   table.insert(owner[name], item)
@@ -68,6 +74,8 @@ local function compile(pattern)
   local ok, regex = Regex.new(("(*LIMIT_MATCH=%d)^(?s:/(?:%s)\\z|)"):format(MAX_STEPS, pattern), true)
   return ok and regex or false
 end
+
+portico.compile = compile
 
 -- os.clock counts the time of all threads.
 local threads
@@ -173,7 +181,8 @@ end
 local read_rule = portico.reader({
   listeners = function(rule, ...) rule.listeners = set_of(...) end,
   anywhere = function(rule) rule.anywhere = true end,
-  pattern = function(rule, pattern) rule.regex = compile(pattern) end,
+  pattern = function(rule, pattern) rule.regex, rule.ignores_case = compile(pattern), pattern:find("^%(%?i%)") end,
+  begins = function(rule, key) rule.begins = key end,
   -- HAProxy drops every group after one that took no part, so each has a pattern of its own.
   group = function(rule, number, pattern)
     rule.groups = rule.groups or {}
@@ -188,23 +197,33 @@ local read_rule = portico.reader({
   matched = function(rule, kind, stem) rule.kind, rule.stem = kind, stem end,
   guard = function(rule, route) rule.guard = route end,
   refuses = function(rule) rule.refuses = true end,
-  filters = function(rule, id) rule.filters = portico.read_filters(id) end,
+  filters = function(rule, id) rule.filters = read_filters(id) end,
   to = function(rule, weight, route, filters)
     rule.total = (rule.total or 0) + tonumber(weight)
     portico.append(rule, "backends",
-      { below = rule.total, route = route, filters = filters and portico.read_filters(filters) })
+      { below = rule.total, route = route, filters = filters and read_filters(filters) })
   end,
+  canary = function(rule, route, filters) rule.canary = { route = route, filters = filters and read_filters(filters) } end,
+  standby = function(rule, route) rule.standby = { route = route } end,
 })
 
-local read_set = portico.reader({ rule = function(set, id) set[#set + 1] = read_rule(id) end })
+local read_set = portico.reader({
+  -- The host's keys are in lower case, so a rule that minds case checks its own.
+  folded = function(set, host) set.folded = host end,
+  rule = function(set, id)
+    set[#set + 1] = read_rule(id)
+    set.cased = set.cased or set[#set].begins
+  end,
+})
 
 local function listens(rule, request)
   if not rule.listeners then return rule.anywhere or not request.listener end
   return rule.listeners[request.listener or request.txn:get_var("sess.scheme")]
 end
 
-local function takes(rule, request, path)
+local function takes(rule, request, path, in_any_case)
   if not listens(rule, request) then return false end
+  if rule.begins and not in_any_case and (path .. "?"):sub(1, #rule.begins) ~= rule.begins then return false end
   if rule.regex ~= nil then
     if request.truncated then error(414) end
     if not portico.match(request, rule.regex, path) then return false end
@@ -222,8 +241,8 @@ function portico.rules_of(route)
 end
 
 -- Nothing on a listener that none of the host's routes is on.
-function portico.pick(rules, request, path)
+function portico.pick(rules, request, path, in_any_case)
   for i = 1, #rules do
-    if takes(rules[i], request, path) then return rules[i] end
+    if takes(rules[i], request, path, in_any_case) then return rules[i] end
   end
 end

@@ -22,7 +22,7 @@ public record BackendSettings(
     @JsonPropertyDescription("What only the gcp provider acts on.") @Nullable CloudBackend cloud,
     @JsonPropertyDescription(
             "Whom the backend's certificate must be from and for. Absent: it is not verified.")
-        @Nullable TlsVerification tls) {
+        @Nullable TlsVerification tls, @JsonPropertyDescription("How the load balancer connects, if not as usual.") @Nullable Connection connection) {
   public BackendSettings {
     traffic = requireNonNullElse(traffic, Traffic.DEFAULT);
   }
@@ -33,7 +33,7 @@ public record BackendSettings(
       Traffic traffic,
       @Nullable HealthCheck healthCheck,
       @Nullable CloudBackend cloud) {
-    this(service, port, traffic, healthCheck, cloud, null);
+    this(service, port, traffic, healthCheck, cloud, null, null);
   }
 
   public BackendSettings with(@Nullable Affinity affinity, @Nullable TlsVerification verification) {
@@ -47,9 +47,9 @@ public record BackendSettings(
             traffic.requestHeaders(),
             traffic.responseHeaders()),
         healthCheck,
-        cloud,
-        verification);
-  }
+        cloud, verification, connection); }
+
+public BackendSettings connecting(@Nullable Connection other) { return new BackendSettings(service, port, traffic, healthCheck, cloud, tls, other); }
 
   public boolean describes(ServiceBackend backend) {
     return service.equals(backend.service()) && port == backend.port();
@@ -129,4 +129,12 @@ public record BackendSettings(
       value = requireNonNullElse(value, "");
     }
   }
+
+@ApiType
+public record Connection(
+@JsonPropertyDescription("The Service's address, to use in place of its endpoints.") @Nullable String clusterIp,
+@JsonPropertyDescription("The name to ask for by SNI, in place of the request's host.") @Nullable String serverName,
+@JsonPropertyDescription("The Secret with the certificate to present, as namespace/name.") @Nullable String keyPair) {}
+
+
 }

@@ -40,7 +40,10 @@ public record LoadBalancerSpec(
     @Size(max = 64)
         @JsonPropertyDescription(
             "Ports besides those of the listeners http and https. Only haproxy has any.")
-        List<Listener> listeners) {
+        List<Listener> listeners, @JsonPropertyDescription("Present if backends get ingress-nginx's request headers, and tenants' URLs may name any host.") @Nullable IngressNginx ingressNginx) {
+
+public boolean allowsAnyUrl() { return allowExternalName || ingressNginx != null; }
+
 
   public LoadBalancerSpec {
     domains = EmptyDefaults.orEmpty(domains);
@@ -54,4 +57,11 @@ public record LoadBalancerSpec(
           @Nullable ServiceBackend backend,
       @JsonPropertyDescription("How that port is served. Always present on gcp, with the backend.")
           @Nullable BackendSettings settings) {}
+
+@ApiType
+public record IngressNginx(
+@JsonPropertyDescription("Passes on request headers with an underscore in their names.") boolean underscoresInHeaders,
+@JsonPropertyDescription("Looks at each TLS connection's server name before a stream needs that.") boolean sslPassthrough) {}
+
+
 }

@@ -1,4 +1,6 @@
 package dev.portico.api;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonFormat;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.problem.ApiType;
@@ -20,9 +22,14 @@ public record RouteRule(
     @JsonPropertyDescription("The reason of the problem that leaves the rule without a backend.")
         @Nullable String unavailable,
     @JsonPropertyDescription("The field of the source that it came from.")
-        @Nullable String origin) {
+        @Nullable String origin, @JsonFormat(with = JsonFormat.Feature.READ_UNKNOWN_ENUM_VALUES_AS_NULL) @JsonPropertyDescription("With any role, the table's filters do not apply. Standalone: no more than that. UnlessPathServed, UnlessHostServed: any other rule for the path, or the host, wins.") @Nullable Role role) {
 
-  public RouteRule {
+/** What sets a rule apart that its source only implies. */
+public enum Role { @JsonProperty("Standalone") STANDALONE, @JsonProperty("UnlessPathServed") UNLESS_PATH_SERVED, @JsonProperty("UnlessHostServed") UNLESS_HOST_SERVED }
+
+public RouteRule(List<RouteMatch> matches, List<RouteFilter> filters, List<WeightedBackend> backends, @Nullable String unavailable, @Nullable String origin) { this(matches, filters, backends, unavailable, origin, null); }
+
+public RouteRule {
     matches = EmptyDefaults.orEmpty(matches);
     filters = EmptyDefaults.orEmpty(filters);
     backends = EmptyDefaults.orEmpty(backends);
@@ -34,8 +41,7 @@ public record RouteRule(
 
   /** With the same matches, and nothing that could serve or answer a request. */
   public RouteRule closed(Reason reason) {
-    return new RouteRule(matches, List.of(), List.of(), reason.code(), origin);
-  }
+    return new RouteRule(matches, List.of(), List.of(), reason.code(), origin, role); }
 
   public Stream<ServiceBackend> services() {
     return backends.stream().flatMap(backend -> Stream.ofNullable(backend.service()));
@@ -43,8 +49,9 @@ public record RouteRule(
 
   /** It stands in for a match that Portico lacks, so any other rule for its paths wins. */
   public boolean yields() {
-    return Reason.UNSUPPORTED_MATCH.code().equals(unavailable);
-  }
+    return Reason.UNSUPPORTED_MATCH.code().equals(unavailable) || isImplied(); }
+
+public boolean isImplied() { return role == Role.UNLESS_PATH_SERVED || role == Role.UNLESS_HOST_SERVED; }
 
   /** Whether the other does the same with the requests that it takes. */
   public boolean actsLike(RouteRule other) {

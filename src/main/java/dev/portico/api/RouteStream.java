@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Connections that are passed on as they are. */
 @ApiType
 public record RouteStream(
-    @Required @JsonPropertyDescription("A TLS or TCP listener of the load balancer.")
+    @Required @JsonPropertyDescription("A TLS or TCP listener of the load balancer, or https.")
         String listener,
     @Required
         @JsonPropertyDescription(

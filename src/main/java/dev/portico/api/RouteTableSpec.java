@@ -43,9 +43,7 @@ public record RouteTableSpec(
     @JsonPropertyDescription(
             "Hosts under a protection that covers a whole host and cannot be enforced. Every"
                 + " table's routes for them answer 503, except those for ACME challenges.")
-        List<String> closedHosts,
-    @JsonPropertyDescription(
-            "The hosts that the table holds. Only these are served. While it moves, it holds them"
+        List<String> closedHosts, @JsonPropertyDescription("What the table asks for all routes of its hosts, other tables' too.") @Nullable HostPolicy hostPolicy, @JsonPropertyDescription( "The hosts that the table holds. Only these are served. While it moves, it holds them"
                 + " on both load balancers.")
         List<HostClaim> claims,
     @JsonPropertyDescription(
@@ -100,12 +98,7 @@ public record RouteTableSpec(
         backends,
         frontEnd,
         unservedHosts,
-        closedHosts,
-        List.of(),
-        null,
-        List.of(),
-        null);
-  }
+        closedHosts, null, List.of(), null, List.of(), null); }
 
   /** A table that serves nothing, and is there to hold the conditions that say why. */
   public static RouteTableSpec empty(Source source, List<Attachment> attachments) {
@@ -122,24 +115,10 @@ public record RouteTableSpec(
         List.of());
   }
 
-  /** Like every copy, it leaves out the {@link FirstReleaseForm}. */
-  public RouteTableSpec with(Source otherSource, List<HostClaim> otherClaims) {
-    return new RouteTableSpec(
-        otherSource,
-        attachments,
-        rules,
-        filters,
-        streams,
-        certificates,
-        backends,
-        frontEnd,
-        unservedHosts,
-        closedHosts,
-        otherClaims,
-        null,
-        List.of(),
-        null);
-  }
+/** Like every copy, it leaves out the {@link FirstReleaseForm}. */
+public RouteTableSpec with(Source otherSource, List<HostClaim> otherClaims) { return copy(otherSource, closedHosts, hostPolicy, otherClaims); }
+
+public RouteTableSpec withHostPolicy(@Nullable HostPolicy policy) { return copy(source, closedHosts, policy, claims); }
 
   public RouteTableSpec withRouting(
       List<RouteRule> otherRules,
@@ -155,10 +134,7 @@ public record RouteTableSpec(
         certificates,
         otherBackends,
         frontEnd,
-        unservedHosts,
-        closedHosts,
-        claims,
-        null,
+        unservedHosts, closedHosts, hostPolicy, claims, null,
         List.of(),
         null);
   }
@@ -166,23 +142,19 @@ public record RouteTableSpec(
   /** With these hosts closed too. */
   public RouteTableSpec closing(Set<String> hosts) {
     List<String> closed =
-        Stream.concat(closedHosts.stream(), hosts.stream()).distinct().sorted().toList();
-    return new RouteTableSpec(
-        source,
-        attachments,
-        rules,
-        filters,
-        streams,
-        certificates,
-        backends,
-        frontEnd,
-        unservedHosts,
-        closed,
-        claims,
-        null,
-        List.of(),
-        null);
-  }
+        Stream.concat(closedHosts.stream(), hosts.stream()).distinct().sorted().toList(); return copy(source, closed, hostPolicy, claims); }
+
+private RouteTableSpec copy(Source otherSource, List<String> closed, @Nullable HostPolicy policy, List<HostClaim> otherClaims) {
+return new RouteTableSpec(otherSource, attachments, rules, filters, streams, certificates, backends, frontEnd, unservedHosts, closed, policy, otherClaims, null, List.of(), null); }
+
+/** The table's, its rules' and its hosts'. */
+public Stream<RouteFilter> allFilters() {
+return Stream.of(filters.stream(), rules.stream().flatMap(rule -> rule.filters().stream()), hostFilters().stream()).flatMap(each -> each); }
+
+public List<RouteFilter> hostFilters() { return hostPolicy == null ? List.of() : hostPolicy.filters(); }
+
+/** Whether its rules only add to other tables'. It then takes no host from anyone. */
+public boolean servesAsCanary() { return filters.stream().anyMatch(filter -> filter.canary() != null); }
 
   public Optional<Attachment> attachmentTo(String loadBalancer) {
     return attachments.stream()
@@ -219,13 +191,7 @@ public record RouteTableSpec(
             .flatMap(service -> settingsOf(service).stream())
             .flatMap(each -> Stream.ofNullable(each.cloud()))
             .anyMatch(CloudBackend::controlsAccess)
-        || Stream.concat(filters.stream(), rule.filters().stream())
-            .anyMatch(
-                filter ->
-                    filter.sourceRanges() != null
-                        || (filter.fixedResponse() != null
-                            && filter.fixedResponse().status() >= 400));
-  }
+        || Stream.of(filters, rule.filters(), hostFilters()).flatMap(List::stream).anyMatch(RouteFilter::protects); }
 
   public CloudFrontEnd frontEndOrNone() {
     return requireNonNullElse(frontEnd, CloudFrontEnd.NONE);

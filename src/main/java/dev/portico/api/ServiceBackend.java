@@ -23,7 +23,7 @@ public record ServiceBackend(
     portName = requireNonNullElse(portName, "");
   }
 
-  /** HTTP/1.1 or HTTP/2, each in the clear or over TLS. */
+  /** HTTP/1.1 or HTTP/2, each in the clear or over TLS; or FastCGI. */
   public enum Protocol {
     @JsonProperty("HTTP")
     HTTP,
@@ -32,10 +32,10 @@ public record ServiceBackend(
     @JsonProperty("H2C")
     H2C,
     @JsonProperty("H2")
-    H2;
-
-    public boolean usesTls() {
+    H2, @JsonProperty("FCGI") FCGI; public boolean usesTls() {
       return this == HTTPS || this == H2;
     }
   }
+
+public ServiceBackend speaking(Protocol other) { return new ServiceBackend(service, port, portName, other, externalName); }
 }

@@ -18,4 +18,10 @@ public final class KubectlCommands {
         + argument.replace("'", "'\\''").replace("`", "\\u0060")
         + "'`";
   }
+
+/** For a setting that had an effect in another controller, and has no counterpart. */
+public static String dropAnnotation(HasMetadata object, String key) {
+  return "Let the backend do it, or accept the difference. " + removeAnnotation(object, key) + " to end this report"; }
+
+public static String removeAnnotation(HasMetadata object, String key) { return run("annotate " + object.getKind().toLowerCase(Locale.ROOT), ObjectKey.of(object), "--overwrite", key + "-"); }
 }

@@ -21,7 +21,10 @@ public record ObjectField(String kind, ObjectKey object, String path) {
     return '"' + shown.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?") + '"';
   }
 
-  public ObjectField child(String name) {
+  /** For an annotation its key, and otherwise the path. */
+public String key() { return path.replaceFirst("^metadata\\.annotations\\[(.*)]$", "$1"); }
+
+public ObjectField child(String name) {
     return new ObjectField(kind, object, path + "." + name);
   }
 

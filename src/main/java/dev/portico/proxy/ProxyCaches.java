@@ -1,4 +1,8 @@
 package dev.portico.proxy;
+import java.util.HashSet;
+import dev.portico.net.IpAddress;
+import dev.portico.routing.PasswordFile;
+import dev.portico.routing.UrlTargets;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -90,14 +94,17 @@ final class ProxyCaches implements ConfigSources {
 
   @Override
   public Set<IpPort> endpoints(RouteTarget.Endpoints target) {
-    return ServiceEndpoints.usable(
-        slicesByService.get(target.service()), target.portName(), preferIpv4);
+    return allowed(target, ServiceEndpoints.usable( slicesByService.get(target.service()), target.portName(), preferIpv4));
   }
 
   @Override
   public Set<IpPort> endpoints(RouteTarget.External target) {
-    return externalNames.endpoints(target);
-  }
+    return allowed(target, externalNames.endpoints(target)); }
+
+@Override
+public Optional<PasswordFile> passwords(String copyName) {
+  return secrets.get(new ObjectKey(namespace, copyName)).map(secret -> PasswordFile.ofLines(secret.getData()));
+}
 
   @Override
   public Optional<Parsed<PemBundle>> keyPair(String copyName) {
@@ -106,7 +113,15 @@ final class ProxyCaches implements ConfigSources {
         .map(secret -> PemBundle.parse(copyName, text(secret, "tls.crt"), text(secret, "tls.key")));
   }
 
-  private void tableChanged(WatchEvent<RouteTable> change) {
+  private Set<IpPort> allowed(RouteTarget target, Set<IpPort> found) {
+  if (!target.profile().connection().fromUrl()) { return found; }
+  Set<IpPort> apiServer = new HashSet<>();
+  List.of(true, false).forEach(ipv4 -> apiServer.addAll(ServiceEndpoints.usable(slicesByService.get(UrlTargets.API_SERVICE), "https", ipv4)));
+  IpAddress.parse(System.getenv("KUBERNETES_SERVICE_HOST")).ifPresent(address -> apiServer.add(new IpPort(address, 443)));
+  return UrlTargets.allowed(target, found, apiServer, namespace);
+}
+
+private void tableChanged(WatchEvent<RouteTable> change) {
     if (change.versions().noneMatch(this::isOurs)) {
       return;
     }

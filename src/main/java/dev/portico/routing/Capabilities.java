@@ -32,15 +32,6 @@ public record Capabilities(String provider, Set<Feature> features, Map<Feature, 
                                 feature ->
                                     lacks(feature) && feature.lack() == Feature.Lack.HARMLESS))
             .toList();
-    return new Route(
-        route.table(),
-        route.origin(),
-        route.host(),
-        route.listeners(),
-        route.match(),
-        new RouteFilters(kept),
-        route.backends(),
-        route.closedBy(),
-        route.yields());
+    return route.with(new RouteFilters(kept));
   }
 }

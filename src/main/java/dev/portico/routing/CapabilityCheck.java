@@ -1,4 +1,6 @@
 package dev.portico.routing;
+import dev.portico.api.HostPolicy;
+import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
@@ -60,8 +62,10 @@ public final class CapabilityCheck {
       LoadBalancerClassSpec classSpec,
       Function<Feature, Origin> origins) {
     CapabilityCheck check = new CapabilityCheck(capabilities, classSpec, origins);
-    List<Feature> forAll =
-        spec.filters().stream().flatMap(Feature::of).filter(check::lacks).toList();
+    if (capabilities.features().size() == Feature.values().length) { return new Result(spec, List.of()); }
+if (spec.servesAsCanary() && check.lacks(Feature.CANARY)) { return new Result(RouteTableSpec.empty(spec.source(), spec.attachments()), List.copyOf(check.problems.values())); }
+List<Feature> forAll = Stream.concat(spec.filters().stream(), spec.hostFilters().stream()).flatMap(Feature::of).filter(check::lacks).toList();
+Optional.ofNullable(spec.hostPolicy()).ifPresent(check::giveUp);
     List<RouteRule> rules =
         spec.rules().stream().flatMap(rule -> check.fit(rule, forAll, spec)).toList();
     boolean streams = spec.streams().isEmpty() || !check.lacks(Feature.STREAMS);
@@ -82,11 +86,17 @@ public final class CapabilityCheck {
                 check.supported(spec.filters()),
                 streams ? spec.streams() : List.of(),
                 backends)
-            .closing(check.closedHosts),
+            .withHostPolicy(null).closing(check.closedHosts),
         List.copyOf(check.problems.values()));
   }
 
-  private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSpec spec) {
+  /** A provider that lacks anything has no host policies. */
+private void giveUp(HostPolicy policy) {
+  if (!policy.aliases().isEmpty()) { lacks(Feature.ALIASES); }
+  if (policy.filters().stream().flatMap(Feature::of).filter(this::lacks).anyMatch(feature -> requireNonNull(problems.get(feature)).has(Reason.PROTECTION_NOT_ENFORCED))) { closedHosts.addAll(policy.hosts()); }
+}
+
+private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSpec spec) {
     List<BackendSettings> settings =
         rule.services().flatMap(service -> spec.settingsOf(service).stream()).toList();
     // A certificate may be waiting for a challenge, which no filter of its table applies to.
@@ -124,8 +134,7 @@ public final class CapabilityCheck {
             rule.matches(),
             supported(rule.filters()),
             rule.backends(),
-            rule.unavailable(),
-            rule.origin()));
+            rule.unavailable(), rule.origin(), rule.role()));
   }
 
   /**
@@ -169,7 +178,7 @@ public final class CapabilityCheck {
         .map(
             filter ->
                 filter.timeouts() != null && capabilities.lacks(Feature.TUNNEL_TIMEOUT)
-                    ? RouteFilter.timeouts(
+                    ? RouteFilter.of(
                         new RouteFilter.Timeouts(filter.timeouts().responseMillis(), null))
                     : filter)
         .filter(filter -> !new RouteFilter.Timeouts(null, null).equals(filter.timeouts()))
@@ -184,7 +193,7 @@ public final class CapabilityCheck {
             && Feature.of(settings).anyMatch(Feature.HASH_KEY::equals);
     return settings.with(
         dropAffinity ? null : traffic.affinity(),
-        capabilities.lacks(Feature.BACKEND_TLS) ? null : settings.tls());
+        capabilities.lacks(Feature.BACKEND_TLS) ? null : settings.tls()).connecting(capabilities.lacks(Feature.CONNECTION) ? null : settings.connection());
   }
 
   /** Notes the problem too. */
@@ -213,7 +222,7 @@ public final class CapabilityCheck {
               classSpec);
       case MISROUTED ->
           Reason.UNSUPPORTED_ANNOTATION.at(
-              origin.field(), fault + ", so those routes answer 503", remedy);
+              origin.field(), fault + (feature == Feature.CANARY || feature == Feature.ALIASES ? ", so that is not served" : ", so those routes answer 503"), remedy);
       case HARMLESS -> Reason.NO_EFFECT.at(origin.field(), fault, remedy);
     };
   }

@@ -45,15 +45,7 @@ public record CustomHeader(String name, List<Part> value) {
   }
 
   public record Variable(String name) implements Part {
-    /** The others are empty on HAProxy, as they are in the cloud when it cannot tell. */
-    public static final List<String> KNOWN_TO_HAPROXY =
-        List.of(
-            "client_encrypted",
-            "client_ip_address",
-            "client_port",
-            "client_protocol",
-            "tls_sni_hostname",
-            "tls_version");
+    
 
     public Variable {
       if (!VARIABLE.matcher(name).matches()) {

@@ -23,7 +23,7 @@ public final class FilterParser {
   public static final int MAX_CORS_ITEMS = 64;
 
   private static final Pattern ORIGIN =
-      Pattern.compile("\\*|[a-z][-a-z0-9]{0,31}://(\\*\\.)?[-a-z0-9.]{1,253}(:\\d{1,5})?");
+      Pattern.compile("\\*|null|[a-z][-a-z0-9]{0,31}://(\\*\\.)?[-a-z0-9.]{1,253}(:\\d{1,5})?");
   private static final Pattern SUFFIX = Pattern.compile("[?#][-\\w.~!$&'()*+,;=:@/?#%]{0,1024}");
   private static final Pattern CONTENT_TYPE =
       Pattern.compile("[-\\w.+]{1,64}/[-\\w.+]{1,64}(;[ -~]{1,128})?");
@@ -34,7 +34,7 @@ public final class FilterParser {
   public static Parsed<Filter> parse(RouteFilter stored) {
     List<Parsed<Filter>> members =
         Stream.of(
-                member(stored.sourceRanges(), FilterParser::sourceRanges),
+                member(stored.sourceRanges(), allowed -> ranges(allowed.allow()).map(ranges -> ranges)),
                 member(stored.requireHttps(), FilterParser::requireHttps),
                 member(stored.hsts(), FilterParser::hsts),
                 member(stored.timeouts(), FilterParser::timeouts),
@@ -47,7 +47,22 @@ public final class FilterParser {
                     changes -> HeaderChanges.parse(changes).map(Filter.RequestHeaders::new)),
                 member(
                     stored.responseHeaders(),
-                    changes -> HeaderChanges.parse(changes).map(Filter.ResponseHeaders::new)))
+                    changes -> HeaderChanges.parse(changes).map(Filter.ResponseHeaders::new)),
+member(stored.successHeaders(), changes -> HeaderChanges.parse(changes).map(Filter.SuccessHeaders::new)),
+member(stored.deniedRanges(), denied -> ranges(denied.deny()).map(Filter.DeniedRanges::new)),
+member(stored.basicAuth(), AccessFilterParser::basicAuth),
+member(stored.externalAuth(), AccessFilterParser::externalAuth),
+member(stored.satisfyAny(), any -> rangesIfAny(any.ranges()).map(Filter.SatisfyAny::new)),
+member(stored.clientCertificate(), AccessFilterParser::clientCertificate),
+member(stored.rateLimit(), AccessFilterParser::rateLimit),
+member(stored.bodyLimit(), limit -> checked(limit.bytes(), bytes -> bytes > 0, "is not positive").map(Filter.BodyLimit::new)),
+member(stored.steps(), ForwardingFilterParser::steps),
+member(stored.canary(), ForwardingFilterParser::canary),
+member(stored.mirror(), mirror -> SideRequest.parse(mirror.request()).map(request -> new Filter.Mirror(request, mirror.body()))),
+member(stored.errorPages(), ForwardingFilterParser::errorPages),
+member(stored.sessionCookie(), ForwardingFilterParser::sessionCookie),
+member(stored.hash(), hash -> Template.parse(hash.key()).map(Filter.Hash::new)),
+member(stored.fastCgi(), ForwardingFilterParser::fastCgi))
             .flatMap(Optional::stream)
             .toList();
     return members.size() == 1
@@ -60,8 +75,11 @@ public final class FilterParser {
     return Optional.ofNullable(stored).map(parser);
   }
 
-  private static Parsed<Filter> sourceRanges(RouteFilter.SourceRanges stored) {
-    return Parsed.all(stored.allow(), Cidr::parse)
+  static Parsed<Optional<Filter.SourceRanges>> rangesIfAny(List<String> stored) { return Parsed.optional(stored.isEmpty() ? null : stored, FilterParser::ranges); }
+
+static Parsed<String> contentType(@Nullable String stored) { return checked(requireNonNullElse(stored, "text/plain"), CONTENT_TYPE.asMatchPredicate(), "has no valid content type"); }
+
+private static Parsed<Filter.SourceRanges> ranges(List<String> stored) { return Parsed.all(stored, Cidr::parse)
         .require(
             ranges -> !ranges.isEmpty() && ranges.size() <= RouteFilters.MAX_SOURCE_RANGES,
             "does not hold 1 to " + RouteFilters.MAX_SOURCE_RANGES + " ranges")
@@ -74,7 +92,7 @@ public final class FilterParser {
             .filter(RouteFilters.REDIRECT_CODES::contains)
             .orElse(RouteFilters.DEFAULT_REDIRECT_CODE);
     return new Parsed.Valid<>(
-        new Filter.RequireHttps(Optional.of(code).filter(unused -> stored.redirect())));
+        new Filter.RequireHttps(Optional.of(code).filter(unused -> stored.redirect()), Boolean.TRUE.equals(stored.onlyWithTls()), Boolean.TRUE.equals(stored.dropSlash())));
   }
 
   private static Parsed<Integer> redirectCode(int code) {
@@ -142,7 +160,7 @@ public final class FilterParser {
                     stored.allowHeaders(),
                     stored.exposeHeaders(),
                     stored.allowCredentials(),
-                    Math.max(0, stored.maxAgeSeconds())));
+                    Math.max(0, stored.maxAgeSeconds()), Boolean.TRUE.equals(stored.eager())));
   }
 
   private static Parsed<Filter> redirect(RouteFilter.Redirect stored) {
@@ -182,10 +200,7 @@ public final class FilterParser {
 
   private static Parsed<Filter> fixedResponse(RouteFilter.FixedResponse stored) {
     String body = requireNonNullElse(stored.body(), "");
-    return checked(
-            requireNonNullElse(stored.contentType(), "text/plain"),
-            CONTENT_TYPE.asMatchPredicate(),
-            "has no valid content type")
+    return contentType(stored.contentType())
         .require(
             unused -> stored.status() >= 200 && stored.status() <= 599,
             "has no status from 200 to 599")
@@ -198,7 +213,7 @@ public final class FilterParser {
         .map(type -> new Filter.FixedResponse(stored.status(), type, body));
   }
 
-  private static <T> Parsed<T> checked(T value, Predicate<T> test, String fault) {
+  static <T> Parsed<T> checked(T value, Predicate<T> test, String fault) {
     return new Parsed.Valid<>(value).require(test, fault);
   }
 }

@@ -1,4 +1,6 @@
 package dev.portico.routing;
+import dev.portico.api.HostPolicy;
+import java.util.Optional;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.CloudBackend;
@@ -40,7 +42,7 @@ public record ParsedRouteTable(
     Map<Host, List<StreamRoute>> streams,
     Map<Host, ObjectKey> keyPairs,
     Map<Host, HostUse> narrowed,
-    Set<Host> closed) {
+    Set<Host> closed, Optional<ParsedHostPolicy> policy, boolean canary) {
 
   public static final Comparator<ParsedRouteTable> OLDEST_FIRST =
       Comparator.comparing(ParsedRouteTable::created).thenComparing(ParsedRouteTable::key);
@@ -104,7 +106,10 @@ public record ParsedRouteTable(
     Map<Host, List<StreamRoute>> streams = parser.streams();
     Set<Host> held = hosts(claimed);
     held.retainAll(wantedHosts(spec));
-    return new ParsedRouteTable(
+    Optional<ParsedHostPolicy> policy = Optional.ofNullable(spec.hostPolicy()).flatMap(ParsedHostPolicy::of);
+Set<Host> closed = hosts(spec.closedHosts());
+if (spec.hostPolicy() != null && policy.isEmpty()) { closed.addAll(hosts(spec.hostPolicy().hosts())); }
+return new ParsedRouteTable(
         key,
         createdAt(spec),
         held,
@@ -112,10 +117,15 @@ public record ParsedRouteTable(
         streams.isEmpty() ? Map.of() : streams,
         keyPairs,
         narrowed(spec, routes, streams.keySet()),
-        Set.copyOf(hosts(spec.closedHosts())));
+        Set.copyOf(closed), policy, spec.servesAsCanary());
   }
 
-  HostUse useOf(Host host) {
+  Optional<ParsedHostPolicy> policyFor(Host host) { return policy.filter(each -> each.hosts().contains(host)); }
+
+/** Those that get the host's routes. */
+public Stream<Host> aliasesOf(Host host) { return policy.stream().flatMap(each -> each.aliases().entrySet().stream()).filter(alias -> alias.getValue().equals(host)).map(Map.Entry::getKey); }
+
+HostUse useOf(Host host) {
     return narrowed.getOrDefault(host, HostUse.SITE);
   }
 
@@ -127,8 +137,7 @@ public record ParsedRouteTable(
                 spec.streams().stream().map(RouteStream::host),
                 spec.certificates().stream().flatMap(tls -> tls.hosts().stream()),
                 spec.unservedHosts().stream(),
-                spec.closedHosts().stream())
-            .flatMap(names -> names)
+                spec.closedHosts().stream(), Stream.ofNullable(spec.hostPolicy()).flatMap(HostPolicy::names)) .flatMap(names -> names)
             .distinct()
             .toList());
   }
@@ -155,7 +164,7 @@ public record ParsedRouteTable(
         .forEach(route -> uses.remove(route.host()));
     uses.keySet().removeAll(hosts(spec.unservedHosts()));
     uses.keySet().removeAll(hosts(spec.closedHosts()));
-    return Map.copyOf(uses);
+    Stream.ofNullable(spec.hostPolicy()).flatMap(policy -> policy.aliases().stream()).forEach(alias -> Host.parse(alias.name()).ifValid().ifPresent(uses::remove)); return Map.copyOf(uses);
   }
 
   private static Set<Host> hosts(List<String> names) {

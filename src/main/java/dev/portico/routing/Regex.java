@@ -155,7 +155,7 @@ public final class Regex {
     }
   }
 
-  private boolean hasOuterChoice() {
+  public boolean hasOuterChoice() {
     int depth = 0;
     Matcher piece = PIECE.matcher(body());
     while (piece.find()) {

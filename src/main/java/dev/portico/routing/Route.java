@@ -1,4 +1,5 @@
 package dev.portico.routing;
+import dev.portico.api.RouteRule;
 
 import dev.portico.api.Listener;
 import dev.portico.api.PathType;
@@ -28,7 +29,7 @@ public record Route(
     RouteFilters filters,
     List<WeightedTarget> backends,
     Optional<ObjectKey> closedBy,
-    boolean yields) {
+    boolean yields, Optional<RouteRule.Role> role) {
   public static final Set<String> DEFAULT_LISTENERS = Set.of(Listener.HTTP, Listener.HTTPS);
 
   /** Whether it was parsed from this match. */
@@ -36,8 +37,7 @@ public record Route(
     return stored.host().equals(host.name())
         && RequestMatch.parse(stored)
             .ifValid()
-            .orElseGet(() -> RequestMatch.inPlaceOf(stored))
-            .equals(match);
+            .or(() -> Optional.of(RequestMatch.inPlaceOf(stored))).filter(own -> own.equals(match) || PatternPaths.convert(own).equals(match)).isPresent();
   }
 
   public PathMatch path() {
@@ -83,7 +83,11 @@ public record Route(
         match,
         protections,
         WeightedTarget.UNAVAILABLE,
-        closedBy.or(() -> Optional.of(cause)),
-        yields);
-  }
+        closedBy.or(() -> Optional.of(cause)), yields, role); }
+
+public Route with(RouteFilters other) { return other.equals(filters) ? this : new Route(table, origin, host, listeners, match, other, backends, closedBy, yields, role); }
+
+Route at(Host otherHost, RequestMatch otherMatch) { return new Route(table, origin, otherHost, listeners, otherMatch, filters, backends, closedBy, yields, role); }
+
+boolean has(RouteRule.Role wanted) { return role.equals(Optional.of(wanted)); }
 }

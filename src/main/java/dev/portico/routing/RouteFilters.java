@@ -1,4 +1,7 @@
 package dev.portico.routing;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.LinkedHashMap;
 
 import dev.portico.api.PlainHttp;
 import dev.portico.api.RouteFilter;
@@ -46,8 +49,58 @@ public record RouteFilters(List<Filter> all) {
                 .toList());
   }
 
-  public <T extends Filter> Optional<T> find(Class<T> kind) {
-    return all.stream().filter(kind::isInstance).map(kind::cast).findFirst();
+  /** Adds a host's filters. Steps, header changes and denied ranges add up; of any other kind, this one's wins. */
+RouteFilters within(RouteFilters host) {
+  if (host.all.isEmpty()) { return this; }
+  Map<Class<?>, Filter> byKind = new LinkedHashMap<>();
+  Stream.concat(host.all.stream(), all.stream()).forEach(filter -> byKind.merge(filter.getClass(), filter, RouteFilters::joined));
+  return new RouteFilters(List.copyOf(byKind.values()));
+}
+
+private static Filter joined(Filter outer, Filter inner) {
+  if (outer instanceof Filter.Steps first && inner instanceof Filter.Steps second) {
+    return new Filter.Steps(Stream.concat(first.steps().stream(), second.steps().stream()).distinct().toList());
+  }
+  if (outer instanceof Filter.DeniedRanges first && inner instanceof Filter.DeniedRanges second) {
+    return new Filter.DeniedRanges(new Filter.SourceRanges(Stream.concat(first.ranges().allow().stream(), second.ranges().allow().stream()).distinct().toList()));
+  }
+  if (outer instanceof Filter.SuccessHeaders first && inner instanceof Filter.SuccessHeaders second) {
+    return new Filter.SuccessHeaders(first.changes().then(second.changes()));
+  }
+  return outer instanceof Filter.ResponseHeaders first && inner instanceof Filter.ResponseHeaders second
+      ? new Filter.ResponseHeaders(first.changes().then(second.changes())) : inner;
+}
+
+public RouteFilters without(Predicate<Filter> dropped) {
+  return all.stream().noneMatch(dropped) ? this : new RouteFilters(all.stream().filter(dropped.negate()).toList());
+}
+
+/** The filters that keep some clients out and that take a script to check. */
+public List<Filter> accessChecks() { return all.stream().filter(RouteFilters::checksAccess).toList(); }
+
+private static boolean checksAccess(Filter filter) {
+  return filter instanceof Filter.DeniedRanges || filter instanceof Filter.BasicAuth || filter instanceof Filter.ExternalAuth
+      || filter instanceof Filter.SatisfyAny || filter instanceof Filter.ClientCertificate
+      || (filter instanceof Filter.Steps steps && steps.steps().stream().anyMatch(RequestStep::refuses));
+}
+
+/** Every list of ranges that a client is looked up in. */
+public Stream<Filter.SourceRanges> rangeLists() {
+  return Stream.of(find(Filter.SourceRanges.class), find(Filter.DeniedRanges.class).map(Filter.DeniedRanges::ranges),
+      find(Filter.SatisfyAny.class).flatMap(Filter.SatisfyAny::ranges), find(Filter.RateLimit.class).flatMap(Filter.RateLimit::exempt)).flatMap(Optional::stream);
+}
+
+public Stream<SideRequest> sideRequests() { return all.stream().flatMap(filter -> sideRequestOf(filter).stream()); }
+
+public static Optional<SideRequest> sideRequestOf(Filter filter) {
+  if (filter instanceof Filter.ExternalAuth auth) { return Optional.of(auth.request()); }
+  if (filter instanceof Filter.Mirror mirror) { return Optional.of(mirror.request()); }
+  return filter instanceof Filter.ErrorPages pages ? Optional.of(pages.request()) : Optional.empty();
+}
+
+public <T extends Filter> Optional<T> find(Class<T> kind) {
+    for (Filter filter : all) { if (kind.isInstance(filter)) { return Optional.of(kind.cast(filter)); } }
+return Optional.empty();
   }
 
   /** Empty allows every client. */
@@ -102,14 +155,6 @@ public record RouteFilters(List<Filter> all) {
    * open to every client, and with a rewrite that would open the rest of its backend too.
    */
   RouteFilters forChallenges() {
-    boolean restricted = !sourceRanges().isEmpty() || answers();
-    return new RouteFilters(
-        all.stream()
-            .filter(
-                filter ->
-                    !(filter instanceof Filter.Redirect
-                        || filter instanceof Filter.FixedResponse
-                        || (restricted && filter instanceof Filter.Rewrite)))
-            .toList());
-  }
+    boolean restricted = !sourceRanges().isEmpty() || answers() || !accessChecks().isEmpty();
+return without(filter -> filter instanceof Filter.Redirect || filter instanceof Filter.FixedResponse || filter instanceof Filter.Steps || checksAccess(filter) || (restricted && filter instanceof Filter.Rewrite)); }
 }

@@ -1,4 +1,6 @@
 package dev.portico.routing;
+import dev.portico.api.HostPolicy;
+import java.util.stream.Stream;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.FirstReleaseForm;
@@ -18,7 +20,7 @@ import java.util.TreeSet;
  */
 public record RouteKey(String loadBalancer, String host, String part) {
   private static final String CERTIFICATE = "certificate";
-  private static final String CLOSING = "closing";
+  private static final String CANARY = "canary"; private static final String CLOSING = "closing";
 
   public static RouteKey host(String loadBalancer, String host) {
     return new RouteKey(loadBalancer, host, "");
@@ -52,7 +54,10 @@ public record RouteKey(String loadBalancer, String host, String part) {
     return new RouteKey(loadBalancer, host, CLOSING);
   }
 
-  public static RouteKey certificate(String loadBalancer, String host) {
+  /** A canary asks for nothing else, so it is nobody's rival. */
+public static RouteKey canary(String loadBalancer, String host) { return new RouteKey(loadBalancer, host, CANARY); }
+
+public static RouteKey certificate(String loadBalancer, String host) {
     return new RouteKey(loadBalancer, host, CERTIFICATE);
   }
 
@@ -61,7 +66,8 @@ public record RouteKey(String loadBalancer, String host, String part) {
     Set<RouteKey> keys = new HashSet<>();
     RouteTableSpec spec = table.getSpec();
     for (String loadBalancer : table.loadBalancers()) {
-      Set<RouteKey> there = new HashSet<>();
+      if (spec.servesAsCanary()) { spec.matches().forEach(match -> keys.add(canary(loadBalancer, match.host()))); continue; }
+Set<RouteKey> there = new HashSet<>();
       List<String> listeners =
           spec.attachmentTo(loadBalancer).map(Attachment::listeners).orElse(List.of());
       spec.matches().forEach(match -> there.add(host(loadBalancer, match.host())));
@@ -81,7 +87,7 @@ public record RouteKey(String loadBalancer, String host, String part) {
       }
       spec.unservedHosts().forEach(host -> there.add(host(loadBalancer, host)));
       spec.closedHosts().forEach(host -> there.add(host(loadBalancer, host)));
-      FirstReleaseForm.protectedHosts(spec).forEach(host -> there.add(closing(loadBalancer, host)));
+      Stream.ofNullable(spec.hostPolicy()).flatMap(HostPolicy::names).forEach(host -> there.add(host(loadBalancer, host))); FirstReleaseForm.protectedHosts(spec).forEach(host -> there.add(closing(loadBalancer, host)));
       if (!table.isMeantFor(loadBalancer)) {
         Set<String> held = Set.copyOf(table.hostsOn(loadBalancer));
         there.removeIf(slot -> !held.contains(slot.host()));

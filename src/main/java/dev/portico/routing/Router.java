@@ -1,4 +1,5 @@
 package dev.portico.routing;
+import java.util.stream.Stream;
 
 import dev.portico.problem.ObjectKey;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ public record Router(Map<Host, VirtualHost> hosts, DomainPins pins) {
           .forEach(host -> holders.computeIfAbsent(host, unused -> new ArrayList<>()).add(table));
     }
     Map<Host, VirtualHost> hosts = new TreeMap<>();
-    holders.forEach((host, those) -> hosts.put(host, VirtualHost.merge(host, those, shareHosts)));
+    holders.forEach((host, those) -> hosts.put(host, VirtualHost.merge(host, each -> holders.getOrDefault(each, List.of()), shareHosts)));
     return new Router(hosts, pins);
   }
 
@@ -52,8 +53,8 @@ public record Router(Map<Host, VirtualHost> hosts, DomainPins pins) {
         .stream()
         .flatMap(
             host ->
-                request.path().readings().stream()
-                    .flatMap(path -> host.route(request, path).stream()))
+                Stream.concat(request.path().readings().stream().flatMap(path -> host.route(request, path).stream()),
+ route(request).filter(own -> own.path().ignoresCase()).flatMap(own -> host.routeInAnyCase(request)).stream()))
         .distinct()
         .toList();
   }

@@ -1,4 +1,5 @@
 package dev.portico.routing;
+import dev.portico.api.Listener;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -50,8 +51,7 @@ final class RuleParser {
   Map<Host, List<Route>> routes() {
     Map<Host, List<Route>> routes = new TreeMap<>();
     for (RouteRule rule : spec.rules()) {
-      Optional<RouteFilters> filters =
-          tableFilters.flatMap(
+      Optional<RouteFilters> filters = (rule.role() == null ? tableFilters : Optional.of(RouteFilters.NONE)).flatMap(
               common -> RouteFilters.parse(rule.filters()).ifValid().map(common::overriddenBy));
       List<WeightedTarget> backends = backends(rule.backends());
       for (RouteMatch match : rule.matches()) {
@@ -67,12 +67,14 @@ final class RuleParser {
     return routes;
   }
 
-  /** A stream has no filters, so a table that has any serves none of its streams. */
+  /** A stream has no filters, so a table that has any serves none of its streams. On the listener https, ranges apply, and only other protections close it. */
   Map<Host, List<StreamRoute>> streams() {
     Map<Host, List<StreamRoute>> streams = new TreeMap<>();
-    for (RouteStream stream : spec.streams()) {
+    RouteFilters ranges = tableFilters.orElse(RouteFilters.NONE).without(filter -> !(filter instanceof Filter.SourceRanges || filter instanceof Filter.DeniedRanges));
+boolean onlyRanges = tableFilters.filter(all -> ranges.all().containsAll(all.accessChecks()) && !all.refusesAll()).isPresent();
+for (RouteStream stream : spec.streams()) {
       List<WeightedTarget> backends =
-          spec.filters().isEmpty() ? backends(stream.backends()) : WeightedTarget.UNAVAILABLE;
+          spec.filters().isEmpty() || (stream.listener().equals(Listener.HTTPS) && onlyRanges) ? backends(stream.backends()) : WeightedTarget.UNAVAILABLE;
       Host.parse(stream.host())
           .ifValid()
           .filter(unused -> DnsNames.isLabel(stream.listener()))
@@ -80,7 +82,7 @@ final class RuleParser {
               host ->
                   streams
                       .computeIfAbsent(host, unused -> new ArrayList<>())
-                      .add(new StreamRoute(table, stream.listener(), backends)));
+                      .add(new StreamRoute(table, stream.listener(), backends, ranges)));
     }
     return streams;
   }
@@ -105,7 +107,7 @@ final class RuleParser {
                 ? WeightedTarget.UNAVAILABLE
                 : backends,
             Optional.empty(),
-            rule.yields());
+            rule.yields(), Optional.ofNullable(rule.role()));
     return match.isEmpty() || filters.isEmpty() || isClosed(rule) ? route.close(table) : route;
   }
 

@@ -1,7 +1,7 @@
 package dev.portico.proxy;
 
 import dev.portico.problem.ObjectKey;
-import dev.portico.proxy.config.CaBundles;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.ChangeBatch;
 import dev.portico.proxy.config.ConfigFile;
 import dev.portico.proxy.config.DesiredConfig;
@@ -32,7 +32,7 @@ final class ConfigRig {
       new DesiredConfig(
           sources,
           new KeyPairStore(sources, pair -> new PemCheck.Accepted(), List.of()),
-          new CaBundles((file, pem) -> new PemCheck.Accepted()),
+          new TlsFiles((file, pem) -> new PemCheck.Accepted()),
           PemBundle.parse("self-signed", PAIR.certificatePem(), PAIR.keyPem())
               .ifValid()
               .orElseThrow(),

@@ -284,7 +284,7 @@ class InjectionTest {
                                 new RouteMatch.Value(text.get("cookie"), text.get("value"), null))),
                         null)),
                 List.of(
-                    RouteFilter.fixedResponse(
+                    RouteFilter.of(
                         new RouteFilter.FixedResponse(200, null, text.get("body")))),
                 null,
                 null,

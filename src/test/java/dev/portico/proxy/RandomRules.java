@@ -87,15 +87,15 @@ final class RandomRules {
     maybe(
         6,
         filters,
-        () -> RouteFilter.sourceRanges(new RouteFilter.SourceRanges(List.of(ADMITTED))));
+        () -> RouteFilter.of(new RouteFilter.SourceRanges(List.of(ADMITTED))));
     maybe(
-        10, filters, () -> RouteFilter.requireHttps(new RouteFilter.RequireHttps(chance(2), null)));
-    maybe(4, filters, () -> RouteFilter.rewrite(pathChange()));
+        10, filters, () -> RouteFilter.of(new RouteFilter.RequireHttps(chance(2), null)));
+    maybe(4, filters, () -> RouteFilter.of(pathChange()));
     maybe(
         8,
         filters,
         () ->
-            RouteFilter.redirect(
+            RouteFilter.of(
                 new RouteFilter.Redirect(
                     301,
                     chance(2) ? "https" : null,
@@ -108,7 +108,7 @@ final class RandomRules {
         10,
         filters,
         () ->
-            RouteFilter.fixedResponse(
+            RouteFilter.of(
                 new RouteFilter.FixedResponse(any(List.of(202, 410)), null, null)));
     maybe(4, filters, () -> RouteFilter.requestHeaders(mark()));
     maybe(4, filters, () -> RouteFilter.responseHeaders(mark()));

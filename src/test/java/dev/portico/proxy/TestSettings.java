@@ -99,7 +99,6 @@ final class TestSettings {
         defaultBackend,
         haproxy,
         null,
-        domains,
-        listeners);
+        domains, listeners, null);
   }
 }

@@ -190,18 +190,18 @@ final class TestTable {
   private List<RouteFilter> filters() {
     List<RouteFilter> all = new ArrayList<>(filters);
     if (!sourceRanges.isEmpty()) {
-      all.add(RouteFilter.sourceRanges(new RouteFilter.SourceRanges(sourceRanges)));
+      all.add(RouteFilter.of(new RouteFilter.SourceRanges(sourceRanges)));
     }
     if (plainHttp != PlainHttp.SERVE) {
       all.add(
-          RouteFilter.requireHttps(
+          RouteFilter.of(
               new RouteFilter.RequireHttps(plainHttp == PlainHttp.REDIRECT, redirectCode)));
     }
     if (responseTimeout != null || tunnelTimeout != null) {
-      all.add(RouteFilter.timeouts(new RouteFilter.Timeouts(responseTimeout, tunnelTimeout)));
+      all.add(RouteFilter.of(new RouteFilter.Timeouts(responseTimeout, tunnelTimeout)));
     }
     if (rewrite != null) {
-      all.add(RouteFilter.rewrite(new RouteFilter.PathChange(rewrite, null)));
+      all.add(RouteFilter.of(new RouteFilter.PathChange(rewrite, null)));
     }
     return all;
   }

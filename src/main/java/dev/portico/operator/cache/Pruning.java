@@ -16,7 +16,7 @@ import java.util.Set;
 
 /** What the operator keeps of each kind. To read another field, first keep it here. */
 final class Pruning {
-  private static final Set<String> TLS_KEYS = Set.of("tls.crt", "tls.key", "ca.crt");
+  private static final Set<String> TLS_KEYS = Set.of("tls.crt", "tls.key", "ca.crt", "ca.crl");
 
   private static final Set<String> OAUTH_KEYS =
       Set.of(CloudBackend.Iap.ID_KEY, CloudBackend.Iap.SECRET_KEY);
@@ -52,22 +52,17 @@ final class Pruning {
   }
 
   /**
-   * Of any type, since certificates also come in Opaque Secrets. Keeps only key pairs, CA bundles
-   * and OAuth clients.
+   * Of any type, since certificates also come in Opaque Secrets. Keeps only key pairs, CA bundles, password hashes and OAuth clients.
    */
   static void secret(Secret secret, String ownNamespace) {
     boolean oauth = secret.getData().keySet().containsAll(OAUTH_KEYS);
-    secret
-        .getData()
-        .keySet()
-        .removeIf(key -> !TLS_KEYS.contains(key) && !(oauth && OAUTH_KEYS.contains(key)));
+    secret.getData().replaceAll((key, value) -> requireNonNullElse(value, ""));
+secret.getData().entrySet().removeIf(entry -> !TLS_KEYS.contains(entry.getKey()) && !(oauth && OAUTH_KEYS.contains(entry.getKey())) && !entry.getKey().equals(PasswordFile.KEY) && !PasswordFile.isHash(entry.getValue()));
     secret
         .getData()
         .replaceAll(
             (key, value) ->
-                value == null
-                    ? ""
-                    : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
+                key.equals(PasswordFile.KEY) ? value : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
     if (secret.getData().isEmpty()) {
       secret.setData(Map.of());
     }

@@ -20,19 +20,20 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Copies validated key pairs into the operator's namespace, where data-plane pods can read them and
+ * Copies validated key pairs, and password hashes, into the operator's namespace, where data-plane pods can read them and
  * where the last good one stays. A copy has no owner, since Ingresses and classes share it.
  */
 @Ignore
 public final class KeyPairCopies<P extends HasMetadata> extends CachedBulkDependent<Secret, P> {
   private final String namespace;
-  private final Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs;
+  private final Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs; private final Function<Context<P>, List<AccessFilters.BasicAuth>> passwords;
 
-  public KeyPairCopies(
+public KeyPairCopies(OperatorCaches caches, ApiWriter writer, Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs) { this(caches, writer, keyPairs, context -> List.of()); }
+
+public KeyPairCopies(
       OperatorCaches caches,
       ApiWriter writer,
-      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs) {
-    super(caches.secrets(), writer);
+      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs, Function<Context<P>, List<AccessFilters.BasicAuth>> passwords) { super(caches.secrets(), writer); this.passwords = passwords;
     this.namespace = caches.namespace();
     this.keyPairs = keyPairs;
   }
@@ -52,10 +53,14 @@ public final class KeyPairCopies<P extends HasMetadata> extends CachedBulkDepend
 
   @Override
   protected List<Secret> desiredObjects(P primary, Context<P> context) {
-    return keyPairs.apply(context).entrySet().stream()
-        .map(entry -> KeyPairCopy.of(namespace, entry.getKey(), entry.getValue()))
-        .toList();
-  }
+    return Stream.concat(keyPairs.apply(context).entrySet().stream().map(entry -> KeyPairCopy.of(namespace, entry.getKey(), entry.getValue())), passwords.apply(context).stream().map(this::copyOf)).distinct().toList(); }
+
+/** Unlike a key pair, no last good one stays: a user who was removed must be out at once. */
+private Secret copyOf(AccessFilters.BasicAuth auth) {
+  ObjectKey source = ObjectKey.parse(auth.secret());
+  PasswordFile file = cache.get(source).map(secret -> PasswordFile.of(secret.getData(), auth.keyPerUser())).orElse(PasswordFile.EMPTY);
+  return KeyPairCopy.of(new ObjectKey(namespace, StoredNames.passwordsCopy(source, auth.keyPerUser())), source, "Opaque", file.secretData());
+}
 
   @Override
   protected boolean matches(Secret actual, Secret desired, Context<P> context) {

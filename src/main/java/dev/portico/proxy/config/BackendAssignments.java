@@ -1,4 +1,6 @@
 package dev.portico.proxy.config;
+import dev.portico.api.StoredNames;
+import dev.portico.problem.Parsed;
 
 import static java.util.Objects.requireNonNull;
 
@@ -28,20 +30,22 @@ public final class BackendAssignments {
   static final String UNAVAILABLE = "unavailable";
   static final String CLOSED = "closed";
 
-  /** Leads from a replaced process to the one that serves. */
+  
+
+/** Leads from a replaced process to the one that serves. */
   static final String SUCCESSOR = "successor";
 
   private final ConfigSources sources;
-  private final CaBundles authorities;
+  private final TlsFiles authorities;
   private final BackendSlots slots;
   private final ReferenceCounts<BackendKey> references = new ReferenceCounts<>();
   private final Map<BackendKey, List<AssignedBackend>> assigned = new HashMap<>();
   private final Map<ObjectKey, Set<BackendKey>> byService = new HashMap<>();
   private final Map<String, Set<BackendKey>> byExternalName = new HashMap<>();
-  private final Map<BackendSlot, AssignedBackend> draining = new HashMap<>();
+  private final Map<String, Set<BackendKey>> byKeyPairCopy = new HashMap<>(); private final Map<BackendSlot, AssignedBackend> draining = new HashMap<>();
   private final Set<BackendSlot> releasing = new HashSet<>();
 
-  BackendAssignments(ConfigSources sources, CaBundles authorities, int minBackends) {
+  BackendAssignments(ConfigSources sources, TlsFiles authorities, int minBackends) {
     this.sources = sources;
     this.authorities = authorities;
     this.slots = new BackendSlots(minBackends);
@@ -123,12 +127,11 @@ public final class BackendAssignments {
     slots.release(slot);
   }
 
-  /** Forgets and returns the files of authorities that no server names any more. */
-  public List<String> takeUnusedAuthorities() {
-    return authorities.isEmpty()
-        ? List.of()
-        : authorities.retain(authoritiesOf(Stream.concat(all(), draining.values().stream())));
-  }
+/** The files of authorities and key pairs that its servers name. */
+Stream<String> tlsFiles() {
+  return Stream.concat(all(), draining.values().stream()).map(AssignedBackend::key).distinct()
+      .flatMap(key -> Stream.concat(key.tls().map(tls -> TlsFiles.fileName(tls.caBundle())).stream(), key.keyPair().map(TlsFiles::fileName).stream()));
+}
 
   public void reloaded(BackendLayout layout) {
     slots.reloaded(layout);
@@ -143,7 +146,7 @@ public final class BackendAssignments {
     } else if (key.target() instanceof RouteTarget.External external) {
       Multimaps.add(byExternalName, external.dnsName(), key);
     }
-    Optional<HealthCheckConfig> check = HealthCheckConfig.of(key.target().profile());
+    key.keyPair().ifPresent(secret -> Multimaps.add(byKeyPairCopy, StoredNames.keyPairCopy(secret), key)); Optional<HealthCheckConfig> check = HealthCheckConfig.of(key.target().profile());
     assigned.put(
         key,
         key.serverOptions().stream()
@@ -173,14 +176,11 @@ public final class BackendAssignments {
     references.markUnused();
   }
 
-  List<RuntimeCommand> refresh(Set<ObjectKey> services, Set<String> externalNames) {
-    Stream<BackendKey> unchecked =
-        authorities.takeUndecided()
-            ? assigned.keySet().stream().filter(key -> key.tls().isPresent())
+  List<RuntimeCommand> refresh(ChangeBatch changes, boolean retryTls) { Stream<BackendKey> unchecked = retryTls ? assigned.keySet().stream().filter(key -> key.tls().isPresent() || key.keyPair().isPresent())
             : Stream.empty();
     return Stream.of(
-            services.stream().flatMap(service -> Multimaps.get(byService, service).stream()),
-            externalNames.stream().flatMap(name -> Multimaps.get(byExternalName, name).stream()),
+            changes.keyPairs().stream().flatMap(copy -> Multimaps.get(byKeyPairCopy, copy).stream()), changes.services().stream().flatMap(service -> Multimaps.get(byService, service).stream()),
+            changes.externalNames().stream().flatMap(name -> Multimaps.get(byExternalName, name).stream()),
             unchecked)
         .flatMap(keys -> keys)
         .flatMap(key -> refresh(key).stream())
@@ -189,7 +189,7 @@ public final class BackendAssignments {
 
   List<RuntimeCommand> sweep() {
     List<RuntimeCommand> commands = new ArrayList<>();
-    for (BackendKey key : references.sweep()) {
+    for (BackendKey key : references.sweep()) { key.keyPair().ifPresent(secret -> Multimaps.remove(byKeyPairCopy, StoredNames.keyPairCopy(secret), key));
       for (AssignedBackend backend : requireNonNull(assigned.remove(key))) {
         commands.addAll(serve(backend, Set.of()));
         releasing.add(backend.slot());
@@ -220,26 +220,24 @@ public final class BackendAssignments {
     return assigned.values().stream().flatMap(List::stream);
   }
 
-  private static Set<String> authoritiesOf(Stream<AssignedBackend> backends) {
-    return backends
-        .flatMap(backend -> backend.key().tls().stream())
-        .distinct()
-        .map(CaBundles::fileName)
-        .collect(Collectors.toSet());
-  }
 
-  /** A target that cannot be verified gets no servers. */
+
+  /** A target that cannot be verified, or be shown its certificate, gets no servers. */
   private List<RuntimeCommand> refresh(BackendKey key) {
     Set<IpPort> found =
         key.target() instanceof RouteTarget.Endpoints service
             ? sources.endpoints(service)
             : sources.endpoints((RouteTarget.External) key.target());
-    Set<IpPort> endpoints =
-        found.isEmpty() || key.tls().map(authorities::isUsable).orElse(true) ? found : Set.of();
+    Set<IpPort> endpoints = found.isEmpty() || !hasTlsFiles(key) ? Set.of() : key.target().profile().connection().address().map(Set::of).orElse(found);
     return backendsOf(key).flatMap(backend -> serve(backend, endpoints).stream()).toList();
   }
 
-  private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {
+  private boolean hasTlsFiles(BackendKey key) {
+  return key.tls().map(tls -> authorities.isUsable(tls.caBundle())).orElse(true)
+      && key.keyPair().map(secret -> authorities.isUsable(secret, sources.keyPair(StoredNames.keyPairCopy(secret)).flatMap(Parsed::ifValid))).orElse(true);
+}
+
+private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {
     List<RuntimeCommand> commands = backend.serve(endpoints);
     trackDraining(backend);
     return commands;

@@ -1,4 +1,5 @@
 package dev.portico.proxy.config;
+import dev.portico.problem.ObjectKey;
 
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.routing.BackendProfile;
@@ -28,8 +29,7 @@ record BackendKey(RouteTarget target, BackendPool pool) {
             .map(each -> new BackendProfile.ByCookie(((BackendProfile.ByCookie) each).id(), 0));
     BackendPool sticky = cookie.isPresent() ? BackendPool.COOKIE : BackendPool.HASH;
     BackendPool pool = profile.stickiness().isPresent() ? sticky : BackendPool.ROUND_ROBIN;
-    return Optional.of(
-        new BackendKey(
+    if (RouteTarget.protocolOf(target).equals(Optional.of(Protocol.FCGI))) { pool = BackendPool.FAST_CGI; } return Optional.of( new BackendKey(
             profile.equals(BackendProfile.NONE)
                 ? target
                 : RouteTarget.withProfile(
@@ -40,15 +40,12 @@ record BackendKey(RouteTarget target, BackendPool pool) {
                         cookie,
                         HeaderChanges.NONE,
                         HeaderChanges.NONE,
-                        profile.check(),
-                        profile.tls())),
+                        profile.check(), profile.tls(), profile.connection())),
             stream ? BackendPool.STREAM : pool));
   }
 
   Protocol protocol() {
-    return target instanceof RouteTarget.Endpoints endpoints
-        ? endpoints.protocol()
-        : ((RouteTarget.External) target).protocol();
+    return RouteTarget.protocolOf(target).orElseThrow();
   }
 
   /** Empty for an ExternalName, whose backend all namespaces share. */
@@ -69,6 +66,9 @@ record BackendKey(RouteTarget target, BackendPool pool) {
     return target.profile().tls().filter(unused -> pool != BackendPool.STREAM);
   }
 
+/** The Secret whose certificate its servers present. */
+Optional<ObjectKey> keyPair() { return target.profile().connection().keyPair().filter(unused -> pool != BackendPool.STREAM && protocol().usesTls()); }
+
   /**
    * The options of the servers, for each backend that it needs. HTTP/2 over TLS has a second one
    * for gRPC that offers nothing else: some servers, such as Argo CD's, choose HTTP/1.1 when it is
@@ -82,11 +82,11 @@ record BackendKey(RouteTarget target, BackendPool pool) {
     String tls =
         check
             + " ssl "
-            + tls().map(BackendKey::verifying).orElse("verify none sni req.fhdr(host),field(1,:)")
+            + tls().map(BackendKey::verifying).orElse("verify none sni " + target.profile().connection().serverName().map(name -> "str(" + name + ")").orElse("req.fhdr(host),field(1,:)")) + keyPair().map(secret -> " crt " + TlsFiles.fileName(secret)).orElse("")
             + " alpn ";
     return switch (protocol()) {
       case HTTP -> List.of(check);
-      case H2C -> List.of(check + " proto h2 ws h1");
+      case FCGI -> List.of(check + " proto fcgi"); case H2C -> List.of(check + " proto h2 ws h1");
       case HTTPS -> List.of(tls + "http/1.1");
       case H2 -> List.of(tls + "h2,http/1.1", tls + "h2");
     };
@@ -94,7 +94,7 @@ record BackendKey(RouteTarget target, BackendPool pool) {
 
   private static String verifying(BackendTls tls) {
     return "verify required ca-file "
-        + CaBundles.fileName(tls)
+        + TlsFiles.fileName(tls.caBundle())
         + " sni str("
         + tls.serverName()
         + ") verifyhost "

@@ -7,9 +7,9 @@ public enum BackendPool {
   ROUND_ROBIN("b"),
   HASH("hash-"),
   COOKIE("cookie-"),
-  STREAM("stream-");
+  STREAM("stream-"), FAST_CGI("fastcgi-");
 
-  /** filters.lua gives a target's own cookie this name on its way in. */
+  /** backends.lua gives a target's own cookie this name on its way in. */
   private static final String COOKIE_NAME = "portico-affinity";
 
   final String prefix;
@@ -31,7 +31,9 @@ public enum BackendPool {
   List<String> lines(String client) {
     return switch (this) {
       case ROUND_ROBIN, STREAM -> List.of();
-      case HASH ->
+      // HAProxy wants a server of that kind in the file. An application takes Proxy for its own proxy.
+case FAST_CGI -> List.of("use-fcgi-app application", "http-request del-header proxy", "server none unix@/dev/null proto fcgi disabled id " + Integer.MAX_VALUE);
+case HASH ->
           List.of(
               "http-request set-var(txn.hash) var("
                   + client
@@ -43,7 +45,7 @@ public enum BackendPool {
               "cookie " + COOKIE_NAME + " insert indirect nocache httponly dynamic",
               "http-after-response replace-header set-cookie '^"
                   + COOKIE_NAME
-                  + "=(.*)' '%[var(txn.cookie)]=\\1%[var(txn.cookie_attributes)]'");
+                  + "=([^;]*).*' '%[var(txn.cookie)]=\\1%[var(txn.cookie_attributes)]'");
     };
   }
 }

@@ -1,4 +1,5 @@
 package dev.portico.proxy.config;
+import dev.portico.routing.PasswordFile;
 
 import dev.portico.net.IpPort;
 import dev.portico.problem.Parsed;
@@ -14,4 +15,7 @@ public interface ConfigSources {
 
   /** Empty until the copy of that name has been seen. */
   Optional<Parsed<PemBundle>> keyPair(String copyName);
+
+/** Likewise. Safe on any thread. */
+Optional<PasswordFile> passwords(String copyName);
 }

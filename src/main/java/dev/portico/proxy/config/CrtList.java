@@ -27,14 +27,21 @@ public final class CrtList {
 
   private static final int MAX_LINE_LENGTH = ConfigFile.MAX_PAYLOAD;
 
-  /** A pair, the host to present it for, and the names below a wildcard to leave alone. */
-  public record Line(PemBundle pair, Host host, List<Host> exclusions) {
+  /**
+ * What a host's clients are shown.
+ *
+ * @param clientCa the file of the authorities that they are asked for a certificate from
+ */
+record Offer(PemBundle pair, Optional<String> clientCa) {}
+
+/** A pair, the host to present it for, and the names below a wildcard to leave alone. */
+public record Line(PemBundle pair, Optional<String> clientCa, Host host, List<Host> exclusions) {
     public String store() {
       return storeOf(pair);
     }
 
     public String filters() {
-      return host + exclusions.stream().map(name -> " !" + name).collect(Collectors.joining());
+      return clientCa.map(file -> "[verify optional ca-file " + file + "] ").orElse("") + host + exclusions.stream().map(name -> " !" + name).collect(Collectors.joining());
     }
 
     String text() {
@@ -68,7 +75,7 @@ public final class CrtList {
   public static List<RuntimeCommand> load(String store, PemBundle pair) {
     List<RuntimeCommand> commands = new ArrayList<>();
     commands.add(RuntimeCommand.of("new ssl cert", store).expecting("New empty certificate store"));
-    commands.addAll(replace(store, pair));
+    commands.addAll(replace(store, pair.text()));
     return commands;
   }
 
@@ -86,22 +93,22 @@ public final class CrtList {
   }
 
   /** Adds names before wildcards and deletes them after, so no name meets a third party's pair. */
-  Update update(Map<Host, Optional<PemBundle>> choices, PemBundle newFallback) {
+  Update update(Map<Host, Optional<Offer>> choices, PemBundle newFallback) {
     List<RuntimeCommand> additions = new ArrayList<>();
     List<Line> obsolete = new ArrayList<>();
-    Map<Host, Optional<PemBundle>> wildcards = new TreeMap<>();
-    for (Map.Entry<Host, Optional<PemBundle>> choice : new TreeMap<>(choices).entrySet()) {
+    Map<Host, Optional<Offer>> wildcards = new TreeMap<>();
+    for (Map.Entry<Host, Optional<Offer>> choice : new TreeMap<>(choices).entrySet()) {
       Host host = choice.getKey();
       if (host.isWildcard()) {
         wildcards.put(host, choice.getValue());
       } else if (set(host, choice.getValue(), additions, obsolete)) {
-        host.wildcard().ifPresent(wildcard -> wildcards.putIfAbsent(wildcard, pairOf(wildcard)));
+        host.wildcard().ifPresent(wildcard -> wildcards.putIfAbsent(wildcard, Optional.ofNullable(lines.get(wildcard)).map(line -> new Offer(line.pair(), line.clientCa()))));
       }
     }
     wildcards.forEach((wildcard, pair) -> set(wildcard, pair, additions, obsolete));
     if (!newFallback.equals(fallback)) {
       fallback = newFallback;
-      additions.addAll(replace(FALLBACK, fallback));
+      additions.addAll(replace(FALLBACK, fallback.text()));
     }
     Collections.reverse(obsolete);
     List<RuntimeCommand> unloads = new ArrayList<>();
@@ -123,8 +130,8 @@ public final class CrtList {
 
   /** Returns whether the host's line changed. */
   private boolean set(
-      Host host, Optional<PemBundle> pair, List<RuntimeCommand> additions, List<Line> obsolete) {
-    Line after = pair.map(chosen -> new Line(chosen, host, exclusions(host, chosen))).orElse(null);
+      Host host, Optional<Offer> pair, List<RuntimeCommand> additions, List<Line> obsolete) {
+    Line after = pair.map(chosen -> new Line(chosen.pair(), chosen.clientCa(), host, exclusions(host, chosen.pair()))).orElse(null);
     Line before = after == null ? lines.remove(host) : lines.put(host, after);
     if (Objects.equals(before, after)) {
       return false;
@@ -169,9 +176,9 @@ public final class CrtList {
     return "../" + ConfigSnapshot.KEYS_DIRECTORY + "/" + pair.fileName();
   }
 
-  private static List<RuntimeCommand> replace(String store, PemBundle pair) {
+  public static List<RuntimeCommand> replace(String store, String pem) {
     return List.of(
-        RuntimeCommand.of("set ssl cert", store).with(pair.text()).expecting("Transaction "),
+        RuntimeCommand.of("set ssl cert", store).with(pem).expecting("Transaction "),
         RuntimeCommand.of("commit ssl cert", store).expecting("Success!"));
   }
 }

@@ -1,4 +1,6 @@
 package dev.portico.proxy.config;
+import java.util.stream.Collectors;
+import dev.portico.api.Listener;
 
 import static java.util.Objects.requireNonNull;
 
@@ -45,9 +47,7 @@ public final class DesiredConfig {
 
   /** The load balancer's settings that bear on every host. */
   private record HostSettings(
-      boolean shareHosts,
-      boolean allowExternalName,
-      Optional<RouteTarget> defaultTarget,
+      boolean shareHosts, RouteChoice.Reach reach, Optional<RouteTarget> defaultTarget,
       DomainPins pins) {}
 
   private final HostIndex hosts = new HostIndex();
@@ -56,26 +56,29 @@ public final class DesiredConfig {
   private final RuleMap rules = new RuleMap();
   private final PinnedDomainAcl pinned = new PinnedDomainAcl();
   private final BackendAssignments backends;
-  private final CaBundles authorities;
+  private final TlsFiles authorities;
   private final RouteValue values;
   private final CrtList crtList;
   private final HostCertificates certificates;
   private HostSettings hostSettings =
-      new HostSettings(false, false, Optional.empty(), DomainPins.NONE);
+      new HostSettings(false, new RouteChoice.Reach(false, false), Optional.empty(), DomainPins.NONE);
   private Optional<ObjectKey> defaultCertificate = Optional.empty();
   private FrontendSettings frontend = FrontendSettings.DEFAULT;
+
+/** It stays set, so that tenants can cause only one reload for it. */
+private boolean passesTlsThrough;
 
   public DesiredConfig(
       ConfigSources sources,
       KeyPairStore keyPairs,
-      CaBundles authorities,
+      TlsFiles authorities,
       PemBundle selfSigned,
       int minBackends) {
     this.authorities = authorities;
     backends = new BackendAssignments(sources, authorities, minBackends);
     values = new RouteValue(backends::namesOf);
     crtList = new CrtList(selfSigned);
-    certificates = new HostCertificates(keyPairs, crtList, selfSigned);
+    certificates = new HostCertificates(keyPairs, crtList, authorities, selfSigned);
   }
 
   public Steps update(ChangeBatch changes) {
@@ -106,15 +109,14 @@ public final class DesiredConfig {
               host,
               fallback.endsAt(host.host()),
               hostSettings.defaultTarget(),
-              hostSettings.allowExternalName());
+              hostSettings.reach()); passesTlsThrough |= host.streams().stream().anyMatch(stream -> stream.listener().equals(Listener.HTTPS));
       if (!routes.takesEveryPath(host.host()) || !actions.containsKey("/")) {
         incomplete.add(host.host());
       }
       edits.addAll(routes.replace(host.host(), actions));
     }
 
-    List<RuntimeCommand> prerequisites =
-        new ArrayList<>(backends.refresh(changes.services(), changes.externalNames()));
+    boolean retryTls = authorities.takeUndecided(); List<RuntimeCommand> prerequisites = new ArrayList<>(backends.refresh(changes, retryTls));
     IdentityHashMap<RouteAction, String> valuesByAction = new IdentityHashMap<>();
     Map<Host, Set<BackendSlot>> slots = new HashMap<>();
     for (RouteMap.Edit edit : edits) {
@@ -134,7 +136,7 @@ public final class DesiredConfig {
         routes.write(edits, action -> requireNonNull(valuesByAction.get(action)));
     return new Steps(
         prerequisites,
-        certificates.update(merged, defaultCertificate, changes.keyPairs()),
+        certificates.update(merged, defaultCertificate, changes.keyPairs(), retryTls),
         Stream.of(pins.before(), writes, pins.after()).flatMap(List::stream).toList(),
         slots,
         incomplete);
@@ -160,9 +162,12 @@ public final class DesiredConfig {
     return backends;
   }
 
-  public FrontendSettings frontend() {
-    return frontend;
-  }
+  public FrontendSettings frontend() { return passesTlsThrough ? frontend.passingTlsThrough() : frontend; }
+
+/** Forgets and returns those that neither a server nor a host names any more. */
+public List<String> takeUnusedTlsFiles() {
+  return authorities.isEmpty() ? List.of() : authorities.retain(Stream.concat(backends.tlsFiles(), crtList.lines().stream().flatMap(line -> line.clientCa().stream())).collect(Collectors.toSet()));
+}
 
   /** The settings are an argument because HAProxy may have rejected the newest. */
   public ConfigSnapshot snapshot(ConfigFile config) {
@@ -186,7 +191,7 @@ public final class DesiredConfig {
     hostSettings =
         new HostSettings(
             spec.shareHosts(),
-            spec.allowExternalName(),
+            new RouteChoice.Reach(spec.allowExternalName(), spec.allowsAnyUrl()),
             RouteTarget.defaultOf(spec),
             new DomainPins(spec.domains()));
     frontend = FrontendSettings.of(spec);
@@ -201,7 +206,7 @@ public final class DesiredConfig {
    */
   private String acquire(RouteAction action, List<RuntimeCommand> commands) {
     for (RouteChoice choice : action.choices()) {
-      choice.sourceRanges().map(ranges::acquire).ifPresent(commands::addAll);
+      choice.filters().rangeLists().map(ranges::acquire).forEach(commands::addAll);
       choice.backendKeys().forEach(key -> commands.addAll(backends.acquire(key)));
     }
     if (!action.needsScript()) {
@@ -217,7 +222,7 @@ public final class DesiredConfig {
       rules.release(RuleEncoder.encode(action, values));
     }
     for (RouteChoice choice : action.choices()) {
-      choice.sourceRanges().ifPresent(ranges::release);
+      choice.filters().rangeLists().forEach(ranges::release);
       choice.backendKeys().forEach(backends::release);
     }
   }

@@ -1,4 +1,5 @@
 package dev.portico.proxy.config;
+import java.util.Optional;
 
 import dev.portico.api.HaproxySettings;
 import dev.portico.api.HaproxySettings.TlsVersion;
@@ -13,9 +14,9 @@ public record FrontendSettings(
     List<Cidr> trustedProxies,
     TlsVersion minTlsVersion,
     boolean accessLog,
-    List<Listener> listeners) {
+    List<Listener> listeners, Optional<LoadBalancerSpec.IngressNginx> ingressNginx, boolean tlsPassthrough) {
   public static final FrontendSettings DEFAULT =
-      new FrontendSettings(false, List.of(), TlsVersion.TLS_1_2, true, List.of());
+      new FrontendSettings(false, List.of(), TlsVersion.TLS_1_2, true, List.of(), Optional.empty(), false);
 
   public static FrontendSettings of(LoadBalancerSpec spec) {
     HaproxySettings settings = spec.haproxy();
@@ -33,8 +34,9 @@ public record FrontendSettings(
         trusted,
         settings.minTlsVersion(),
         settings.accessLog(),
-        Listener.usable(spec.listeners()));
-  }
+        Listener.usable(spec.listeners()), Optional.ofNullable(spec.ingressNginx()), spec.ingressNginx() != null && spec.ingressNginx().sslPassthrough()); }
+
+FrontendSettings passingTlsThrough() { return new FrontendSettings(proxyProtocol, trustedProxies, minTlsVersion, accessLog, listeners, ingressNginx, true); }
 
   /** Those besides http and https. */
   List<Listener> furtherHttpListeners() {

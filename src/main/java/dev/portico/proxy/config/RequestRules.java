@@ -159,6 +159,7 @@ final class RequestRules {
       acl ambiguous var(txn.sent) -m reg '@AMBIGUOUS@'
       acl restricted var(txn.route),field(5,|) -m len gt 1
       acl rereading var(txn.reread) -m len gt 0
+      acl limited var(txn.limit) -m found
       acl unresolved var(txn.route) -m beg rules
       acl acme var(txn.challenge_path) -m found
       http-request set-var(txn.sent) var(txn.path) unless tidying
@@ -167,6 +168,11 @@ final class RequestRules {
       http-request set-var(txn.address) \
       'var(@CLIENT@),ipmask(32,128),hex,regsub("^0{20}F{4}","")' if restricted || rereading
       http-request lua.route @CLIENT@ if unresolved || rereading
+      http-request track-sc0 var(txn.limit),sha1 table limits if limited
+      http-request lua.count if limited
+      http-request sc-set-gpt(0,0) var(txn.due1) if { var(txn.due1) -m found }
+      http-request sc-set-gpt(1,0) var(txn.due2) if { var(txn.due2) -m found }
+      http-request lua.admit if limited
       http-request deny status 503 if unresolved || rereading
       http-request set-var(txn.respond) var(txn.changes)
       """;
@@ -176,8 +182,9 @@ final class RequestRules {
   private static final String POLICY =
       """
       acl challenge_rule var(txn.route),field(10,|) -m str challenge
+      acl body_limited var(txn.body_limit) -m int gt 0
       acl rewritten var(txn.route),field(8,|) -m beg /
-      http-request set-var(txn.hsts) var(txn.route),field(13,|) if { var(txn.route),field(13,|) -m len gt 1 } https
+      http-request set-var(txn.hsts) var(txn.route),field(13,|),url_dec if { var(txn.route),field(13,|) -m len gt 1 } https
       http-request use-service lua.answer if answered
       http-request set-var(txn.exempt) bool(true) if acme challenge_rule
       http-request set-var(txn.digits) var(txn.address),length if restricted
@@ -185,7 +192,10 @@ final class RequestRules {
       !{ var(txn.route),field(5,|),concat(/,txn.digits,/),concat(,txn.address),\
       map_beg(ranges.map) -m found }
       http-request deny status 403 if { var(txn.route),field(4,|) -m str REFUSE } !https !acme
+      http-request set-pathq '%[pathq,regsub("(?<=.)/$","")]' if { var(txn.route),field(16,|) -m str slash } !https !acme
       @REDIRECTS@
+      http-request set-var(txn.body_limit) var(txn.route),field(15,|),add(0) if !{ var(txn.route),field(15,|) -m str -- - }
+      http-request deny status 413 if body_limited { req.hdr_val(content-length),sub(txn.body_limit) gt 0 }
       http-request set-var(txn.response_timeout) var(txn.route),field(6,|),add(0)
       http-request set-var(txn.tunnel_timeout) var(txn.route),field(7,|),add(0)
       http-request deny status 400 if rewritten { var(txn.path) -m reg '@CLIMBS@' }
@@ -194,6 +204,7 @@ final class RequestRules {
       @HTTP2@
       http-request set-var-fmt(txn.route) grpc|%[var(txn.route),field(12,|)]|%[var(txn.route),field(3,|)] \
       if { var(txn.route),field(12,|) -m len gt 1 } { req.fhdr(content-type) -m reg '^application/grpc($|[+;])' }
+      @SECOND_PASS@
       use_backend %[var(txn.route),field(2,|)]
       http-after-response set-header strict-transport-security %[var(txn.hsts)] if { var(txn.hsts) -m found }
       http-after-response lua.finish_response if { var(txn.respond) -m found }
@@ -205,10 +216,48 @@ final class RequestRules {
       """
       acl http2_backend var(txn.route),field(14,|) -m beg http
       acl websocket req.hdr(upgrade) -m str -i websocket
+      http-request set-var(txn.grpc) bool(true) if http2_backend { req.fhdr(content-type) -m reg '^application/grpc($|[+;])' }
       acl authority req.fhdr(host) -m reg '^[][:alnum:]_.~:[-]+$'
       @DROP_UPGRADE@ if http2_backend !websocket
       http-request set-uri %[var(txn.route),field(14,|)]://%[req.fhdr(host)]%[pathq] \
       if http2_backend authority !websocket
+      """;
+
+  // Over HTTP/2, only the arrival of data tells that a body of unknown length follows. The second
+  // pass speaks HTTP/1.1, which gRPC does not survive. An action on the response must have ended
+  // before another runs, also when the client leaves meanwhile.
+  private static final String SECOND_PASS =
+      """
+      acl grpc var(txn.grpc) -m found
+      acl intercepted var(txn.intercept) -m found
+      acl unmeasured req.hdr_cnt(content-length) eq 0
+      http-request wait-for-body time 60s if { var(txn.mirror) -m int gt 0 }
+      http-request lua.mirror if { var(txn.mirror) -m found }
+      http-request wait-for-body time 60s at-least 1 if body_limited { fc_http_major 2 } unmeasured !grpc !websocket
+      use_backend to-second-pass if body_limited unmeasured !grpc { req.body_len gt 0 } || \
+      body_limited { req.hdr_cnt(transfer-encoding) gt 0 } || { var(txn.intercept) -m str own } !grpc
+      http-response allow unless intercepted
+      http-response unset-var(txn.respond)
+      http-response lua.error_page
+      http-response set-var(txn.respond) str(headers)
+      http-response return status 200 content-type text/html lf-string %[var(txn.page)] if { var(txn.page) -m found }
+      """;
+
+  /** What ingress-nginx gives every backend. The first rules come before the forwarding headers are set. */
+  private static final String NGINX_ORIGINALS =
+      """
+      http-request del-header x-original-forwarded- -m beg
+      http-request add-header x-original-forwarded-for %[req.fhdr(x-forwarded-for)] if { req.fhdr(x-forwarded-for) -m found }
+      http-request add-header x-original-forwarded-host %[req.fhdr(x-forwarded-host)] if { req.fhdr(x-forwarded-host) -m found }
+      http-request del-header proxy
+      """;
+
+  private static final String NGINX_HEADERS =
+      """
+      http-request del-header ssl-client- -m beg unless { var(sess.trusted) -m found }
+      http-request set-header x-forwarded-scheme %[req.hdr(x-forwarded-proto,-1)]
+      http-request set-header x-scheme %[req.hdr(x-forwarded-proto,-1)]
+      http-request add-header x-request-id '%[uuid,regsub("-","",g)]' unless { req.fhdr(x-request-id) -m found }
       """;
 
   private static final String REDIRECT =
@@ -241,8 +290,9 @@ if { var(txn.route),field(4,|) -m str @CODE@ } !https !acme
       rules.append("tcp-request session set-var(sess.port) str(" + listener.port() + ")" + there);
     }
     rules.append(SuccessorRelay.sessionRules()).append(HANDOVER);
-    rules.append(
-        settings.trustedProxies().isEmpty() ? HEADERS_TRUSTING_NOBODY : HEADERS_TRUSTING_PROXIES);
+settings.ingressNginx().ifPresent(nginx -> rules.append(NGINX_ORIGINALS).append(nginx.underscoresInHeaders() ? "" : "http-request del-header _ -m sub\n"));
+rules.append(settings.trustedProxies().isEmpty() ? HEADERS_TRUSTING_NOBODY : HEADERS_TRUSTING_PROXIES);
+settings.ingressNginx().ifPresent(unused -> rules.append(NGINX_HEADERS));
     if (settings.accessLog()) {
       rules.append("http-request set-var(txn.authority) req.fhdr(host)\n");
     }
@@ -251,7 +301,7 @@ if { var(txn.route),field(4,|) -m str @CODE@ } !https !acme
         .replace("@FURTHER_LISTENERS@\n", further)
         .replace(
             "@LOOKED_UP@\n", further.replace("policy| }", "policy| } { var(txn.host) -m found }"))
-        .replace("@HTTP2@\n", HTTP2)
+        .replace("@HTTP2@\n", HTTP2).replace("@SECOND_PASS@\n", SECOND_PASS)
         .replace("@DROP_UPGRADE@", ConfigFile.DROP_UPGRADE)
         .replace("@CLIENT@", client(settings))
         .replace(

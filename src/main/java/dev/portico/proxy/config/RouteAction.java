@@ -1,4 +1,6 @@
 package dev.portico.proxy.config;
+import dev.portico.routing.RouteFilters;
+import java.util.Locale;
 
 import dev.portico.routing.Host;
 import dev.portico.routing.PathMatch;
@@ -28,8 +30,9 @@ import java.util.stream.Stream;
  *
  * @param choices in order of precedence
  * @param guardedHost the entry's host, if its routes are not all protected alike
+ * @param foldedHost the entry's host, if some of its routes ignore case. All of its keys are then in lower case.
  */
-record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
+record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost, Optional<Host> foldedHost) {
   /** Ends the path in a request's key, so that a prefix tree can match a whole path too. */
   static final String END = "?";
 
@@ -40,7 +43,7 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
   private record Ranked(int rank, RouteChoice choice) {}
 
   static RouteAction otherwise(Optional<RouteTarget> target) {
-    return new RouteAction(List.of(RouteChoice.otherwise(target)), Optional.empty());
+    return new RouteAction(List.of(RouteChoice.otherwise(target, RouteFilters.NONE)), Optional.empty(), Optional.empty());
   }
 
   /**
@@ -51,22 +54,21 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
       VirtualHost host,
       boolean endsHere,
       Optional<RouteTarget> otherwise,
-      boolean allowExternalName) {
+      RouteChoice.Reach reach) { boolean folded = host.ignoresCase();
     NavigableMap<String, List<Ranked>> own = new TreeMap<>();
     Set<String> listeners = new HashSet<>(Route.DEFAULT_LISTENERS);
     for (int rank = 0; rank < host.routes().size(); rank++) {
       Route route = host.routes().get(rank);
       listeners.addAll(route.listeners());
       for (String key : keysOf(route.path())) {
-        own.computeIfAbsent(key, unused -> new ArrayList<>(1))
-            .add(new Ranked(rank, RouteChoice.of(route, key, allowExternalName)));
+        own.computeIfAbsent(folded ? key.toLowerCase(Locale.ROOT) : key, unused -> new ArrayList<>(1)).add(new Ranked(rank, RouteChoice.of(route, key, reach, folded)));
       }
     }
     if (endsHere) {
       own.putIfAbsent("/", List.of());
     }
     Map<String, List<RouteChoice>> choices =
-        choices(own, listeners, RouteChoice.otherwise(otherwise));
+        choices(own, listeners, RouteChoice.otherwise(otherwise, host.filters()));
     boolean guarded =
         choices.values().stream()
                 .flatMap(List::stream)
@@ -76,19 +78,19 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
             > 1;
     Optional<Host> guardedHost = Optional.of(host.host()).filter(unused -> guarded);
     Map<String, RouteAction> actions = new HashMap<>(4);
-    choices.forEach((key, those) -> actions.put(key, new RouteAction(those, guardedHost)));
+    choices.forEach((key, those) -> actions.put(key, new RouteAction(those, guardedHost, Optional.of(host.host()).filter(unused -> folded))));
     for (StreamRoute stream : host.streams()) {
       String key = STREAM + stream.listener() + END;
       actions.put(
           key,
           new RouteAction(
-              List.of(RouteChoice.of(stream, key, allowExternalName)), Optional.empty()));
+              List.of(RouteChoice.of(stream, key, reach.externalNames())), Optional.empty(), Optional.empty()));
     }
     return actions;
   }
 
   boolean needsScript() {
-    return choices.size() > 1 || choices.get(0).needsScript();
+    return foldedHost.isPresent() || choices.size() > 1 || choices.get(0).needsScript();
   }
 
   /** Prefix /a is "/a?" and "/a/", so that /ab misses it. */
@@ -96,7 +98,7 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
     UrlPath path = match.path();
     return switch (match.kind()) {
       case EXACT -> List.of(path.value() + END);
-      case PATTERN -> List.of(match.patternStart());
+      case PATTERN -> List.of(path.value());
       case STRING_PREFIX -> List.of(path.value());
       case PREFIX ->
           path.stem().isEmpty() ? List.of("/") : List.of(path.value() + END, path.stem() + "/");
@@ -136,7 +138,7 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost) {
           ? !open.isEmpty()
           : !Collections.disjoint(open, choice.listeners())) {
         reachable.add(route);
-        if (choice.match().isPlain()) {
+        if (choice.isUnconditional()) {
           open.removeAll(choice.listeners());
         }
       }

@@ -24,55 +24,59 @@ import java.util.stream.Stream;
  * @param listeners empty for all
  * @param backends empty answers 404
  * @param closed whether it answers 503 in place of a protection
+ * @param checksCase whether the entry's key is in lower case, and the route's own must be compared
  */
 record RouteChoice(
     String key,
     RequestMatch match,
     Set<String> listeners,
     RouteFilters filters,
-    List<WeightedTarget> backends,
-    boolean closed) {
+    List<WeightedTarget> backends, boolean closed, boolean checksCase) {
+/** What the load balancer lets tenants aim it at. */
+record Reach(boolean externalNames, boolean anyUrl) {}
+
   private static final RequestMatch ANY = RequestMatch.of(PathMatch.FALLBACK);
 
-  static RouteChoice of(Route route, String key, boolean allowExternalName) {
-    return new RouteChoice(
-        key,
-        route.match(),
-        route.listeners(),
-        route.filters(),
-        allowed(route.backends(), allowExternalName),
-        route.closedBy().isPresent());
-  }
+static RouteChoice of(Route route, String key, Reach reach, boolean folded) {
+  RouteFilters filters = withinReach(route.filters(), route.table().namespace(), reach);
+  boolean lostAuth = route.filters().find(Filter.ExternalAuth.class).isPresent() && filters.find(Filter.ExternalAuth.class).isEmpty();
+  return new RouteChoice(key, route.match(), route.listeners(), filters, allowed(route.backends(), reach.externalNames()), route.closedBy().isPresent() || lostAuth,
+      folded && route.path().pattern().isEmpty() && key.chars().anyMatch(Character::isLetter));
+}
+
+private static RouteFilters withinReach(RouteFilters filters, String namespace, Reach reach) {
+  return filters.without(filter -> (!reach.anyUrl() && RouteFilters.sideRequestOf(filter).filter(request -> !request.staysIn(namespace)).isPresent())
+      || (!reach.externalNames() && filter instanceof Filter.Canary canary && canary.target().filter(RouteTarget.External.class::isInstance).isPresent()));
+}
 
   static RouteChoice of(StreamRoute stream, String key, boolean allowExternalName) {
     return new RouteChoice(
-        key,
-        ANY,
-        Set.of(),
-        RouteFilters.NONE,
-        allowed(stream.backends(), allowExternalName),
-        false);
-  }
+        key, ANY, Set.of(), stream.ranges(), allowed(stream.backends(), allowExternalName), false, false); }
 
-  /** The load balancer's default. */
-  static RouteChoice otherwise(Optional<RouteTarget> target) {
-    return new RouteChoice(
-        "/",
-        ANY,
-        Set.of(),
-        RouteFilters.NONE,
-        target.stream().map(each -> new WeightedTarget(each, 1)).toList(),
-        false);
-  }
+  /** The load balancer's default, with the filters of the host that leaves requests to it. */ static RouteChoice otherwise(Optional<RouteTarget> target, RouteFilters filters) { return new RouteChoice( "/", ANY, Set.of(), filters,
+        target.stream().map(each -> new WeightedTarget(each, 1)).toList(), false, false); }
 
   boolean isStream() {
     return key.startsWith(RouteAction.STREAM);
   }
 
-  Stream<BackendKey> backendKeys() {
-    return backends.stream()
-        .flatMap(backend -> BackendKey.of(backend.target(), isStream()).stream());
-  }
+Stream<BackendKey> backendKeys() {
+  return Stream.of(backends.stream().map(WeightedTarget::target), canary().stream(), filters.sideRequests().flatMap(request -> request.target().stream()))
+      .flatMap(targets -> targets).flatMap(target -> BackendKey.of(target, isStream()).stream());
+}
+
+Optional<RouteTarget> canary() { return filters.find(Filter.Canary.class).flatMap(Filter.Canary::target); }
+
+/** What takes the requests while the backend has no endpoint. */
+Optional<RouteTarget> standby() { return filters.find(Filter.ErrorPages.class).filter(Filter.ErrorPages::withoutEndpoints).flatMap(pages -> pages.request().target()); }
+
+/** Whether it takes every request that has its entry's key. */
+boolean isUnconditional() { return match.isPlain() && !checksCase; }
+
+/** Whether the script depends on rules of the front end that an open route passes by. */
+boolean needsAllRules() {
+  return isGuarded() || filters.rangeLists().findAny().isPresent() || filters.find(Filter.RateLimit.class).isPresent() || filters.find(Filter.Mirror.class).isPresent() || filters.find(Filter.ErrorPages.class).isPresent();
+}
 
   Optional<Filter.SourceRanges> sourceRanges() {
     return filters.find(Filter.SourceRanges.class);
@@ -85,13 +89,13 @@ record RouteChoice(
 
   /** Two routes of a host that differ in this make the readings of a path matter. */
   List<Object> protection() {
-    return List.of(sourceRanges(), filters.plainHttp(), closed, filters.refusesAll());
+    return List.of(sourceRanges(), filters.plainHttp(), closed, filters.refusesAll(), filters.accessChecks(), needsAllRules());
   }
 
   /** Whether it takes more than the front end's own rules can do. */
   boolean needsScript() {
     return isStream()
-        || !match.isPlain()
+        || !isUnconditional()
         || !(listeners.isEmpty() || listeners.equals(Route.DEFAULT_LISTENERS))
         || backends.size() > 1
         || backends.stream().anyMatch(backend -> needsScript(backend.target().profile()))
@@ -106,7 +110,7 @@ record RouteChoice(
     return !(filter instanceof Filter.SourceRanges
         || filter instanceof Filter.RequireHttps
         || filter instanceof Filter.Hsts
-        || filter instanceof Filter.Timeouts);
+        || filter instanceof Filter.BodyLimit || filter instanceof Filter.Timeouts);
   }
 
   private static boolean needsScript(BackendProfile profile) {

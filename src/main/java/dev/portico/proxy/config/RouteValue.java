@@ -20,7 +20,8 @@ import java.util.stream.Stream;
  * <pre>
  * plain|backend|service
  * policy|backend|service|plain HTTP|ranges|response timeout|tunnel timeout|rewrite from|rewrite to
- *   |challenge|guarded host|gRPC backend|HSTS|scheme of an HTTP/2 backend
+ *   |challenge|guarded host|gRPC backend|HSTS|scheme of an HTTP/2 backend|body limit
+ *   |whether a redirect drops the final slash
  * </pre>
  *
  * <p>One that begins with "rules" has the id of a set of rules in place of the service. Its backend
@@ -41,11 +42,11 @@ final class RouteValue {
    */
   static String ofRules(String id, RouteAction action) {
     if (action.guardedHost().isEmpty()
-        && action.choices().stream().noneMatch(RouteChoice::isGuarded)) {
+        && action.choices().stream().noneMatch(RouteChoice::needsAllRules)) {
       return String.join("|", "rulesopen", BackendAssignments.CLOSED, id);
     }
     boolean restricted =
-        action.choices().stream().anyMatch(choice -> !choice.filters().sourceRanges().isEmpty());
+        action.foldedHost().isPresent() || action.choices().stream().anyMatch(choice -> choice.filters().rangeLists().findAny().isPresent());
     return String.join(
         "|",
         "rules",
@@ -117,12 +118,12 @@ final class RouteValue {
                 () ->
                     timeout.filter(
                         time -> time.compareTo(RouteFilters.DEFAULT_TUNNEL_TIMEOUT) > 0));
-    Optional<String> hsts = filters.find(Filter.Hsts.class).map(Filter.Hsts::header);
+    Optional<String> hsts = filters.find(Filter.Hsts.class).map(each -> each.header().replace(" ", "%20"));
     Optional<String> scheme = key.flatMap(RouteValue::http2Scheme);
-    RouteFilters protections = guarding ? filters : RouteFilters.NONE;
+    Optional<String> bodyLimit = filters.find(Filter.BodyLimit.class).map(limit -> Long.toString(limit.bytes())); RouteFilters protections = guarding ? filters : RouteFilters.NONE;
     if (protections.sourceRanges().isEmpty()
         && protections.plainHttp() == PlainHttp.SERVE
-        && Stream.of(response, tunnel, rewritten, guardedHost, hsts, scheme)
+        && Stream.of(response, tunnel, rewritten, guardedHost, hsts, scheme, bodyLimit)
             .allMatch(Optional::isEmpty)) {
       return "plain|" + start;
     }
@@ -142,10 +143,13 @@ final class RouteValue {
         guardedHost.map(Host::name).orElse(NONE),
         backends.stream().skip(1).findFirst().orElse(NONE),
         hsts.orElse(NONE),
-        scheme.orElse(NONE));
+        scheme.orElse(NONE), bodyLimit.orElse(NONE), protections.find(Filter.RequireHttps.class).filter(Filter.RequireHttps::dropSlash).isPresent() ? "slash" : NONE);
   }
 
-  private static String matched(RouteChoice choice) {
+  /** The backend for a side request. */
+String backendOf(RouteTarget target) { return BackendKey.of(target, false).map(key -> backendNames.apply(key).get(0)).orElse(BackendAssignments.UNAVAILABLE); }
+
+private static String matched(RouteChoice choice) {
     return choice.key().replace(RouteAction.END, "");
   }
 
@@ -153,7 +157,7 @@ final class RouteValue {
     return switch (key.protocol()) {
       case H2C -> Optional.of("http");
       case H2 -> Optional.of("https");
-      case HTTP, HTTPS -> Optional.empty();
+      case HTTP, HTTPS, FCGI -> Optional.empty();
     };
   }
 }

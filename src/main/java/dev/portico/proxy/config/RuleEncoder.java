@@ -1,4 +1,5 @@
 package dev.portico.proxy.config;
+import dev.portico.routing.RouteTarget;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -41,7 +42,7 @@ final class RuleEncoder {
 
   static Encoded encode(RouteAction action, RouteValue values) {
     RuleEncoder encoder = new RuleEncoder(values);
-    List<List<String>> set = new ArrayList<>();
+    List<List<String>> set = new ArrayList<>(); action.foldedHost().ifPresent(host -> set.add(List.of("folded", host.name())));
     action.choices().forEach(choice -> set.add(List.of("rule", encoder.rule(choice))));
     return new Encoded(encoder.store("set", set), encoder.texts);
   }
@@ -55,7 +56,7 @@ final class RuleEncoder {
       rule.add(words("listeners", choice.listeners().stream().sorted()));
     }
     path.pattern().ifPresent(regex -> rule.add(List.of("pattern", regex.embedded(0))));
-    choice.match().conditions().forEach(condition -> rule.add(condition(condition)));
+    if (choice.checksCase()) { rule.add(List.of("begins", choice.key())); } choice.match().conditions().forEach(condition -> rule.add(condition(condition)));
     if (choice.isGuarded()) {
       rule.add(List.of("guard", values.guard(choice)));
     }
@@ -78,25 +79,42 @@ final class RuleEncoder {
     path.pattern()
         .ifPresent(
             regex ->
-                rewrites.stream()
-                    .flatMap(PathRewrite::groups)
+                Stream.concat(rewrites.stream().flatMap(PathRewrite::groups), groupsInHeaders(choice))
                     .distinct()
                     .filter(group -> group <= regex.groupCount())
                     .forEach(
                         group ->
                             rule.add(List.of("group", group.toString(), regex.embedded(group)))));
-    filters(choice.filters().all().stream().flatMap(RuleEncoder::directives))
+    filters(choice.filters().all().stream().flatMap(new FilterEncoder(this)::directives))
         .ifPresent(id -> rule.add(List.of("filters", id)));
     if (choice.backends().isEmpty()) {
       rule.add(List.of("to", "1", values.admitted(choice, Optional.empty())));
     }
     choice.backends().forEach(backend -> rule.add(backend(choice, backend)));
-    return store("rule", rule);
+    choice.canary().ifPresent(target -> rule.add(words("canary", Stream.concat(Stream.of(admitted(choice, target)), filters(FilterEncoder.directives(target.profile())).stream()))));
+choice.standby().ifPresent(target -> rule.add(List.of("standby", admitted(choice, target))));
+return store("rule", rule); }
+
+private static Stream<Integer> groupsInHeaders(RouteChoice choice) {
+  return choice.filters().find(Filter.RequestHeaders.class).stream().flatMap(headers -> headers.changes().written()).flatMap(header -> header.variables().stream())
+      .filter(name -> name.matches("group_[1-9]")).map(name -> Integer.valueOf(name.substring("group_".length())));
+}
+
+private String admitted(RouteChoice choice, RouteTarget target) { return values.admitted(choice, Optional.of(new WeightedTarget(target, 1))); }
+
+/**
+ * The key under which the inner front end finds the target's backend. It goes with the last rule that has the target, so a late request cannot reach the backend's next user.
+ */
+String keyOf(RouteTarget target) {
+  String backend = values.backendOf(target);
+  String id = StoredNames.digest("backend" + backend + target, 32);
+  texts.put(id, backend);
+  return id + "0";
   }
 
   private List<String> backend(RouteChoice choice, WeightedTarget backend) {
     Optional<String> filters =
-        choice.isStream() ? Optional.empty() : filters(directives(backend.target().profile()));
+        choice.isStream() ? Optional.empty() : filters(FilterEncoder.directives(backend.target().profile()));
     return words(
         "to",
         Stream.concat(
@@ -121,110 +139,16 @@ final class RuleEncoder {
     return words("condition", Stream.concat(partAndName(condition), test));
   }
 
-  private static Stream<String> partAndName(RequestCondition condition) {
+  static Stream<String> partAndName(RequestCondition condition) {
     return Stream.of(condition.part().name().toLowerCase(Locale.ROOT), condition.name());
   }
 
-  private static Stream<List<String>> directives(BackendProfile profile) {
-    Stream<List<String>> affinity =
-        profile.stickiness().stream()
-            .map(
-                kind ->
-                    kind instanceof BackendProfile.ByCookie cookie
-                        ? List.of(
-                            "cookie",
-                            cookie.name(),
-                            cookie.ttlSeconds() > 0 ? "; Max-Age=" + cookie.ttlSeconds() : "")
-                        : words(
-                            "hash",
-                            ((BackendProfile.ByHash) kind)
-                                .key().stream().flatMap(RuleEncoder::partAndName)));
-    return Stream.of(
-            affinity,
-            directives("request", profile.requestHeaders()),
-            directives("response", profile.responseHeaders()))
-        .flatMap(each -> each);
-  }
-
-  /** None for a filter that the front end's own rules apply. */
-  private static Stream<List<String>> directives(Filter filter) {
-    if (filter instanceof Filter.RequestHeaders headers) {
-      return directives("request", headers.changes());
-    }
-    if (filter instanceof Filter.ResponseHeaders headers) {
-      return directives("response", headers.changes());
-    }
-    if (filter instanceof Filter.Rewrite rewrite) {
-      return Stream.of(words("rewrite", kindAndText(rewrite.path())));
-    }
-    if (filter instanceof Filter.FixedResponse response) {
-      return Stream.of(
-          List.of(
-              "respond",
-              Integer.toString(response.status()),
-              response.contentType(),
-              response.body()));
-    }
-    if (filter instanceof Filter.Redirect redirect) {
-      Stream<String> place =
-          Stream.of(
-              Integer.toString(redirect.code()),
-              redirect.scheme().orElse(""),
-              redirect.host().map(Host::name).orElse(""),
-              redirect.port().map(String::valueOf).orElse(""));
-      Stream<String> path = redirect.path().map(RuleEncoder::kindAndText).orElse(Stream.of("", ""));
-      return Stream.of(
-          words(
-              "redirect",
-              Stream.of(place, path, redirect.suffix().stream()).flatMap(each -> each)));
-    }
-    if (filter instanceof Filter.Cors cors) {
-      Stream<String> settings =
-          Stream.of(
-              String.join(", ", cors.methods()),
-              String.join(", ", cors.headers()),
-              String.join(", ", cors.exposed()),
-              Boolean.toString(cors.credentials()),
-              Integer.toString(cors.maxAgeSeconds()));
-      return Stream.of(words("cors", Stream.concat(settings, cors.origins().stream())));
-    }
-    return Stream.empty();
-  }
-
-  private static Stream<List<String>> directives(String direction, HeaderChanges changes) {
-    return Stream.of(
-            changes.remove().stream().map(name -> List.of(direction, "del", name)),
-            changes.set().stream().map(header -> header(direction, "set", header)),
-            changes.add().stream().map(header -> header(direction, "add", header)))
-        .flatMap(each -> each);
-  }
-
-  /** Text and the names of variables alternate, beginning with text. */
-  private static List<String> header(String direction, String verb, CustomHeader header) {
-    List<String> words = new ArrayList<>(List.of(direction, verb, header.name(), ""));
-    for (CustomHeader.Part part : header.value()) {
-      if (part instanceof CustomHeader.Variable variable) {
-        words.addAll(List.of(variable.name(), ""));
-      } else {
-        words.set(
-            words.size() - 1, words.get(words.size() - 1) + ((CustomHeader.Text) part).text());
-      }
-    }
-    return words;
-  }
-
-  private static Stream<String> kindAndText(PathRewrite rewrite) {
-    return rewrite instanceof PathRewrite.Full full
-        ? Stream.of("full", full.template().value())
-        : Stream.of("prefix", ((PathRewrite.Prefix) rewrite).replacement().value());
-  }
-
-  private static List<String> words(String name, Stream<String> arguments) {
+  static List<String> words(String name, Stream<String> arguments) {
     return Stream.concat(Stream.of(name), arguments).toList();
   }
 
   /** The kind is hashed too, since the script keeps all kinds in one cache. */
-  private String store(String kind, List<List<String>> directives) {
+  String store(String kind, List<List<String>> directives) {
     String text =
         directives.stream()
             .map(

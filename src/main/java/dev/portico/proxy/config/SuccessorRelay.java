@@ -41,10 +41,10 @@ public final class SuccessorRelay {
           Map.entry("port", ""),
           Map.entry("listener", ""),
           Map.entry("tls_version", "%[ssl_fc_protocol]"),
-          Map.entry("sni", "%[ssl_fc_sni]"));
+          Map.entry("sni", "%[ssl_fc_sni]"), Map.entry("certificate", "%[ssl_c_der,base64]"), Map.entry("chain", "%[ssl_c_chain_der,base64]"), Map.entry("subrequest", ""));
 
   /** The first type that the PROXY protocol leaves to applications. */
-  private static final int FIRST_TLV = 0xE0;
+  static final int FIRST_TLV = 0xE0;
 
   private SuccessorRelay() {}
 
@@ -102,20 +102,19 @@ public final class SuccessorRelay {
         server);
   }
 
-  static String streamBackend(String frontend) {
-    return String.format(
-        Locale.ROOT,
-        """
-        backend %s-%s from streams
-          tcp-request content set-log-level silent
-          server tcp %s send-proxy-v2
-        """,
-        BackendAssignments.SUCCESSOR,
-        frontend,
-        socket(frontend));
-  }
+static String streamBackend(String frontend) { return streamBackendTo(BackendAssignments.SUCCESSOR + "-" + frontend, frontend); }
 
-  private static String socket(String frontend) {
+/** The front end behind it has the real timeouts. */
+static String streamBackendTo(String name, String socket) {
+  return String.format(Locale.ROOT, """
+      backend %s from streams
+        tcp-request content set-log-level silent
+        timeout tunnel 25h
+        server tcp %s send-proxy-v2
+      """, name, socket(socket));
+}
+
+  static String socket(String frontend) {
     return "\"unix@${" + DIRECTORY_VARIABLE + "}/" + frontend + "\"";
   }
 }

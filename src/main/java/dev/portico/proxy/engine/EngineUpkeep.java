@@ -1,4 +1,5 @@
 package dev.portico.proxy.engine;
+import dev.portico.proxy.config.TlsFiles;
 
 import dev.portico.proxy.config.BackendLayout;
 import dev.portico.proxy.config.DesiredConfig;
@@ -32,9 +33,9 @@ final class EngineUpkeep {
     // In this order, a server is deleted no sooner than a sweep after its route went.
     drained.beginRound(layout);
     drained.remove(api);
-    for (String file : desired.backends().takeUnusedAuthorities()) {
+    for (String file : desired.takeUnusedTlsFiles()) {
       // A refusal leaves only some memory in use, until the next reload.
-      api.ask(RuntimeCommand.of("del ssl ca-file", file));
+      api.ask(RuntimeCommand.of(TlsFiles.isKeyPair(file) ? "del ssl cert" : "del ssl ca-file", file));
     }
     if (filter.hasPassedAll()) {
       api.run(filter.filter(desired.sweep()));

@@ -1,10 +1,11 @@
 package dev.portico.proxy.engine;
+import dev.portico.proxy.credentials.CredentialVerifier;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.HaproxyReport;
 import dev.portico.proxy.config.BackendLayout;
-import dev.portico.proxy.config.CaBundles;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.ChangeBatch;
 import dev.portico.proxy.config.ConfigFile;
 import dev.portico.proxy.config.ConfigSources;
@@ -51,10 +52,10 @@ public final class HaproxyEngine implements AutoCloseable {
   private final Setup setup;
   private final ProxyMeters meters;
   private final StateDirectory directory;
-  private final StateSaver saver;
+  private final StateSaver saver; private final CredentialVerifier verifier;
   private final HaproxyProcesses haproxy;
   private final KeyPairStore keyPairs;
-  private final CaBundles authorities;
+  private final TlsFiles authorities;
   private final DesiredConfig desired;
   private final ReloadSchedule schedule;
   private final EngineUpkeep upkeep;
@@ -81,12 +82,12 @@ public final class HaproxyEngine implements AutoCloseable {
     this.setup = setup;
     meters = new ProxyMeters(registry);
     directory = new StateDirectory(setup.stateDirectory());
-    saver = new StateSaver(directory);
+    saver = new StateSaver(directory); verifier = new CredentialVerifier(directory.scratch(), sources::passwords);
     OldWorkers old = new OldWorkers(setup.capacity().memoryBytes(), registry);
     haproxy = new HaproxyProcesses(setup.launcher(), directory.scratch(), old);
     List<PemBundle> lastGood = directory.keyPairs();
     keyPairs = new KeyPairStore(sources, pair -> check(live -> live.checkKeyPair(pair)), lastGood);
-    authorities = new CaBundles((file, pem) -> check(live -> live.loadAuthorities(file, pem)));
+    authorities = new TlsFiles((file, pem) -> check(live -> live.loadTlsFiles(file, pem)));
     desired =
         new DesiredConfig(
             sources,
@@ -227,7 +228,7 @@ public final class HaproxyEngine implements AutoCloseable {
   public void close() {
     reload.ifPresent(Reload::abandon);
     haproxy.close();
-    saver.close();
+    saver.close(); verifier.close();
   }
 
   private boolean hasEveryRoute() {

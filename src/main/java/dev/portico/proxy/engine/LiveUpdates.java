@@ -1,4 +1,5 @@
 package dev.portico.proxy.engine;
+import dev.portico.proxy.config.TlsFiles;
 
 import dev.portico.proxy.config.CrtList;
 import dev.portico.proxy.config.DesiredConfig;
@@ -56,14 +57,14 @@ final class LiveUpdates {
   }
 
   /** A new process has read only the files that its servers name. */
-  void loadAuthorities(Map<String, String> files) throws IOException {
+  void loadTlsFiles(Map<String, String> files) throws IOException {
     for (Map.Entry<String, String> file : files.entrySet()) {
-      loadAuthorities(file.getKey(), file.getValue());
+      loadTlsFiles(file.getKey(), file.getValue());
     }
   }
 
   /** The file may be there already, from an earlier use. Its name is a hash of its content. */
-  PemCheck loadAuthorities(String file, String pem) throws IOException {
+  PemCheck loadTlsFiles(String file, String pem) throws IOException { if (TlsFiles.isKeyPair(file)) { return loadKeyPair(file, pem); }
     if (api.ask(RuntimeCommand.of("new ssl ca-file", file)).contains("already exists")) {
       return new PemCheck.Accepted();
     }
@@ -81,7 +82,22 @@ final class LiveUpdates {
     return refused;
   }
 
-  private static PemCheck.Refused refusal(String reply) {
+  /** Servers that name the file present the new pair from then on. */
+private PemCheck loadKeyPair(String file, String pem) throws IOException {
+  api.ask(RuntimeCommand.of("new ssl cert", file));
+  for (RuntimeCommand command : CrtList.replace(file, pem)) {
+    String reply = api.ask(command);
+    if (!command.succeeded(reply)) {
+      api.ask(RuntimeCommand.of("abort ssl cert", file));
+      PemCheck.Refused refused = refusal(reply);
+      LOG.warnf("HAProxy refused the key pair for a backend: %s", refused.reason());
+      return refused;
+    }
+  }
+  return new PemCheck.Accepted();
+}
+
+private static PemCheck.Refused refusal(String reply) {
     String reason = reply.replaceAll("\\s+", " ");
     return new PemCheck.Refused(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
   }

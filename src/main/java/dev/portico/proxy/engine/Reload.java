@@ -75,7 +75,7 @@ final class Reload {
     }
     HaproxyWorker worker = worker();
     LiveUpdates live = new LiveUpdates(worker.api());
-    live.loadAuthorities(authorities);
+    live.loadTlsFiles(authorities);
     long deadline = System.nanoTime() + BUDGET.toNanos() * ++calls;
     while (!changesSince.isEmpty() && System.nanoTime() - deadline < 0) {
       live.apply(filter.filter(changesSince.removeFirst()));

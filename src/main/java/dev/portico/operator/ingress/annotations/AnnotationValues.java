@@ -54,7 +54,10 @@ public final class AnnotationValues {
       Pattern.compile("([^:=\\s]+)(?::([-a-z0-9]{1,15}))?\\s*=\\s*(\\d{1,7})");
   private static final Pattern CONDITION = Pattern.compile("([^=~\\s]+)(?:\\s*([=~])\\s*(.*))?");
 
-  private AnnotationValues() {}
+  private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,15}(?![kmg\\d])|\\d{1,9})(?:([kmg])i?)?");
+private static final Pattern RATE = Pattern.compile("([1-9]\\d{0,5})\\s*/\\s*([sm])");
+
+private AnnotationValues() {}
 
   /** Sorted, and never empty. */
   public static Parsed<List<Cidr>> ranges(String text) {
@@ -97,14 +100,14 @@ public final class AnnotationValues {
   }
 
   /** Separated by commas or white space, and never empty. */
-  static Parsed<List<String>> words(String text) {
+  public static Parsed<List<String>> words(String text) {
     return new Parsed.Valid<>(
             Stream.of(text.split("[,\\s]+")).filter(word -> !word.isEmpty()).distinct().toList())
         .require(words -> !words.isEmpty(), "is empty");
   }
 
   /** Methods, or the names of headers. */
-  static Parsed<List<String>> tokens(String text) {
+  public static Parsed<List<String>> tokens(String text) {
     return words(text)
         .require(
             words -> words.stream().allMatch(RequestCondition.Part.HEADER::isName),
@@ -123,7 +126,7 @@ public final class AnnotationValues {
         .require(all -> !all.isEmpty(), "is empty");
   }
 
-  static <T> Parsed<T> oneOf(String text, Map<String, T> choices) {
+  public static <T> Parsed<T> oneOf(String text, Map<String, T> choices) {
     T chosen = choices.get(text.strip().toLowerCase(Locale.ROOT));
     return chosen == null
         ? new Parsed.Invalid<>(
@@ -131,7 +134,7 @@ public final class AnnotationValues {
         : new Parsed.Valid<>(chosen);
   }
 
-  static Parsed<String> name(String text) {
+  public static Parsed<String> name(String text) {
     return new Parsed.Valid<>(text.strip())
         .require(DnsNames::isSubdomain, "is not a lower-case DNS name");
   }
@@ -157,7 +160,7 @@ public final class AnnotationValues {
   }
 
   /** With the status 302. */
-  static Parsed<RouteFilter.Redirect> redirect(String text) {
+  public static Parsed<RouteFilter.Redirect> redirect(String text) {
     return matching(
             URL, UrlPath.encodeNonAscii(text.strip()), "is neither an http or https URL nor a path")
         .require(
@@ -175,7 +178,7 @@ public final class AnnotationValues {
                         : new RouteFilter.PathChange(null, parts.group(4)),
                     "?".equals(parts.group(5)),
                     "?".equals(parts.group(5)) ? null : parts.group(5)))
-        .flatMap(redirect -> checked(redirect, RouteFilter::redirect));
+        .flatMap(redirect -> checked(redirect, RouteFilter::of));
   }
 
   static Parsed<Integer> redirectCode(String text) {
@@ -193,13 +196,13 @@ public final class AnnotationValues {
                     Integer.parseInt(parts.group(1)),
                     null,
                     requireNonNullElse(parts.group(2), "").isBlank() ? null : parts.group(2)))
-        .flatMap(response -> checked(response, RouteFilter::fixedResponse));
+        .flatMap(response -> checked(response, RouteFilter::of));
   }
 
   static Parsed<String> contentType(String text) {
     return checked(
         text.strip(),
-        type -> RouteFilter.fixedResponse(new RouteFilter.FixedResponse(200, type, null)));
+        type -> RouteFilter.of(new RouteFilter.FixedResponse(200, type, null)));
   }
 
   static Parsed<List<String>> origins(String text) {
@@ -209,7 +212,7 @@ public final class AnnotationValues {
                 checked(
                     all,
                     origins ->
-                        RouteFilter.cors(
+                        RouteFilter.of(
                             new RouteFilter.Cors(
                                 origins, List.of(), List.of(), List.of(), false, 0))));
   }
@@ -300,4 +303,20 @@ public final class AnnotationValues {
   private static Parsed<Matcher> matching(Pattern pattern, String text, String fault) {
     return new Parsed.Valid<>(pattern.matcher(text)).require(Matcher::matches, fault);
   }
+
+public static Parsed<Integer> number(String text, int least, int most) {
+  return new Parsed.Valid<>(text.strip()).require(digits -> digits.matches("\\d{1,9}") && Integer.parseInt(digits) >= least && Integer.parseInt(digits) <= most,
+      "is not a whole number from " + least + " to " + most).map(Integer::valueOf);
+}
+
+/** Digits, perhaps with k, m or g, or Ki, Mi or Gi. All are powers of 1,024. */
+public static Parsed<Long> bytes(String text) {
+  return matching(SIZE, text.strip(), "is not a size").map(parts -> Long.parseLong(parts.group(1))
+      << (parts.group(2) == null ? 0 : 10 * (1 + "kmg".indexOf(parts.group(2).toLowerCase(Locale.ROOT)))));
+}
+
+/** Without a burst. */
+static Parsed<AccessFilters.Rate> rate(String text) {
+  return matching(RATE, text.strip(), "is not a number of requests with /s or /m").map(parts -> new AccessFilters.Rate(Integer.parseInt(parts.group(1)), parts.group(2).equals("s") ? 1 : 60, 0));
+}
 }

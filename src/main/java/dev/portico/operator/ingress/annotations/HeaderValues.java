@@ -1,4 +1,5 @@
 package dev.portico.operator.ingress.annotations;
+import dev.portico.routing.Template;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -47,10 +48,7 @@ final class HeaderValues {
     return CustomHeader.parse(
             requireNonNullElse(line.group(2), line.group(4)), requireNonNullElse(line.group(3), ""))
         .require(
-            header -> CustomHeader.Variable.KNOWN_TO_HAPROXY.containsAll(header.variables()),
-            "has another variable than "
-                + String.join(", ", CustomHeader.Variable.KNOWN_TO_HAPROXY)
-                + "; a literal brace is doubled")
+            header -> header.variables().stream().allMatch(Template::isKnown), "has an unknown variable; a literal brace is doubled")
         .map(unused -> line);
   }
 

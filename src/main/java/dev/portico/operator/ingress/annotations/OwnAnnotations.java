@@ -329,7 +329,7 @@ public final class OwnAnnotations {
           text -> new Parsed.Valid<>(settings -> {}));
 
   public static final List<OwnAnnotation> ALL =
-      Stream.of(HTTPS, MATCHING, ANSWERS, CHANGES, CORS, BACKENDS, List.of(PLACEMENT))
+      Stream.of(HTTPS, OwnAccess.ROWS, MATCHING, ANSWERS, CHANGES, CORS, BACKENDS, List.of(PLACEMENT))
           .flatMap(List::stream)
           .toList();
 
@@ -381,7 +381,10 @@ public final class OwnAnnotations {
         .orElse(List.of());
   }
 
-  static OwnAnnotation named(String key) {
+  /** As it would stand in a manifest. */
+public static String exampleLine(String key) { return key + ": \"" + named(key).example() + "\""; }
+
+static OwnAnnotation named(String key) {
     return requireNonNull(BY_KEY.get(key));
   }
 }

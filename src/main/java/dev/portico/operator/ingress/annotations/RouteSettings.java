@@ -60,7 +60,9 @@ public final class RouteSettings {
   Optional<BackendSettings.Affinity> affinity = Optional.empty();
   Optional<String> caSecret = Optional.empty();
   Optional<String> serverName = Optional.empty();
-  private final List<Fault> faults = new ArrayList<>();
+  final OwnAccess access = new OwnAccess();
+
+private final List<Fault> faults = new ArrayList<>();
   private final List<Problem> warnings = new ArrayList<>();
 
   private RouteSettings() {}
@@ -82,7 +84,9 @@ public final class RouteSettings {
     return settings;
   }
 
-  public List<Fault> faults() {
+  public OwnAccess access() { return access; }
+
+public List<Fault> faults() {
     return faults;
   }
 
@@ -190,19 +194,19 @@ public final class RouteSettings {
                 .filter(ranges -> !ranges.isEmpty())
                 .map(
                     ranges ->
-                        RouteFilter.sourceRanges(
+                        RouteFilter.of(
                             new RouteFilter.SourceRanges(
                                 ranges.stream().map(Cidr::toString).toList()))),
-            https.map(RouteFilter::requireHttps),
-            Optional.ofNullable(hstsGiven ? hsts : defaultHsts).map(RouteFilter::hsts),
+            https.map(RouteFilter::of),
+            Optional.ofNullable(hstsGiven ? hsts : defaultHsts).map(RouteFilter::of),
             Optional.of(new RouteFilter.Timeouts(responseMillis, tunnelMillis))
                 .filter(unused -> responseMillis != null || tunnelMillis != null)
-                .map(RouteFilter::timeouts),
-            cors().map(RouteFilter::cors),
+                .map(RouteFilter::of),
+            cors().map(RouteFilter::of),
             Optional.ofNullable(redirect)
                 .map(
                     to ->
-                        RouteFilter.redirect(
+                        RouteFilter.of(
                             new RouteFilter.Redirect(
                                 redirectCode,
                                 to.scheme(),
@@ -214,10 +218,10 @@ public final class RouteSettings {
             Optional.ofNullable(fixedResponse)
                 .map(
                     fixed ->
-                        RouteFilter.fixedResponse(
+                        RouteFilter.of(
                             new RouteFilter.FixedResponse(
                                 fixed.status(), contentType, fixed.body()))),
-            Optional.ofNullable(rewrite).map(RouteFilter::rewrite),
+            Optional.ofNullable(rewrite).map(RouteFilter::of),
             Optional.of(requestHeaders)
                 .filter(changes -> !changes.equals(HeaderValues.NONE))
                 .map(RouteFilter::requestHeaders),
@@ -256,7 +260,7 @@ public final class RouteSettings {
     cors()
         .ifPresent(
             all ->
-                FilterParser.parse(RouteFilter.cors(all))
+                FilterParser.parse(RouteFilter.of(all))
                     .orReport(
                         text -> {
                           corsOrigins = List.of();

@@ -125,7 +125,7 @@ final class HealthCheckBuilder {
           case HTTPS -> HealthCheck.Type.HTTPS;
           case H2 -> HealthCheck.Type.HTTP2;
           // No type of check speaks plain HTTP/2, and the port may not understand HTTP/1.1.
-          case H2C -> HealthCheck.Type.TCP;
+          case H2C, FCGI -> HealthCheck.Type.TCP;
         };
     return new Request(type, null, hasPath(type) ? "/" : null, null, null);
   }

@@ -147,7 +147,7 @@ final class TrafficSettings {
   }
 
   private void reportEmptyVariables(CustomHeader header, ObjectField field) {
-    List<String> known = CustomHeader.Variable.KNOWN_TO_HAPROXY;
+    List<String> known = List.of("client_encrypted", "client_ip_address", "client_port", "client_protocol", "tls_sni_hostname", "tls_version");
     List<String> unknown =
         header.variables().stream().filter(name -> !known.contains(name)).distinct().toList();
     if (collector.kind() == LoadBalancerKind.HAPROXY && !unknown.isEmpty()) {

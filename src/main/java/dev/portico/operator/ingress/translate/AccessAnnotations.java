@@ -53,10 +53,7 @@ final class AccessAnnotations {
 
   private static final List<AnnotationRule> OWN_PATHS =
       List.of(
-          path("*/auth-*", "*/oauth*", "*/basic-auth-*", "*/jwt-*")
-              .on(BOTH)
-              .unless(AccessAnnotations::isTurnedOff),
-          path(NGINX + "enable-global-auth"),
+          path("*/auth-*", "*/oauth*", "*/basic-auth-*", "*/jwt-*").on(BOTH).unless(AccessAnnotations::isTurnedOff).remedy("Replace it with " + OwnAccess.PASSWORDS + " or " + OwnAccess.AUTH_URL),
           path(
                   "*/whitelist-source-range",
                   "*/allowlist-source-range",
@@ -68,7 +65,7 @@ final class AccessAnnotations {
               .unless(it -> it.allowsEveryone() || it.equalsSourceRanges())
               .remedy(USE_RANGES),
           path("*source-range").on(BOTH).unless(it -> it.key().matches(".*/(white|allow)list-.*")),
-          path("*/denylist", "*/deny-list", "*/blacklist", "*/black-list").on(BOTH),
+          path("*/denylist", "*/deny-list", "*/blacklist", "*/black-list").on(BOTH).remedy("Replace it with " + OwnAccess.DENY),
           path("*/inbound-cidrs", "*/security-groups").unless(it -> it.key().startsWith(ALB)),
           path("*/allowed-hosts"),
           path("*/waf*").on(BOTH).unless(it -> it.companion("waf-mode").equals("detect")),

@@ -36,7 +36,7 @@ final class AnnotationNameCheck {
       Pattern.compile(
           "(?i)("
               + OUR_PREFIX
-              + ")(match-|path-match|fixed-resp|request-head|backend-(ca|server)).*");
+              + ")(match-|path-match|fixed-resp|request-head|backend-(ca|server)|.*(auth|passw|client.?c|mtls|satisf|limit|body)).*");
 
   private static final List<Typo> ABOUT_PLAIN_HTTP =
       List.of(

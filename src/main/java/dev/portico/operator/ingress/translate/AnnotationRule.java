@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
  * @param purpose what the annotation does in its own controller, to follow "it" in a message
  * @param harmless whether the annotation, as it is set, asks for nothing more than Portico does
  * @param affects whether it bears on one route
+ * @param remedy empty where Portico has nothing in its place
  */
 record AnnotationRule(
     Effect effect,
@@ -71,8 +72,7 @@ record AnnotationRule(
         Pattern.compile(pattern, Pattern.CASE_INSENSITIVE),
         ReadFrom.INGRESS,
         ForeignAnnotation::isOff,
-        (annotation, route) -> true,
-        "Remove it");
+        (annotation, route) -> true, "");
   }
 
   AnnotationRule on(ReadFrom place) {

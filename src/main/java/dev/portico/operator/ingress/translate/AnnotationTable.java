@@ -42,7 +42,7 @@ final class AnnotationTable {
   private static final Map<String, String> EQUIVALENTS =
       Map.of(
           "ssl-redirect", OwnAnnotations.HTTPS_REDIRECT,
-          "proxy-read-timeout", OwnAnnotations.RESPONSE_TIMEOUT,
+          "proxy-read-timeout", OwnAnnotations.RESPONSE_TIMEOUT, "client-max-body-size", OwnAccess.BODY, "proxy-body-size", OwnAccess.BODY, "limit-rps", OwnAccess.RATE,
           "timeout-server", OwnAnnotations.RESPONSE_TIMEOUT,
           "timeout-tunnel", OwnAnnotations.TUNNEL_TIMEOUT);
 

@@ -21,23 +21,18 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Adds what an Ingress's annotations say of its backends to each Service port's settings. */
-public final class BackendAnnotations {
-  /** As in the Secrets of cert-manager and of service accounts. */
-  public static final String CA_KEY = "ca.crt";
+final class BackendAnnotations {
+  
 
   private final TranslationContext context;
   private final Optional<Parsed<String>> caBundle;
 
   BackendAnnotations(TranslationContext context) {
     this.context = context;
-    caBundle = context.settings().caSecret().map(context::sibling).map(this::read);
+    caBundle = context.settings().caSecret().map(context::sibling).map(secret -> SecretReader.caBundle(secret, context.cluster()));
   }
 
-  public static List<ObjectKey> secretsOf(Ingress ingress) {
-    return Stream.ofNullable(ingress.getMetadata().getAnnotations().get(OwnAnnotations.CA_SECRET))
-        .map(name -> ObjectKey.of(ingress).sibling(name.strip()))
-        .toList();
-  }
+
 
   /** Why the backend cannot be verified as asked. It then gets no requests. */
   Optional<Problem> unverifiable(ServiceBackend backend) {
@@ -51,7 +46,7 @@ public final class BackendAnnotations {
                   + " "
                   + invalid.fault()
                   + ", so its routes answer 503",
-              "Put the authority's certificate in PEM under the key " + CA_KEY));
+              SecretReader.CA_REMEDY));
     }
     return caBundle
         .filter(unused -> !backend.protocol().usesTls())
@@ -68,9 +63,10 @@ public final class BackendAnnotations {
   }
 
   /** A BackendConfig's affinity wins, since every Ingress of the Service shares it. */
-  Optional<BackendSettings> addTo(Optional<BackendSettings> configured, ServiceBackend backend) {
-    Optional<BackendSettings.Affinity> affinity = context.settings().affinity();
-    if (affinity.isEmpty() && caBundle.isEmpty()) {
+  Optional<BackendSettings> addTo(Optional<BackendSettings> configured, ServiceBackend backend) { NginxBackends nginx = context.nginx().backends(); Optional<BackendSettings.Affinity> affinity = context.settings().affinity().or(nginx::affinity);
+Optional<String> authorities = caBundle.flatMap(Parsed::ifValid).or(() -> nginx.caBundle().filter(unused -> nginx.usesTls(backend)));
+BackendSettings.Connection connection = nginx.connection(backend);
+if (affinity.isEmpty() && authorities.isEmpty() && connection == null) {
       return configured;
     }
     BackendSettings settings =
@@ -88,39 +84,13 @@ public final class BackendAnnotations {
     String serverName =
         context
             .settings()
-            .serverName()
-            .orElse(
+            .serverName().or(nginx::serverName).orElse(
                 backend.service() + "." + context.ingress().getMetadata().getNamespace() + ".svc");
     return Optional.of(
         settings.with(
             own.or(() -> affinity).orElse(null),
-            caBundle
-                .flatMap(Parsed::ifValid)
-                .map(pem -> new BackendSettings.TlsVerification(serverName, pem))
-                .orElse(null)));
+            authorities.map(pem -> new BackendSettings.TlsVerification(serverName, pem)).orElse(null)).connecting(connection));
   }
 
-  /** Encoded afresh, so that nothing else in the Secret reaches the table. */
-  private Parsed<String> read(ObjectKey secret) {
-    return context
-        .cluster()
-        .secret(secret)
-        .<Parsed<Secret>>map(Parsed.Valid::new)
-        .orElse(new Parsed.Invalid<>("does not exist"))
-        .map(
-            found ->
-                new String(
-                    Base64.getMimeDecoder().decode(found.getData().getOrDefault(CA_KEY, "")),
-                    US_ASCII))
-        .map(
-            pem ->
-                ParsedCertificate.allIn(pem).stream()
-                    .distinct()
-                    .map(ParsedCertificate::pem)
-                    .collect(Collectors.joining()))
-        .require(pem -> !pem.isEmpty(), "has no certificate under the key " + CA_KEY)
-        .require(
-            pem -> pem.length() <= BackendTls.MAX_BUNDLE_LENGTH,
-            "has more than " + BackendTls.MAX_BUNDLE_LENGTH + " bytes of certificates");
-  }
+
 }

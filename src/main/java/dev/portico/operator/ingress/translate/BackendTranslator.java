@@ -99,10 +99,9 @@ final class BackendTranslator {
   }
 
   private Resolution configured(Resolution plain, ObjectField field) {
-    plain.problem().ifPresent(context::report);
-    return plain
-        .backend()
-        .map(found -> resolved.computeIfAbsent(found, unused -> configure(found, field)))
+    // An unknown appProtocol says nothing where an annotation names the protocol.
+plain.problem().filter(problem -> plain.backend().isEmpty() || !context.nginx().backends().namesProtocol()).ifPresent(context::report);
+    return plain.backend().map(context.nginx().backends()::speaking).map(found -> resolved.computeIfAbsent(found, unused -> configure(found, field)))
         .orElse(plain);
   }
 

@@ -20,16 +20,14 @@ final class ExposureLimits {
   private ExposureLimits() {}
 
   static List<Problem> of(
-      Ingress ingress, RouteSettings settings, PlainHttp plainHttp, HaproxySettings haproxy) {
+      TranslationContext context, PlainHttp plainHttp, HaproxySettings haproxy) { Ingress ingress = context.ingress(); Optional<ObjectField> ranges = Optional.of(ObjectField.annotation(ingress, OwnAnnotations.SOURCE_RANGES)).filter(unused -> !context.settings().sourceRanges().isEmpty()).or(() -> Stream.of(context.access(), context.nginx().requested()).flatMap(each -> Stream.of(Feature.SOURCE_RANGES, Feature.DENIED_RANGES).flatMap(feature -> each.askingFor(feature).stream())).findFirst());
     Exposure exposure = haproxy.exposure();
     List<Problem> problems = new ArrayList<>();
     // Every client would have a node's address, which a private range then lets in.
-    if (!settings.sourceRanges().isEmpty()
-        && exposure.externalTrafficPolicy() == TrafficPolicy.CLUSTER
+    if (ranges.isPresent() && exposure.externalTrafficPolicy() == TrafficPolicy.CLUSTER
         && haproxy.trustedProxies().isEmpty()) {
       problems.add(
-          Reason.PROTECTION_NOT_ENFORCED.at(
-              ObjectField.annotation(ingress, OwnAnnotations.SOURCE_RANGES),
+          Reason.PROTECTION_NOT_ENFORCED.at(ranges.get(),
               "the class's externalTrafficPolicy Cluster hides the client's address, so the routes"
                   + " answer 503",
               "Use a class with the policy Local, or with trustedProxies"));

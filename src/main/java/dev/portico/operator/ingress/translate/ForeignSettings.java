@@ -23,7 +23,9 @@ import java.util.stream.Stream;
  * other controllers' annotations: as an error if it costs a route, and otherwise as a warning.
  */
 final class ForeignSettings {
-  private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
+  private static final Pattern OWN_KEY = Pattern.compile("portico\\.dev/[-a-z]+");
+
+private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
 
   private final TranslationContext context;
 
@@ -39,7 +41,7 @@ final class ForeignSettings {
     onIngress =
         read(
             context.ingress(),
-            key -> AnnotationTable.isForeignOnIngress(key) && !AnnotationNameCheck.isMisspelt(key));
+            key -> AnnotationTable.isForeignOnIngress(key) && !AnnotationNameCheck.isMisspelt(key) && !context.nginx().covers(key));
   }
 
   /** The Ingress's annotations of these effects, unless they are waived. */
@@ -98,17 +100,24 @@ final class ForeignSettings {
       ForeignAnnotation annotation =
           new ForeignAnnotation(object, key, context.ingress(), context.settings());
       List<AnnotationRule> rules = AnnotationTable.rulesFor(annotation);
-      List<AnnotationRule> inForce =
-          rules.stream().filter(rule -> !rule.harmless().test(annotation)).toList();
+      boolean ignored = context.classSpec().ingressNginx() != null || key.startsWith(AnnotationTable.NGINX);
+List<AnnotationRule> inForce = rules.stream().filter(rule -> !rule.harmless().test(annotation) && (!ignored || closesAnyway(annotation, rule))).toList();
       inForce.forEach(rule -> applied.add(new Applied(annotation, rule)));
       if (!inForce.isEmpty() || !isMetAllowList(annotation)) {
-        harmless.put(annotation.field(), noEffect(annotation));
+        harmless.put(annotation.field(), ignored ? Reason.IGNORED_BY_NGINX.at(annotation.field(), "it has no effect, here or in ingress-nginx", "") : noEffect(annotation));
       }
     }
     return applied;
   }
 
-  /** Of several rules for one annotation, the first counts. */
+  /** ingress-nginx would have passed over it. But it is meant to keep someone out, unless that has a twin which does. */
+private boolean closesAnyway(ForeignAnnotation annotation, AnnotationRule rule) {
+  String twin = AnnotationTable.NGINX + annotation.key().substring(annotation.key().indexOf('/') + 1);
+  return (rule.effect() == Effect.PROTECTS_HOST || rule.effect() == Effect.PROTECTS_PATH)
+      && !(context.nginx().covers(twin) && annotation.object().getMetadata().getAnnotations().containsKey(twin));
+}
+
+/** Of several rules for one annotation, the first counts. */
   private RouteRestrictions apply(Stream<Applied> applied) {
     List<Refusal> refusals = new ArrayList<>();
     Set<ObjectField> judged = new HashSet<>();
@@ -133,14 +142,14 @@ final class ForeignSettings {
           ProtectionWaivers.cover(annotation.key(), context.classSpec())
               ? unenforced(annotation, rule)
               : Reason.PLAIN_HTTP_REFUSED.at(
-                  annotation.field(), fault(rule, Problem.HTTP_REFUSED), rule.remedy());
+                  annotation.field(), fault(rule, Problem.HTTP_REFUSED), remedy(annotation, rule));
       case CANARY -> unsupported(annotation, rule, "it is not served, and the other gets all");
       case CONDITION ->
           Reason.UNSUPPORTED_MATCH.at(
-              annotation.field(), fault(rule, "those routes are not served"), rule.remedy());
+              annotation.field(), fault(rule, "those routes are not served"), remedy(annotation, rule));
       case PATTERN ->
           Reason.UNSUPPORTED_MATCH.at(
-              annotation.field(), fault(rule, "the patterns are not served"), rule.remedy());
+              annotation.field(), fault(rule, "the patterns are not served"), remedy(annotation, rule));
       case CHANGES_DESTINATION -> unsupported(annotation, rule, "those routes answer 503");
       case REDIRECTS_ROOT -> unsupported(annotation, rule, "that path answers 503");
       case ADDS_HOSTS -> unsupported(annotation, rule, "those are not served");
@@ -153,14 +162,14 @@ final class ForeignSettings {
         annotation.field(),
         annotation.key(),
         "it " + rule.purpose() + " and Portico cannot enforce it",
-        rule.remedy(),
+        remedy(annotation, rule),
         context.classSpec());
   }
 
   private static Problem unsupported(
       ForeignAnnotation annotation, AnnotationRule rule, String consequence) {
     return Reason.UNSUPPORTED_ANNOTATION.at(
-        annotation.field(), fault(rule, consequence), rule.remedy());
+        annotation.field(), fault(rule, consequence), remedy(annotation, rule));
   }
 
   private static String fault(AnnotationRule rule, String consequence) {
@@ -176,6 +185,17 @@ final class ForeignSettings {
     return Reason.NO_EFFECT.at(
         annotation.field(),
         "it is another controller's, and has no effect",
-        AnnotationTable.equivalent(annotation.key()).map(own -> "Use " + own).orElse("Remove it"));
+        AnnotationTable.equivalent(annotation.key()).map(own -> "Add `" + OwnAnnotations.exampleLine(own) + "`").orElse(KubectlCommands.dropAnnotation(annotation.object(), annotation.key())));
   }
+
+/** Each of Portico's annotations that it names comes with a value, as a line to paste. */
+private static String remedy(ForeignAnnotation annotation, AnnotationRule rule) {
+  if (annotation.key().startsWith(AnnotationTable.NGINX) && annotation.key().matches(".*/(server|configuration|auth)-snippet")) {
+    return "Ask for `ingressNginx: {}` in the spec of a haproxy LoadBalancerClass, which reads the common idioms";
+  }
+  if (rule.remedy().isEmpty()) {
+    return "Have something in front, or the backend, do it. Then " + KubectlCommands.removeAnnotation(annotation.object(), annotation.key()).replaceFirst("^R", "r");
+  }
+  return OWN_KEY.matcher(rule.remedy()).replaceAll(key -> Matcher.quoteReplacement("`" + OwnAnnotations.exampleLine(key.group()) + "`"));
+}
 }

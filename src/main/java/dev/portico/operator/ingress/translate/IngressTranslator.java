@@ -61,11 +61,7 @@ public final class IngressTranslator {
     RouteSettings settings = RouteSettings.of(ingress);
     TranslationContext context =
         new TranslationContext(
-            ingress,
-            attachment.get(),
-            classSpec,
-            settings,
-            cluster,
+            ingress, attachment.get(), classSpec, settings, settings.access().resolve(ingress, classSpec, cluster), NginxSettings.of(ingress, classSpec, cluster), cluster,
             previous,
             problems,
             new HashMap<>());
@@ -73,8 +69,9 @@ public final class IngressTranslator {
         GkeFrontendSettings.of(ingress, previous, classSpec, cluster);
     problems.addAll(frontend.problems());
     problems.addAll(settings.problems());
-    ForeignSettings foreign = new ForeignSettings(context);
-    if (foreign.refusals(Effect.CANARY).has(Effect.CANARY)) {
+    Stream.of(context.access(), context.nginx().requested()).forEach(each -> problems.addAll(each.problems()));
+ForeignSettings foreign = new ForeignSettings(context);
+if (foreign.refusals(Effect.CANARY).has(Effect.CANARY) || isUnusableCanary(context)) {
       // It holds nothing, so its age cannot cost the main Ingress a path, a host or a certificate.
       return new IngressTranslation(
           RouteTableSpec.empty(source(ingress), List.of(attachment.get())),
@@ -82,46 +79,15 @@ public final class IngressTranslator {
           problems,
           Map.of());
     }
-    List<Problem> own = new ArrayList<>(AnnotationNameCheck.problems(ingress, classSpec));
-    PlainHttp plainHttp =
-        own.stream().anyMatch(problem -> problem.has(Reason.PLAIN_HTTP_REFUSED))
-            ? PlainHttp.REFUSE
-            : plainHttp(context, frontend, foreign);
-    if (classSpec.haproxy() != null) {
-      own.addAll(ExposureLimits.of(ingress, settings, plainHttp, classSpec.haproxy()));
-    }
-    problems.addAll(own);
-    BackendTranslator backends = new BackendTranslator(context);
-    RuleTranslator paths =
-        new RuleTranslator(context, backends, foreign, plainHttp, refusals(settings, own, foreign));
-    List<RouteRule> rules = paths.translate();
-    problems.addAll(foreign.warnings());
     Map<ObjectKey, TlsKeyPair> keyPairs = new TreeMap<>();
-    List<Tls> certificates = new TlsTranslator(context, rules, plainHttp, now).translate(keyPairs);
-    if (keyPairs.isEmpty()
-        && !frontend.cloud().hasCertificates()
-        && !hasDefaultCertificate(ingress, classSpec)) {
-      reportNoCertificate(plainHttp, context);
-    }
-    RouteTableSpec asked =
-        new RouteTableSpec(
-            source(ingress),
-            List.of(attachment.get()),
-            rules,
-            settings.filters(requireHttps(plainHttp, frontend), classSpec.defaultsOrNone().hsts()),
-            List.of(),
-            certificates,
-            backends.settingsFor(rules),
-            classSpec.gcp() == null ? null : frontend.cloud(),
-            paths.unservedHosts(),
-            paths.closedHosts());
-    reportOverridden(asked, context);
+RouteTableSpec asked = context.nginx().isCanary() ? canary(context, foreign) : routes(context, frontend, foreign, keyPairs, now);
+reportOverridden(asked, context);
     CapabilityCheck.Result fitted =
         CapabilityCheck.fit(
             asked,
             ProviderCapabilities.of(classSpec),
             classSpec,
-            feature -> origin(feature, ingress, loadBalancerClass));
+            feature -> origin(feature, context, loadBalancerClass));
     problems.addAll(fitted.problems());
     if (classSpec.gcp() != null) {
       IngressAdoption.ingressGceConflict(ingress, cluster).ifPresent(problems::add);
@@ -130,7 +96,66 @@ public final class IngressTranslator {
         fitted.spec(), keyPairs, problems.stream().distinct().toList(), context.origins());
   }
 
-  /** A table that serves nothing, and is there to hold the conditions that say why. */
+  /** Adds the key pairs to serve to the given map. */
+private static RouteTableSpec routes(TranslationContext context, GkeFrontendSettings.Result frontend, ForeignSettings foreign, Map<ObjectKey, TlsKeyPair> keyPairs, Instant now) {
+  Ingress ingress = context.ingress();
+  LoadBalancerClassSpec classSpec = context.classSpec();
+  List<Problem> own = new ArrayList<>(AnnotationNameCheck.problems(ingress, classSpec));
+  PlainHttpChoice https = own.stream().anyMatch(problem -> problem.has(Reason.PLAIN_HTTP_REFUSED)) ? PlainHttpChoice.REFUSED : PlainHttpChoice.of(context, frontend, foreign);
+  if (classSpec.haproxy() != null) { own.addAll(ExposureLimits.of(context, https.treatment(), classSpec.haproxy())); }
+  List<RouteFilter> filters = filters(context, https, own);
+  context.problems().addAll(own);
+
+  BackendTranslator backends = new BackendTranslator(context);
+  RuleTranslator paths = new RuleTranslator(context, backends, foreign, https.treatment(), refusals(context, own, foreign));
+  List<RouteRule> written = paths.translate();
+  NginxRules nginx = new NginxRules(context.nginx(), filters, paths.hosts());
+  List<RouteRule> rules = nginx.apply(written);
+  List<RouteStream> streams = nginx.streams(written);
+  context.problems().addAll(context.nginx().requested().problems());
+  context.problems().addAll(foreign.warnings());
+
+  List<Tls> certificates = new TlsTranslator(context, rules.stream().filter(rule -> !rule.isImplied()).toList(), https.treatment(), now).translate(keyPairs);
+  if (keyPairs.isEmpty() && !frontend.cloud().hasCertificates() && !hasDefaultCertificate(ingress, classSpec)) { reportNoCertificate(https.treatment(), context); }
+  List<BackendSettings> settings = backends.settingsFor(rules);
+  context.nginx().backends().keyPairSecret().filter(unused -> settings.stream().anyMatch(each -> each.connection() != null && each.connection().keyPair() != null))
+      .ifPresent(secret -> context.cluster().secret(secret).flatMap(found -> TlsKeyPair.parse(found).ifValid()).ifPresent(pair -> keyPairs.putIfAbsent(secret, pair)));
+  return new RouteTableSpec(source(ingress), List.of(context.attachment()), rules, filters, streams, certificates, settings,
+      classSpec.gcp() == null ? null : frontend.cloud(), paths.unservedHosts(), paths.closedHosts()).withHostPolicy(nginx.hostPolicy(context.access().forHosts()));
+}
+
+/** Portico's own annotations come last, and so win. A problem with the two together closes the routes. */
+private static List<RouteFilter> filters(TranslationContext context, PlainHttpChoice https, List<Problem> problems) {
+  NginxSettings nginx = context.nginx();
+  RouteFilter.Hsts hsts = Optional.ofNullable(context.classSpec().defaultsOrNone().hsts()).or(nginx::defaultHsts).orElse(null);
+  List<RouteFilter> own = Stream.concat(context.settings().filters(https.filter(), hsts).stream(), context.access().forRoutes().stream()).toList();
+  List<RouteFilter> all = nginx.requested().forRoutes().isEmpty() ? own : nginx.requested().forRoutes();
+  if (!nginx.requested().forRoutes().isEmpty()) {
+    for (RouteFilter filter : own) { all = FilterLists.with(all, filter); }
+    RouteFilters.parse(all).orReport(fault -> problems.add(Reason.PROTECTION_NOT_ENFORCED.at(context.field("metadata.annotations"),
+        "with those for ingress-nginx, a setting " + fault + ", so every route answers 503", "Keep each setting in one of the two dialects")));
+  }
+  return context.settings().access().isSatisfiedByAny() || nginx.isSatisfiedByAny() ? FilterLists.satisfiedByAny(all) : all;
+}
+
+private static RouteTableSpec canary(TranslationContext context, ForeignSettings foreign) {
+  BackendTranslator backends = new BackendTranslator(context);
+  List<RouteRule> rules = new RuleTranslator(context, backends, foreign, PlainHttp.SERVE, refusals(context, List.of(), foreign)).translate().stream().filter(rule -> rule.origin() != null).toList();
+  context.problems().addAll(foreign.warnings());
+  return RouteTableSpec.empty(source(context.ingress()), List.of(context.attachment())).withRouting(rules,
+      context.nginx().requested().forRoutes().stream().filter(filter -> filter.canary() != null).toList(), List.of(), backends.settingsFor(rules));
+}
+
+/** A canary has the main Ingress's filters, so one of Portico's own annotations would be dropped. The cause is reported. */
+private static boolean isUnusableCanary(TranslationContext context) {
+  Optional<String> own = context.ingress().getMetadata().getAnnotations().keySet().stream().sorted()
+      .filter(key -> context.nginx().isCanary() && key.startsWith(StoredNames.GROUP + "/") && !StoredNames.INGRESS_ANNOTATIONS.contains(key) && !List.of(OwnAnnotations.GROUP, OwnAnnotations.AFFINITY, OwnAnnotations.PATH_MATCH).contains(key)).findFirst();
+  own.ifPresent(key -> context.report(Reason.UNSUPPORTED_ANNOTATION.at(ObjectField.annotation(context.ingress(), key),
+      "a canary has the main Ingress's settings and none of its own, so it is not served", "Move this annotation to the main Ingress")));
+  return own.isPresent() || context.nginx().requested().faults().stream().anyMatch(fault -> fault.cost() == OwnAnnotation.IfInvalid.NOT_SERVED);
+}
+
+/** A table that serves nothing, and is there to hold the conditions that say why. */
   public static RouteTableSpec unplaced(Ingress ingress) {
     return RouteTableSpec.empty(source(ingress), List.of());
   }
@@ -156,42 +181,12 @@ public final class IngressTranslator {
     return table;
   }
 
-  /**
-   * The Ingress's own annotations come first, then its FrontendConfig, other controllers'
-   * annotations and the class. A FrontendConfig's redirect holds unless HTTP is off altogether.
-   */
-  private static PlainHttp plainHttp(
-      TranslationContext context, GkeFrontendSettings.Result frontend, ForeignSettings foreign) {
-    Optional<PlainHttp> own = context.settings().plainHttp();
-    if (own.filter(each -> each != PlainHttp.SERVE).isPresent()) {
-      return own.get();
-    }
-    if (frontend.redirectCode().isPresent() || frontend.mayRedirect()) {
-      return frontend.redirectCode().isPresent() ? PlainHttp.REDIRECT : PlainHttp.REFUSE;
-    }
-    return own.or(() -> Optional.of(foreign.plainHttp()).filter(each -> each != PlainHttp.SERVE))
-        .orElseGet(
-            () -> redirectsByDefault(context, frontend) ? PlainHttp.REDIRECT : PlainHttp.SERVE);
-  }
-
-  private static boolean redirectsByDefault(
-      TranslationContext context, GkeFrontendSettings.Result frontend) {
-    HttpsRedirect wanted = context.classSpec().defaultsOrNone().httpsRedirect();
-    return wanted == HttpsRedirect.ALWAYS
-        || (wanted == HttpsRedirect.WITH_TLS
-            && (!context.ingress().getSpec().getTls().isEmpty()
-                || frontend.cloud().hasCertificates()));
-  }
-
   /** What no annotation has asked for comes from the class. */
   private static CapabilityCheck.Origin origin(
-      Feature feature, Ingress ingress, LoadBalancerClass loadBalancerClass) {
-    return OwnAnnotations.askingFor(feature, ingress)
-        .map(key -> new CapabilityCheck.Origin(ObjectField.annotation(ingress, key), key))
-        .orElse(
-            new CapabilityCheck.Origin(
-                ObjectField.of(loadBalancerClass, "spec.defaults"), "spec.defaults"));
-  }
+      Feature feature, TranslationContext context, LoadBalancerClass loadBalancerClass) {
+ObjectField field = OwnAnnotations.askingFor(feature, context.ingress()).map(key -> ObjectField.annotation(context.ingress(), key))
+   .or(() -> context.access().askingFor(feature)).or(() -> context.nginx().requested().askingFor(feature)).orElse(ObjectField.of(loadBalancerClass, "spec.defaults"));
+return new CapabilityCheck.Origin(field, field.key()); }
 
   private static void reportOverridden(RouteTableSpec spec, TranslationContext context) {
     spec.backends().stream()
@@ -220,15 +215,10 @@ public final class IngressTranslator {
   }
 
   private static RouteRestrictions refusals(
-      RouteSettings settings, List<Problem> own, ForeignSettings foreign) {
-    Stream<Refusal> invalid =
-        settings.faults().stream()
-            .flatMap(
-                fault ->
-                    effectOf(fault.annotation().ifInvalid())
-                        .map(effect -> new Refusal(effect, fault.problem()))
-                        .stream());
-    return new RouteRestrictions(invalid.toList())
+      TranslationContext context, List<Problem> own, ForeignSettings foreign) {
+Stream<Refusal> invalid = Stream.of(context.settings().faults().stream().map(fault -> new RequestedFilters.Fault(fault.annotation().ifInvalid(), fault.problem())), context.access().faults().stream(), context.nginx().requested().faults().stream())
+  .flatMap(faults -> faults).flatMap(fault -> effectOf(fault.cost()).map(effect -> new Refusal(effect, fault.problem())).stream());
+return new RouteRestrictions(invalid.toList())
         .and(
             RouteRestrictions.of(
                 Effect.PROTECTS_PATH,
@@ -243,20 +233,13 @@ public final class IngressTranslator {
                 Effect.ADDS_HOSTS));
   }
 
-  private static Optional<RouteFilter.RequireHttps> requireHttps(
-      PlainHttp plainHttp, GkeFrontendSettings.Result frontend) {
-    return plainHttp == PlainHttp.SERVE
-        ? Optional.empty()
-        : Optional.of(
-            new RouteFilter.RequireHttps(
-                plainHttp == PlainHttp.REDIRECT, frontend.redirectCode().orElse(null)));
-  }
+
 
   private static Optional<Effect> effectOf(OwnAnnotation.IfInvalid cost) {
     return switch (cost) {
       case IGNORED, CORS_OFF, REFUSES_HTTP -> Optional.empty();
       case PROTECTS -> Optional.of(Effect.PROTECTS_PATH);
-      case MISROUTES -> Optional.of(Effect.CHANGES_DESTINATION);
+      case PROTECTS_HOST -> Optional.of(Effect.PROTECTS_HOST); case MISROUTES -> Optional.of(Effect.CHANGES_DESTINATION);
       case NOT_SERVED -> Optional.of(Effect.CONDITION);
     };
   }

@@ -32,18 +32,18 @@ final class PathSyntax {
                 unused ->
                     route.isImplementationSpecific() && !given.isEmpty() && !isChallenge(given));
     if (asked.equals(Optional.of(PathType.PATTERN))) {
-      return pattern(given, field, context);
-    }
+      return pattern(given, Regex.parse(given), field, context); }
+if (asked.isEmpty() && isNginxPattern(route, field, context)) { return pattern(given, NginxSettings.pattern(given.isEmpty() ? "/" : given), field, context); }
     if (conflictsWithAnnotations(route, field, context)) {
       return Optional.empty();
     }
     PathType kind =
         switch (route.pathType()) {
           case "Exact" -> PathType.EXACT;
-          case "Prefix" -> PathType.PREFIX;
+          case "Prefix" -> context.classSpec().ingressNginx() != null && given.endsWith("/") ? PathType.STRING_PREFIX : PathType.PREFIX;
           default ->
               asked.orElseGet(
-                  () -> implementationSpecific(given, context.classSpec().pathStyleOrDefault()));
+                  () -> implementationSpecific(given, context.classSpec()));
         };
     String text = kind == PathType.BELOW ? given.substring(0, given.length() - 1) : given;
     Optional<UrlPath> path =
@@ -94,9 +94,7 @@ final class PathSyntax {
   }
 
   private static Optional<PathMatch> pattern(
-      String text, ObjectField field, TranslationContext context) {
-    int groups = context.settings().lastGroup();
-    return Regex.parse(text)
+      String text, Parsed<Regex> parsed, ObjectField field, TranslationContext context) { int groups = context.settings().lastGroup(); return parsed
         .require(
             regex -> regex.groupCount() >= groups, "has no group " + groups + " for the new path")
         .orReport(
@@ -109,12 +107,21 @@ final class PathSyntax {
         .map(PathMatch::of);
   }
 
-  private static PathType implementationSpecific(String path, PathStyle style) {
-    if (path.endsWith("/*")) {
-      return PathType.BELOW;
-    }
-    return path.isEmpty() || style == PathStyle.PREFIX ? PathType.PREFIX : PathType.EXACT;
+  private static PathType implementationSpecific(String path, LoadBalancerClassSpec classSpec) {
+if (path.endsWith("/*")) { return PathType.BELOW; }
+if (classSpec.ingressNginx() != null && classSpec.implementationSpecificPaths() == null && !isChallenge(path)) { return PathType.STRING_PREFIX; }
+return path.isEmpty() || classSpec.pathStyleOrDefault() == PathStyle.PREFIX ? PathType.PREFIX : PathType.EXACT; }
+
+/** In ingress-nginx another Ingress of the host can make it one, and as plain text it would match nothing. */
+private static boolean isNginxPattern(IngressPath route, ObjectField field, TranslationContext context) {
+  NginxSettings nginx = context.nginx();
+  if (isChallenge(route.path()) || (route.path() + "/").equals(RouteFilters.ACME_CHALLENGES)) { return false; }
+  boolean inferred = !nginx.usesPatterns() && nginx.infersPatterns() && (ClosedPaths.isPattern(route) || route.path().replaceFirst("(?<!\\.)/\\*$", "").matches(".*[*|\\[?].*"));
+  if (inferred && !nginx.isCanary()) {
+    context.report(Reason.MET_OTHERWISE.at(field, "it is read as a pattern, which in ingress-nginx it is only while some Ingress of its host has use-regex", ""));
   }
+  return inferred || nginx.usesPatterns();
+}
 
   private static Problem pathProblem(ObjectField field, String path, String fault) {
     String said = ObjectField.quote(path) + " " + fault + ", so it is not served";

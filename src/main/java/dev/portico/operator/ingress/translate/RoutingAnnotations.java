@@ -168,9 +168,7 @@ final class RoutingAnnotations {
                     && !(route.isImplementationSpecific()
                         && it.own().pathType().equals(Optional.of(PathType.PATTERN))))
         .remedy(
-            "Use "
-                + OwnAnnotations.PATH_MATCH
-                + ": pattern, with "
+            "Use " + OwnAnnotations.PATH_MATCH + ", with "
                 + OwnAnnotations.REWRITE_PATH
                 + " for a rewrite");
   }
@@ -183,7 +181,7 @@ final class RoutingAnnotations {
 
   private static AnnotationRule host(String... keys) {
     return destination("sends the backend another Host header", keys)
-        .remedy("Replace it with portico.dev/request-headers, and the line \"set Host: NAME\"");
+        .remedy("Replace it with a line \"set Host: NAME\" as in portico.dev/request-headers");
   }
 
   private static AnnotationRule protocol(String... keys) {

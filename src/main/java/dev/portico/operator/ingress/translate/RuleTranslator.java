@@ -58,7 +58,7 @@ public final class RuleTranslator {
   private final Set<Host> closedHosts = new TreeSet<>();
   private final List<ClosedPath> closedRules = new ArrayList<>();
   private final Map<Host, Map<PathMatch, RouteRule>> rules = new TreeMap<>();
-  private final Set<Host> hosts = new TreeSet<>();
+  private final Set<Host> hosts = new LinkedHashSet<>();
   private final Set<Host> withRefusedPath = new TreeSet<>();
 
   private record ClosedPath(Host host, PathMatch match, RouteRule rule) {}
@@ -79,11 +79,7 @@ public final class RuleTranslator {
 
   /** Every Service that the Ingress names. */
   public static Set<ObjectKey> servicesOf(Ingress ingress) {
-    return Stream.concat(
-            backendsOf(ingress).map(IngressServiceBackend::getName),
-            OwnAnnotations.weightsOf(ingress).stream().map(RouteSettings.Weight::service))
-        .map(ObjectKey.of(ingress)::sibling)
-        .collect(Collectors.toSet());
+    return Stream.concat(Stream.concat(backendsOf(ingress).map(IngressServiceBackend::getName), OwnAnnotations.weightsOf(ingress).stream().map(RouteSettings.Weight::service)).map(ObjectKey.of(ingress)::sibling), AnnotationReferences.services(ingress)).collect(Collectors.toSet());
   }
 
   public static int pathCount(Ingress ingress) {
@@ -157,7 +153,7 @@ public final class RuleTranslator {
             .put(root, closed(host, root, Reason.UNSUPPORTED_ANNOTATION));
       }
     }
-    if (rules.isEmpty() && Problem.errors(context.problems()).isEmpty()) {
+    if (rules.isEmpty() && !context.nginx().answers() && Problem.errors(context.problems()).isEmpty()) {
       context.report(
           Reason.NO_ROUTES.at(
               context.field("spec.rules"),
@@ -178,7 +174,10 @@ public final class RuleTranslator {
         .toList();
   }
 
-  /** After {@link #translate}. */
+  /** After {@link #translate}, in the order of the rules. */
+List<Host> hosts() { return List.copyOf(hosts); }
+
+/** After {@link #translate}. */
   List<String> closedHosts() {
     return closedHosts.stream().map(Host::name).toList();
   }
@@ -221,8 +220,7 @@ public final class RuleTranslator {
     RouteRestrictions refusals = ofIngress.and(foreign.refusals(written));
     BooleanSupplier guarded =
         () ->
-            settings.protects()
-                || refusals.protection().isPresent()
+            context.protects() || refusals.protection().isPresent()
                 || backends.isGuarded(path.getBackend(), field.child("backend"));
     if (!withinLimit && !guarded.getAsBoolean()) {
       return;
@@ -259,7 +257,7 @@ public final class RuleTranslator {
         ClosedPaths.asPattern(path).ifPresent(each -> close(host, each, Reason.INVALID_PATH));
       }
     } else if (refusals.has(Effect.PATTERN, Effect.CONDITION)
-        || settings.pathType().isPresent()
+        || context.nginx().usesPatterns() || settings.pathType().isPresent()
         || settings.hasFault(OwnAnnotations.PATH_MATCH)) {
       ClosedPaths.aroundOpen(path).forEach(each -> close(host, each, Reason.UNSUPPORTED_MATCH));
     } else if (plainHttp != PlainHttp.SERVE) {
@@ -288,7 +286,7 @@ public final class RuleTranslator {
 
   /** Empty where a filter answers, so that the Service need not exist. */
   private Optional<Resolution> resolve(IngressBackend backend, ObjectField field) {
-    return settings.answers() ? Optional.empty() : Optional.of(backends.resolve(backend, field));
+    return context.answers() ? Optional.empty() : Optional.of(backends.resolve(backend, field));
   }
 
   /**

@@ -22,13 +22,20 @@ record TranslationContext(
     Ingress ingress,
     Attachment attachment,
     LoadBalancerClassSpec classSpec,
-    RouteSettings settings,
-    ClusterView cluster,
+    RouteSettings settings, RequestedFilters access, NginxSettings nginx, ClusterView cluster,
     Optional<RouteTableSpec> previous,
     List<Problem> problems,
     Map<RouteKey, ObjectField> origins) {
 
-  ObjectField field(String path) {
+  /** Whether the Ingress keeps some requests or clients from its backends. */
+boolean protects() {
+  return settings.protects() || Stream.of(access, nginx.requested()).flatMap(each -> Stream.concat(each.forRoutes().stream(), each.forHosts().stream())).anyMatch(RouteFilter::protects);
+}
+
+/** Whether no backend gets the requests. */
+boolean answers() { return settings.answers() || nginx.answers(); }
+
+ObjectField field(String path) {
     return ObjectField.of(ingress, path);
   }
 

@@ -1,4 +1,5 @@
 package dev.portico.operator.loadbalancer.classes;
+import dev.portico.operator.ingress.nginx.config.ControllerConfig;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.Conditions;
@@ -79,7 +80,7 @@ public record ResolvedClass(
             });
     return new ResolvedClass(
         placements.stream()
-            .map(placement -> loadBalancer(placement, spec, defaultBackend))
+            .map(placement -> loadBalancer(placement, spec, defaultBackend, ControllerConfig.of(spec, cluster)))
             .toList(),
         keyPairs,
         problems);
@@ -190,8 +191,7 @@ public record ResolvedClass(
 
   // No owner reference: deleting the class must not take a load balancer that is in use with it.
   private static LoadBalancer loadBalancer(
-      Attachment placement, LoadBalancerClassSpec spec, @Nullable DefaultBackend defaultBackend) {
-    LoadBalancer loadBalancer = new LoadBalancer();
+      Attachment placement, LoadBalancerClassSpec spec, @Nullable DefaultBackend defaultBackend, Optional<ControllerConfig> nginx) { LoadBalancer loadBalancer = new LoadBalancer();
     loadBalancer.setMetadata(
         new ObjectMetaBuilder()
             .withName(placement.loadBalancer())
@@ -208,8 +208,7 @@ public record ResolvedClass(
             defaultBackend,
             spec.haproxy(),
             spec.gcp(),
-            spec.domains(),
-            List.of()));
+            spec.domains(), List.of(), nginx.map(config -> new LoadBalancerSpec.IngressNginx(config.isOn("enable-underscores-in-headers", false), config.settings().sslPassthrough())).orElse(null)));
     return loadBalancer;
   }
 }

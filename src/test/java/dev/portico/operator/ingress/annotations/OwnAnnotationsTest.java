@@ -299,7 +299,7 @@ class OwnAnnotationsTest {
     cluster.put(ingress.annotated("portico.dev/hsts", "preload; max-age=1; includeSubDomains;"));
 
     assertThat(cluster.table(WEB).getSpec().filters())
-        .containsExactly(RouteFilter.hsts(new RouteFilter.Hsts(1, true, true)));
+        .containsExactly(RouteFilter.of(new RouteFilter.Hsts(1, true, true)));
   }
 
   @Test

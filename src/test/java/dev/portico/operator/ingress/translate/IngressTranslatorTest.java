@@ -47,12 +47,12 @@ class IngressTranslatorTest {
     assertThat(cluster.problems(WEB)).isEmpty();
     assertThat(cluster.table(WEB).getSpec().filters())
         .containsExactly(
-            RouteFilter.sourceRanges(
+            RouteFilter.of(
                 new RouteFilter.SourceRanges(
                     List.of("192.0.2.1/32", "198.51.100.0/24", "2001:db8::/32"))),
-            RouteFilter.requireHttps(new RouteFilter.RequireHttps(true, null)),
-            RouteFilter.timeouts(new RouteFilter.Timeouts(90_000, 7_200_000)),
-            RouteFilter.rewrite(new RouteFilter.PathChange("/v2", null)));
+            RouteFilter.of(new RouteFilter.RequireHttps(true, null)),
+            RouteFilter.of(new RouteFilter.Timeouts(90_000, 7_200_000)),
+            RouteFilter.of(new RouteFilter.PathChange("/v2", null)));
   }
 
   @ParameterizedTest
