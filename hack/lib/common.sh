@@ -11,6 +11,8 @@ HAPROXY_VERSION=3.0
 HAPROXY_HOME=$CACHE/haproxy-$HAPROXY_VERSION
 ACTIONLINT_HOME=$CACHE/actionlint
 TRAEFIK_HOME=$CACHE/traefik
+# shellcheck disable=SC2034 # for the scripts that source this one
+COREDNS_HOME=$CACHE/coredns
 export PATH=$HAPROXY_HOME/bin:$KUBERNETES_HOME/bin:$PATH:/usr/sbin:/sbin:$ACTIONLINT_HOME/bin:$TRAEFIK_HOME/bin
 
 say() { echo "==> $*" >&2; }

@@ -36,8 +36,7 @@ authorization: {mode: AlwaysAllow}
 failSwapOn: false
 oomScoreAdj: 0
 volumePluginDir: $PWD/volume-plugins
-# There is no DNS server; look-ups fail at once.
-clusterDNS: [127.0.0.1]
+clusterDNS: [$CLIENT_IP]
 clusterDomain: cluster.local
 resolvConf: ""
 # The host's disk may be nearly full, and a collected image could not be pulled again.

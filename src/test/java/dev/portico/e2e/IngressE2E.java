@@ -12,6 +12,7 @@ import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Manifests;
+import dev.portico.testing.PoolManifests;
 import dev.portico.testing.SteadyRequests;
 import dev.portico.testing.TestCertificates;
 import dev.portico.testing.TestData;
@@ -238,7 +239,8 @@ class IngressE2E {
     LoadBalancerClass hostPorts =
         Manifests.loadBalancerClass(
             "ports",
-            "haproxy: {replicas: 1, exposure: {type: HostPort, httpPort: 8000, httpsPort: 8001}}");
+            "haproxy: {replicas: 1, exposure: {type: HostPort, httpPort: 8000, httpsPort: 8001}},"
+                + " allowExternalName: true");
     try {
       CLUSTER.apply(hostPorts, Manifests.ingressClass("ports", "ports"));
       assertThat(CLUSTER.awaitCondition("ports", "Ready", "PodRefused").message())
@@ -248,13 +250,22 @@ class IngressE2E {
           "", "label", "--overwrite", "namespace", Cluster.SYSTEM, enforce + "=privileged");
     }
 
-    Ingress ingress = CLUSTER.apply(echo("ports").ofClass("ports"));
+    TestIngress echo = echo("ports").ofClass("ports").route("ports.example.com", "/alias", "alias");
+    CLUSTER.apply(
+        PoolManifests.service(
+            "ports/alias", "type: ExternalName, externalName: echo.ports.svc.cluster.local"));
+    Ingress ingress = CLUSTER.apply(echo);
     CLUSTER.awaitReady(ingress);
     assertThat(CLUSTER.addresses(ingress))
         .hasSameSizeAs(SandboxFamily.all())
         .map(address -> Sandbox.pod(HttpCall.to(address, 8000).host("ports.example.com")))
         .allMatch(pod -> pod.startsWith("echo-"));
 
+    HttpCall alias =
+        HttpCall.to(CLUSTER.addresses(ingress).get(0), 8000)
+            .host("ports.example.com")
+            .path("/alias");
+    eventually(() -> assertThat(Sandbox.pod(alias)).as("by the cluster's DNS").startsWith("echo-"));
     CLUSTER.deleteAndWait(ingress, hostPorts);
     eventually(
         () ->
