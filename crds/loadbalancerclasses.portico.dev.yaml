@@ -888,6 +888,9 @@ spec:
               rule: "has(self.gcp) == has(oldSelf.gcp)"
             - message: "ingressNginx needs the haproxy provider"
               rule: "!has(self.ingressNginx) || has(self.haproxy)"
+            - message: "foreignIngressClasses needs the haproxy provider"
+              rule: "!has(self.foreignIngressClasses) || size(self.foreignIngressClasses)\
+                \ == 0 || has(self.haproxy)"
           status:
             description: "What the operator found."
             properties:

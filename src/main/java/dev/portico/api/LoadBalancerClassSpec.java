@@ -28,6 +28,11 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(
     value = "!has(self.ingressNginx) || has(self.haproxy)",
     message = "ingressNginx needs the haproxy provider")
+@ValidationRule(
+    value =
+        "!has(self.foreignIngressClasses) || size(self.foreignIngressClasses) == 0 ||"
+            + " has(self.haproxy)",
+    message = "foreignIngressClasses needs the haproxy provider")
 public record LoadBalancerClassSpec(
     @JsonPropertyDescription("Serve with HAProxy pods in the operator's namespace.")
         @Nullable HaproxySettings haproxy,

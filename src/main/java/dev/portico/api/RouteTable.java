@@ -82,6 +82,16 @@ public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableS
     return getMetadata().getAnnotations().containsKey(StoredNames.REPLACES_ANNOTATION);
   }
 
+  /** Present while its Ingress is another controller's, and is served side by side with that. */
+  public Optional<String> foreignClass() {
+    return Optional.ofNullable(
+        getMetadata().getAnnotations().get(StoredNames.FOREIGN_CLASS_ANNOTATION));
+  }
+
+  public void noteForeignClass(String name) {
+    getMetadata().getAnnotations().put(StoredNames.FOREIGN_CLASS_ANNOTATION, name);
+  }
+
   /** The load balancers that the table is meant for, and any that it is still leaving. */
   public Set<String> loadBalancers() {
     Set<String> names = new TreeSet<>();

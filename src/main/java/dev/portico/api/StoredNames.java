@@ -60,6 +60,11 @@ public final class StoredNames {
   public static final List<String> INGRESS_ANNOTATIONS =
       List.of(ADOPTED_ANNOTATION, HOST_HOLDERS_ANNOTATION);
 
+  /**
+   * On a RouteTable: the other controller's class under which its Ingress is served side by side.
+   */
+  public static final String FOREIGN_CLASS_ANNOTATION = "portico.dev/foreign-class";
+
   /** On a temporary RouteTable: the name of the missing one whose routes it serves. */
   public static final String REPLACES_ANNOTATION = "portico.dev/replaces";
 

@@ -20,6 +20,8 @@ import java.util.Optional;
 public interface ClusterView {
   List<IngressClass> ingressClasses();
 
+  List<LoadBalancerClass> loadBalancerClasses();
+
   Optional<LoadBalancerClass> loadBalancerClass(String name);
 
   Optional<Service> service(ObjectKey key);

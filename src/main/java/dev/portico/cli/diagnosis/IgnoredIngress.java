@@ -2,6 +2,8 @@ package dev.portico.cli.diagnosis;
 
 import dev.portico.api.StoredNames;
 import dev.portico.operator.ingress.translate.ClassSelection;
+import dev.portico.operator.ingress.translate.IngressAdoption;
+import dev.portico.operator.ingress.translate.IngressOwnership;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
@@ -15,8 +17,11 @@ import java.util.Optional;
 public final class IgnoredIngress {
   private IgnoredIngress() {}
 
-  /** Empty if the Ingress's class is Portico's. */
+  /** Empty if the Ingress's class is Portico's, or is listed as foreign. */
   public static Optional<Problem> problem(Ingress ingress, ClusterView classes, boolean live) {
+    if (IngressAdoption.of(ingress, classes) instanceof IngressOwnership.SideBySide) {
+      return Optional.empty();
+    }
     Optional<String> named = ClassSelection.className(ingress);
     ObjectField field =
         named.isPresent() && ingress.getSpec().getIngressClassName() == null

@@ -62,6 +62,11 @@ public class ObjectStore implements ClusterView {
   }
 
   @Override
+  public final List<LoadBalancerClass> loadBalancerClasses() {
+    return all(LoadBalancerClass.class);
+  }
+
+  @Override
   public final Optional<LoadBalancerClass> loadBalancerClass(String name) {
     return find(LoadBalancerClass.class, ObjectKey.clusterScoped(name));
   }

@@ -102,7 +102,7 @@ public final class OfflineOperator {
     IngressPlan plan =
         IngressPlan.of(
                 ingress,
-                IngressAdoption.of(ingress, cluster),
+                IngressAdoption.of(ingress, previous, cluster),
                 previous,
                 cluster,
                 index,

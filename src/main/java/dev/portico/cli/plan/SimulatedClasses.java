@@ -48,7 +48,9 @@ public final class SimulatedClasses {
     Map<Boolean, LoadBalancerClass> placeholders = new HashMap<>();
     for (Ingress ingress : cluster.all(Ingress.class)) {
       ingress.getMetadata().setFinalizers(new ArrayList<>());
-      if (IngressAdoption.of(ingress, cluster) instanceof IngressOwnership.Ours) {
+      IngressOwnership ownership = IngressAdoption.of(ingress, cluster);
+      if (ownership instanceof IngressOwnership.Ours
+          || ownership instanceof IngressOwnership.SideBySide) {
         continue;
       }
       boolean internal =

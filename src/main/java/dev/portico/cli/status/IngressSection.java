@@ -79,12 +79,19 @@ final class IngressSection {
               .map(table -> table.statusOrEmpty().conditions())
               .filter(conditions -> StatusCondition.holds(conditions, ConditionTypes.READY))
               .count();
+      long sideBySide = tables.stream().filter(table -> table.foreignClass().isPresent()).count();
       report.add(
           new StatusReport.Part(
               "Ingress",
               namespace.map(name -> name + "/*").orElse("*"),
               ready == tables.size(),
-              ready + " of " + tables.size() + " ready"));
+              ready
+                  + " of "
+                  + tables.size()
+                  + " ready"
+                  + (sideBySide == 0
+                      ? ""
+                      : ", " + sideBySide + " side by side with another controller")));
     }
   }
 

@@ -48,7 +48,7 @@ final class IngressFinalizer {
     this.writer = writer;
   }
 
-  /** Returns the Ingress as it then is. One that ingress-gce holds too is not written to. */
+  /** Returns the Ingress as it then is. One that another controller has too is not written to. */
   Ingress add(Ingress ingress, IngressOwnership ownership) {
     if (ownership instanceof IngressOwnership.Ours ours) {
       return add(ingress, ours.adoptedClass());
@@ -81,6 +81,7 @@ final class IngressFinalizer {
   /** Does the next step. Each deletion wakes the Ingress again, and the finalizer goes last. */
   void release(Ingress ingress) {
     ObjectKey key = ObjectKey.of(ingress);
+    tables.forgetForeign(key);
     Optional<RouteTable> table = replacement.temporary(key).or(() -> caches.tables().get(key));
     if (table.isEmpty() && !ingress.hasFinalizer(StoredNames.FINALIZER)) {
       return;
@@ -97,10 +98,23 @@ final class IngressFinalizer {
     } else if (ownLoadBalancers(current).allMatch(usage::isWanted)) {
       sweeper.dropKeyPairs(
           TlsTranslator.secretsOf(current), other -> !ObjectKey.of(other).equals(key));
-      Map<String, @Nullable String> annotations = new HashMap<>();
-      StoredNames.INGRESS_ANNOTATIONS.forEach(name -> annotations.put(name, null));
-      writer.setFinalizer(current, false, annotations);
+      removeFinalizer(current);
     }
+  }
+
+  /** Takes Portico's marks off an Ingress that it goes on serving side by side. */
+  void handBack(Ingress ingress) {
+    if (ingress.hasFinalizer(StoredNames.FINALIZER)) {
+      removeFinalizer(
+          IngressAddress.publish(
+              CloudAnnotations.publish(ingress, Map.of(), writer), List.of(), writer));
+    }
+  }
+
+  private void removeFinalizer(Ingress ingress) {
+    Map<String, @Nullable String> annotations = new HashMap<>();
+    StoredNames.INGRESS_ANNOTATIONS.forEach(name -> annotations.put(name, null));
+    writer.setFinalizer(ingress, false, annotations);
   }
 
   /** Those that may exist for this Ingress alone. */

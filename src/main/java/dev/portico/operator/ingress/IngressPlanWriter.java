@@ -59,11 +59,17 @@ final class IngressPlanWriter {
       IngressPlan plan,
       Optional<RouteTable> previous,
       Context<Ingress> context) {
+    // The table is written first, so it remembers the class until the Ingress does.
+    if (!ingress.hasFinalizer(StoredNames.FINALIZER) && plan.table().foreignClass().isEmpty()) {
+      previous.flatMap(RouteTable::foreignClass).ifPresent(plan.table()::noteForeignClass);
+    }
     if (plan.restore() != IngressPlan.Restore.OWN_TABLE) {
       write(ingress, ownership, plan, previous, context);
     } else if (plan.hosts().isEmpty() && previous.isEmpty()) {
       finalizer.add(ingress, ownership);
-      plan.problems().forEach(problem -> events.warn(ingress, problem));
+      if (plan.table().foreignClass().isEmpty()) {
+        plan.problems().forEach(problem -> events.warn(ingress, problem));
+      }
     } else {
       write(
           ingress,
@@ -113,6 +119,9 @@ final class IngressPlanWriter {
     }
     previous.ifPresent(table -> sweeper.dropKeyPairs(table.keyPairSecrets(), other -> true));
     tables.finish(adopted, stored.get(), plan.problems());
+    if (ownership instanceof IngressOwnership.SideBySide) {
+      finalizer.handBack(ingress);
+    }
   }
 
   private void annotateHostOwners(Ingress ingress, HostOwnersAnnotation holders) {

@@ -121,11 +121,11 @@ public final class IngressReconciler extends SharedKindReconciler<Ingress> {
   /** Returns whether the Ingress waits for something that no event will announce. */
   private boolean reconcileOnce(Ingress ingress, Context<Ingress> context) {
     ObjectKey key = ObjectKey.of(ingress);
+    Optional<RouteTable> previous = tables.latest(key);
     IngressOwnership ownership =
         ingress.isMarkedForDeletion()
             ? new IngressOwnership.Foreign()
-            : IngressAdoption.of(ingress, cluster);
-    Optional<RouteTable> previous = tables.latest(key);
+            : IngressAdoption.of(ingress, previous, cluster);
     Instant now = clock.instant();
     RouteTableWriter<Ingress> writer = planWriter.tables;
     boolean trusted = writer.trustsRevisions();

@@ -22,6 +22,7 @@ final class IngressSweeper implements Sweeper.Sweep {
   private final IngressTables tables;
   private final ApiWriter writer;
   private final Clock clock;
+  private volatile Runnable wake = () -> {};
 
   IngressSweeper(
       OperatorCaches caches,
@@ -34,6 +35,31 @@ final class IngressSweeper implements Sweeper.Sweep {
     this.tables = tables;
     this.writer = writer;
     this.clock = clock;
+    // No finalizer releases an Ingress that is served side by side, and its routes should not
+    // linger.
+    caches
+        .ingresses()
+        .listenFromNow(
+            change -> {
+              if (change.after().isEmpty()
+                  && tables.latest(change.key()).flatMap(RouteTable::foreignClass).isPresent()) {
+                wake.run();
+              }
+            });
+    caches
+        .tables()
+        .listenFromNow(
+            change -> {
+              if (change.before().flatMap(RouteTable::foreignClass).isPresent()
+                  && change.after().map(RouteTable::isMarkedForDeletion).orElse(true)) {
+                wake.run();
+              }
+            });
+  }
+
+  @Override
+  public void wakeWith(Runnable wake) {
+    this.wake = wake;
   }
 
   @Override

@@ -66,7 +66,10 @@ final class IngressTables implements PendingRouteTables {
                   && caches
                       .ingresses()
                       .get(change.key())
-                      .filter(IngressTables::isHeld)
+                      .filter(
+                          ingress ->
+                              isHeld(ingress)
+                                  || isStillServed(ingress, change.before().orElseThrow()))
                       .isPresent()) {
                 deleted.put(change.key(), change.before().orElseThrow());
               } else {
@@ -80,7 +83,10 @@ final class IngressTables implements PendingRouteTables {
               if (change.after().isEmpty() && latest(change.key()).isEmpty()) {
                 created.remove(change.key());
               }
-              if (change.after().filter(IngressTables::isHeld).isEmpty()) {
+              if (change
+                  .after()
+                  .filter(ingress -> isHeld(ingress) || isSideBySide(ingress))
+                  .isEmpty()) {
                 deleted.remove(change.key());
               }
             });
@@ -90,14 +96,37 @@ final class IngressTables implements PendingRouteTables {
     return ingress.hasFinalizer(StoredNames.FINALIZER) && !ingress.isMarkedForDeletion();
   }
 
+  /** Whether it stays, and its table says that it is served side by side. */
+  private boolean isSideBySide(Ingress ingress) {
+    return !ingress.isMarkedForDeletion()
+        && latest(ObjectKey.of(ingress)).flatMap(RouteTable::foreignClass).isPresent();
+  }
+
+  /** Without a finalizer on the Ingress, only its class says whether its table went by accident. */
+  private boolean isStillServed(Ingress ingress, RouteTable gone) {
+    return gone.foreignClass().isPresent()
+        && !ingress.isMarkedForDeletion()
+        && !(IngressAdoption.of(ingress, Optional.of(gone), cluster)
+            instanceof IngressOwnership.Foreign);
+  }
+
+  /** For an Ingress that is no longer served, so that a lost table cannot bring it back. */
+  void forgetForeign(ObjectKey key) {
+    deleted.computeIfPresent(
+        key, (unused, table) -> table.foreignClass().isPresent() ? null : table);
+  }
+
   /** Notes that the Ingress is about to get its first table, and its finalizer only later. */
   void creating(Ingress ingress) {
     created.put(ObjectKey.of(ingress), ingress.getMetadata().getUid());
   }
 
-  /** Whether the Ingress is Portico's and stays, with its finalizer or about to get it. */
+  /**
+   * Whether the Ingress is served and stays: with its finalizer, about to get it, or side by side.
+   */
   boolean isAdopted(Ingress ingress) {
     return isHeld(ingress)
+        || isSideBySide(ingress)
         || (!ingress.isMarkedForDeletion()
             && ingress.getMetadata().getUid().equals(created.get(ObjectKey.of(ingress))));
   }
@@ -181,7 +210,8 @@ final class IngressTables implements PendingRouteTables {
   @Override
   public boolean mayWant(String loadBalancer) {
     return caches.ingresses().list().stream()
-        .filter(IngressTables::isHeld)
+        .filter(
+            ingress -> isHeld(ingress) || ownership(ingress) instanceof IngressOwnership.SideBySide)
         .anyMatch(
             ingress ->
                 pendingTable(ingress)
@@ -195,7 +225,9 @@ final class IngressTables implements PendingRouteTables {
     if (ingress.isMarkedForDeletion() || caches.tables().get(key).isPresent()) {
       return Optional.empty();
     }
-    IngressOwnership adoption = IngressAdoption.of(ingress, cluster);
+    IngressOwnership whose = ownership(ingress);
+    IngressOwnership adoption =
+        whose instanceof IngressOwnership.SideBySide beside ? beside.serving() : whose;
     Optional<RouteTable> lost =
         latest(key).filter(unused -> !(adoption instanceof IngressOwnership.Foreign));
     if (lost.isEmpty() && adoption instanceof IngressOwnership.Ours ours) {
@@ -215,6 +247,10 @@ final class IngressTables implements PendingRouteTables {
         && latest(ObjectKey.of(ingress))
             .filter(table -> !table.getSpec().attachments().isEmpty())
             .isEmpty()
-        && IngressAdoption.of(ingress, cluster) instanceof IngressOwnership.Frozen;
+        && ownership(ingress) instanceof IngressOwnership.Frozen;
+  }
+
+  private IngressOwnership ownership(Ingress ingress) {
+    return IngressAdoption.of(ingress, latest(ObjectKey.of(ingress)), cluster);
   }
 }

@@ -73,8 +73,9 @@ final class IngressTriggers {
             CacheEventSource.on(caches.services(), this::ofService),
             CacheEventSource.on(caches.secrets(), this::ofSecret),
             CacheEventSource.on(
-                caches.ingressClasses(), change -> change.versions().flatMap(this::using)),
+                caches.ingressClasses(), change -> namingOrClassless(change.key().name())),
             CacheEventSource.on(caches.classes(), this::ofLoadBalancerClass),
+            CacheEventSource.on(caches.classes(), this::listedAsForeign),
             followUps.eventSource(),
             CacheEventSource.on(
                 caches.loadBalancers(), change -> ofLoadBalancer(change, followUps)),
@@ -117,6 +118,20 @@ final class IngressTriggers {
             ? Stream.concat(names, Stream.of(IngressIndexes.NO_CLASS))
             : names)
         .flatMap(name -> CacheEventSource.keys(indexes.ingressesByClass.get(name)));
+  }
+
+  /** An Ingress that names no class may remember one that is not the default any more. */
+  private Stream<ObjectKey> namingOrClassless(String ingressClass) {
+    return Stream.of(ingressClass, IngressIndexes.NO_CLASS)
+        .flatMap(name -> CacheEventSource.keys(indexes.ingressesByClass.get(name)));
+  }
+
+  private Stream<ObjectKey> listedAsForeign(WatchEvent<LoadBalancerClass> change) {
+    return change
+        .ifAlters(LoadBalancerClass::getSpec)
+        .flatMap(each -> each.getSpec().foreignIngressClasses().stream())
+        .distinct()
+        .flatMap(this::namingOrClassless);
   }
 
   private Stream<ObjectKey> ofLoadBalancerClass(WatchEvent<LoadBalancerClass> change) {

@@ -42,6 +42,11 @@ public final class CachedClusterView implements ClusterView {
   }
 
   @Override
+  public List<LoadBalancerClass> loadBalancerClasses() {
+    return caches.classes().list();
+  }
+
+  @Override
   public Optional<LoadBalancerClass> loadBalancerClass(String name) {
     return caches.classes().get(name);
   }

@@ -13,6 +13,7 @@ import dev.portico.kube.reconcile.WorkflowInput;
 import dev.portico.kube.watch.CacheIndex;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.loadbalancer.classes.ForeignIngressClasses;
 import dev.portico.operator.loadbalancer.classes.ResolvedClass;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
@@ -109,6 +110,14 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
                 service -> CacheEventSource.keys(byDefaultBackend.get(service))));
     sources.addAll(
         List.of(
+            CacheEventSource.on(caches.ingressClasses(), change -> listing(change.key().name())),
+            CacheEventSource.on(
+                caches.classes(),
+                change ->
+                    change
+                        .ifAlters(each -> each.getSpec().foreignIngressClasses())
+                        .flatMap(each -> each.getSpec().foreignIngressClasses().stream())
+                        .flatMap(this::listing)),
             CacheEventSource.on(
                 caches.services(),
                 change -> CacheEventSource.keys(byDefaultBackend.get(change.key()))),
@@ -138,6 +147,10 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
                                 ObjectKey.clusterScoped(
                                     loadBalancer.getSpec().loadBalancerClass())))));
     return sources;
+  }
+
+  private Stream<ObjectKey> listing(String ingressClass) {
+    return CacheEventSource.keys(ForeignIngressClasses.listing(ingressClass, cluster));
   }
 
   @Override

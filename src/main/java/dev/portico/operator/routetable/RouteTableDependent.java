@@ -10,6 +10,7 @@ import dev.portico.operator.routetable.status.TablePlan;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.Ignore;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -29,6 +30,7 @@ final class RouteTableDependent<P extends HasMetadata> extends CachedDependent<R
   @Override
   protected boolean matches(RouteTable actual, RouteTable desired, Context<P> context) {
     return actual.getSpec().equals(desired.getSpec())
+        && actual.foreignClass().equals(desired.foreignClass())
         && actual.hasFinalizer(StoredNames.FINALIZER)
         && actual
             .getMetadata()
@@ -45,9 +47,14 @@ final class RouteTableDependent<P extends HasMetadata> extends CachedDependent<R
   /** Replaces the spec whole, since applying it would leave a field that someone else added. */
   @Override
   public RouteTable update(RouteTable actual, RouteTable desired, P source, Context<P> context) {
+    Map<String, String> annotations = new HashMap<>(actual.getMetadata().getAnnotations());
+    annotations.compute(
+        StoredNames.FOREIGN_CLASS_ANNOTATION, (key, before) -> desired.foreignClass().orElse(null));
     return writer.replace(
         actual,
         Map.of(
+            "/metadata/annotations",
+            annotations,
             "/spec",
             desired.getSpec(),
             "/metadata/finalizers",

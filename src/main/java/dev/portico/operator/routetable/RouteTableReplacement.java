@@ -46,6 +46,8 @@ public final class RouteTableReplacement {
                         Map.of(
                             "/spec",
                             deleted.getSpec(),
+                            "/metadata/annotations",
+                            temporaryFor(deleted).getMetadata().getAnnotations(),
                             "/metadata/finalizers",
                             List.of(StoredNames.FINALIZER))))
             .orElseGet(() -> writer.create(temporaryFor(deleted)));
@@ -67,6 +69,7 @@ public final class RouteTableReplacement {
             .withFinalizers(StoredNames.FINALIZER)
             .build());
     temporary.setSpec(table.getSpec());
+    table.foreignClass().ifPresent(temporary::noteForeignClass);
     return temporary;
   }
 

@@ -188,6 +188,9 @@ public final class RouteTableWriter<P extends HasMetadata> {
   private void writeStatus(P source, RouteTableProgress progress, List<Problem> problems) {
     RouteTableStatus status = progress.status(problems, clock.instant());
     writer.replaceStatus(progress.table(), status);
-    status.problems().forEach(problem -> events.warn(source, problem));
+    // The owners of another controller's Ingress have not asked for Portico's warnings.
+    if (progress.table().foreignClass().isEmpty()) {
+      status.problems().forEach(problem -> events.warn(source, problem));
+    }
   }
 }

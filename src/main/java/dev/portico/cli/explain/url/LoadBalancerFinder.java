@@ -1,6 +1,7 @@
 package dev.portico.cli.explain.url;
 
 import dev.portico.api.LoadBalancer;
+import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteTable;
 import dev.portico.cli.diagnosis.DiagnosisContext;
@@ -244,6 +245,7 @@ final class LoadBalancerFinder {
     ReadResult<IngressClass> classes = context.lookup().listAll(IngressClass.class);
     ObjectStore store = new ObjectStore();
     classes.items().forEach(store::store);
+    context.lookup().listAll(LoadBalancerClass.class).items().forEach(store::store);
     Optional<Problem> known =
         refusal
             .or(

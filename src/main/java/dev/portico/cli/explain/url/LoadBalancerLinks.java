@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The links for a URL's address and its load balancer. */
 record LoadBalancerLinks(
@@ -42,6 +43,15 @@ record LoadBalancerLinks(
     links.add(
         loadBalancerLink()
             .with(
+                sideBySide()
+                    .map(
+                        table ->
+                            "Ingress "
+                                + table
+                                + " is served side by side; DNS may lead to its own controller"
+                                + " instead")
+                    .toList())
+            .with(
                 others.stream()
                     .map(LoadBalancerView::name)
                     .map(
@@ -54,8 +64,15 @@ record LoadBalancerLinks(
     return links;
   }
 
+  private Stream<ObjectKey> sideBySide() {
+    return tables.stream().filter(table -> loadBalancer.table(table).foreignClass().isPresent());
+  }
+
   private List<ChainLink> address() {
     if (loadBalancer.object().first().isEmpty()) {
+      if (sideBySide().findAny().isPresent()) {
+        return List.of(ChainLink.unknown(ADDRESS, "The Ingress shows only its own controller's."));
+      }
       List<String> published = tables.stream().flatMap(visible::addresses).distinct().toList();
       return List.of(
           published.isEmpty()

@@ -3,6 +3,7 @@ package dev.portico.operator.ingress.translate;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.LoadBalancerClass;
+import dev.portico.api.RouteTable;
 import dev.portico.api.StoredNames;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Reason;
@@ -14,24 +15,28 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds an Ingress's class. Only an edit to the Ingress makes one of Portico's foreign. */
+/**
+ * Finds an Ingress's class. Only an edit to the Ingress, or a class that lists it as foreign, makes
+ * Portico let go of one.
+ */
 public final class ClassSelection {
   public static final String CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
   private static final String DEFAULT_ANNOTATION = "ingressclass.kubernetes.io/is-default-class";
 
-  private static final String BY_DEFAULT = "default:";
+  static final String BY_DEFAULT = "default:";
   static final String FROZEN = ", so changes to this Ingress wait and what is being served stays";
 
   private ClassSelection() {}
 
-  static IngressOwnership of(Ingress ingress, ClusterView cluster) {
+  static IngressOwnership of(Ingress ingress, Optional<RouteTable> table, ClusterView cluster) {
     Optional<String> adoptedClass =
         Optional.ofNullable(
                 ingress.getMetadata().getAnnotations().get(StoredNames.ADOPTED_ANNOTATION))
             .filter(unused -> ingress.hasFinalizer(StoredNames.FINALIZER));
-    return className(ingress)
-        .map(name -> named(ingress, name, adoptedClass, cluster))
+    return new ForeignClassSelection(ingress, adoptedClass, table, cluster)
+        .ownership()
+        .or(() -> className(ingress).map(name -> named(ingress, name, adoptedClass, cluster)))
         .orElseGet(() -> byDefault(ingress, adoptedClass, cluster));
   }
 
@@ -80,7 +85,7 @@ public final class ClassSelection {
                 .thenComparing(each -> each.getMetadata().getName()));
   }
 
-  private static Optional<IngressClass> ingressClass(String name, ClusterView cluster) {
+  static Optional<IngressClass> ingressClass(String name, ClusterView cluster) {
     return cluster.ingressClasses().stream()
         .filter(each -> each.getMetadata().getName().equals(name))
         .findFirst();
@@ -116,20 +121,28 @@ public final class ClassSelection {
         current.map(ingressClass -> BY_DEFAULT + ingressClass.getMetadata().getName());
     if (adoptedClass.filter(adopted -> adopted.startsWith(BY_DEFAULT)).isPresent()
         && !adoptedClass.equals(currentClass)) {
-      String name = adoptedClass.get().substring(BY_DEFAULT.length());
-      return new IngressOwnership.Frozen(
-          adoptedClass.get(),
-          Reason.CLASS_NOT_DEFAULT.at(
-              ObjectField.of(ingress, "spec.ingressClassName"),
-              "it is empty, and IngressClass "
-                  + ObjectField.quote(name)
-                  + " is no longer the default"
-                  + FROZEN,
-              "Name a class here, or make that one the default again"));
+      return notDefault(ingress, adoptedClass.get().substring(BY_DEFAULT.length()));
     }
     return current.isEmpty()
         ? new IngressOwnership.Foreign()
         : withParameters(current.get(), currentClass.orElseThrow(), cluster);
+  }
+
+  static IngressOwnership notDefault(Ingress ingress, String name) {
+    return new IngressOwnership.Frozen(
+        BY_DEFAULT + name,
+        Reason.CLASS_NOT_DEFAULT.at(
+            ObjectField.of(ingress, "spec.ingressClassName"),
+            "it is empty, and IngressClass "
+                + ObjectField.quote(name)
+                + " is no longer the default"
+                + FROZEN,
+            "Name a class here, or make that one the default again"));
+  }
+
+  /** For an Ingress whose LoadBalancerClass has been found, by whichever way. */
+  static IngressOwnership servedBy(LoadBalancerClass loadBalancerClass, String adoptedClass) {
+    return new IngressOwnership.Ours(adoptedClass, loadBalancerClass);
   }
 
   private static IngressOwnership withParameters(
@@ -155,7 +168,7 @@ public final class ClassSelection {
             + " does not exist";
     return cluster
         .loadBalancerClass(name)
-        .<IngressOwnership>map(found -> new IngressOwnership.Ours(adoptedClass, found))
+        .map(found -> servedBy(found, adoptedClass))
         .orElseGet(
             () ->
                 new IngressOwnership.Frozen(

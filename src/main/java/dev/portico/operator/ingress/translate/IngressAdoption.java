@@ -1,5 +1,6 @@
 package dev.portico.operator.ingress.translate;
 
+import dev.portico.api.RouteTable;
 import dev.portico.api.StoredNames;
 import dev.portico.problem.KubectlCommands;
 import dev.portico.problem.ObjectField;
@@ -22,13 +23,26 @@ public final class IngressAdoption {
 
   private IngressAdoption() {}
 
-  /** Whose the Ingress is: by its class, unless ingress-gce holds it. */
+  /** For an Ingress that has no table. */
   public static IngressOwnership of(Ingress ingress, ClusterView cluster) {
-    IngressOwnership byClass = ClassSelection.of(ingress, cluster);
+    return of(ingress, Optional.empty(), cluster);
+  }
+
+  /** Whose the Ingress is: by its class, unless ingress-gce holds it. */
+  public static IngressOwnership of(
+      Ingress ingress, Optional<RouteTable> table, ClusterView cluster) {
+    IngressOwnership byClass = ClassSelection.of(ingress, table, cluster);
     Optional<String> finalizer = finalizer(ingress);
     // One that was edited over to ingress-gce is released, even if that controller was quicker.
-    if (finalizer.isEmpty() || byClass instanceof IngressOwnership.Foreign) {
+    if (finalizer.isEmpty()
+        || byClass instanceof IngressOwnership.Foreign
+        || byClass instanceof IngressOwnership.SideBySide) {
       return byClass;
+    }
+    // Its class has become Portico's, and it goes on being served until ingress-gce lets go.
+    Optional<String> foreignClass = table.flatMap(RouteTable::foreignClass);
+    if (foreignClass.isPresent() && !ingress.hasFinalizer(StoredNames.FINALIZER)) {
+      return new IngressOwnership.SideBySide(foreignClass.get(), byClass);
     }
     return ingress.hasFinalizer(StoredNames.FINALIZER)
         ? new IngressOwnership.Contested(

@@ -15,6 +15,14 @@ public sealed interface IngressOwnership {
   /** It is Portico's, but its class cannot be used. What is being served stays as it is. */
   record Frozen(String adoptedClass, Problem problem) implements IngressOwnership {}
 
+  /**
+   * It is another controller's, and is served beside that without being written to.
+   *
+   * @param foreignClass goes on its table, in the form of an adopted class
+   * @param serving how it is served: {@link Ours} or {@link Frozen}
+   */
+  record SideBySide(String foreignClass, IngressOwnership serving) implements IngressOwnership {}
+
   /** ingress-gce has taken it on as well, so it is not written to. */
   record Contested(Problem problem) implements IngressOwnership {}
 }

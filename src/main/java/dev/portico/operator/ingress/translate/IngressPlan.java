@@ -70,6 +70,12 @@ public record IngressPlan(
       Rivals rivals,
       Predicate<String> isAvailable,
       Instant now) {
+    if (ownership instanceof IngressOwnership.SideBySide beside) {
+      Optional<IngressPlan> plan =
+          of(ingress, beside.serving(), previous, cluster, rivals, isAvailable, now);
+      plan.ifPresent(each -> each.table().noteForeignClass(beside.foreignClass()));
+      return plan;
+    }
     if (ownership instanceof IngressOwnership.Ours ours) {
       return Optional.of(
           serving(ingress, ours.loadBalancerClass(), previous, cluster, rivals, isAvailable, now));

@@ -60,6 +60,7 @@ public record ResolvedClass(
         .ifPresent(
             haproxy -> check(haproxy, ObjectField.of(loadBalancerClass, "spec.haproxy"), problems));
 
+    problems.addAll(ForeignIngressClasses.problems(loadBalancerClass, cluster));
     Map<ObjectKey, TlsKeyPair> keyPairs = new HashMap<>();
     defaultCertificate(spec.haproxy())
         .ifPresent(
