@@ -91,6 +91,13 @@ class CutOverIT {
         CLUSTER.apply(theirs);
         eventually(() -> assertThat(all).allSatisfy(CutOverIT::assertUnmarked));
         editsApply(haproxy, "/third", named, classless);
+
+        // Once more as the manual has it, with no pause between the deletion and the creation.
+        String saved = CLUSTER.kubectl("", "get", "ingressclass", name, "-o", "yaml").orThrow();
+        replace(CLUSTER.client().getKubernetesSerialization().asYaml(ours));
+        eventually(() -> assertThat(all).allSatisfy(CutOverIT::assertAdopted));
+        replace(saved);
+        eventually(() -> assertThat(all).allSatisfy(CutOverIT::assertUnmarked));
         requests.assertNoneLost();
       }
       assertThat(identity(name, all)).isEqualTo(before);
@@ -192,6 +199,10 @@ class CutOverIT {
             assertThat(CLUSTER.table(ingress).getMetadata().getUid())
                 .isNotEqualTo(deleted.getMetadata().getUid()));
     CLUSTER.awaitCondition(ingress, "Ready", "ClassMissing");
+  }
+
+  private static void replace(String manifest) {
+    CLUSTER.kubectl(manifest, "replace", "--force", "-f", "-").orThrow();
   }
 
   private static void theCommandsSayThatItIsSideBySide(String namespace) {
