@@ -73,7 +73,12 @@ public enum ExternalNameFault {
         remedy);
   }
 
-  public String code() {
+  /** The problem of a URL that has this host. */
+public Problem inUrl(ObjectField field, String host) {
+  return reason.at(field, "the URL's host " + ObjectField.quote(host) + " " + predicate.replace("so its requests get 503", "so it cannot be called"), "Correct the name, to which no search domain is added, or add it to DNS");
+}
+
+public String code() {
     return reason.code();
   }
 }

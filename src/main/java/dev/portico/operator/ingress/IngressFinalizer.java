@@ -97,7 +97,7 @@ final class IngressFinalizer {
       writer.releaseAndDelete(table.get());
     } else if (ownLoadBalancers(current).allMatch(usage::isWanted)) {
       sweeper.dropKeyPairs(
-          TlsTranslator.secretsOf(current), other -> !ObjectKey.of(other).equals(key));
+          IngressIndexes.secretsOf(current), other -> !ObjectKey.of(other).equals(key));
       removeFinalizer(current);
     }
   }

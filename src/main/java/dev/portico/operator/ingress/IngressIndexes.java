@@ -31,7 +31,7 @@ final class IngressIndexes {
 
   final CacheIndex<ObjectKey, Ingress> ingressesByService;
   final CacheIndex<ObjectKey, Ingress> ingressesBySecret;
-  final CacheIndex<ObjectKey, Ingress> ingressesByCaSecret;
+  final CacheIndex<ObjectKey, Ingress> ingressesByConfigMap;
   final CacheIndex<ObjectKey, Ingress> ingressesByFrontendConfig;
   final CacheIndex<ObjectKey, Ingress> ingressesByManagedCertificate;
   final CacheIndex<String, Ingress> ingressesByClass;
@@ -49,8 +49,7 @@ final class IngressIndexes {
   IngressIndexes(OperatorCaches caches) {
     WatchCache<Ingress> ingresses = caches.ingresses();
     ingressesByService = ingresses.index(RuleTranslator::servicesOf);
-    ingressesBySecret = ingresses.index(TlsTranslator::secretsOf);
-    ingressesByCaSecret = ingresses.index(BackendAnnotations::secretsOf);
+    ingressesBySecret = ingresses.index(IngressIndexes::secretsOf); ingressesByConfigMap = ingresses.index(ingress -> AnnotationReferences.configMaps(ingress).toList());
     ingressesByFrontendConfig = ingresses.index(GkeFrontendSettings::frontendConfigsOf);
     ingressesByManagedCertificate = ingresses.index(GkeFrontendSettings::managedCertificatesOf);
     ingressesByClass =
@@ -61,7 +60,7 @@ final class IngressIndexes {
 
     WatchCache<RouteTable> tables = caches.tables();
     tables.keepCurrent(change -> tablesByRouteKey.update(change.before(), change.after()));
-    tablesBySecret = tables.index(RouteTable::keyPairSecrets);
+    tablesBySecret = tables.index(RouteTable::copiedSecrets);
     awaitingTablesByLoadBalancer =
         tables.index(table -> table.awaitsDataPlane() ? table.loadBalancers() : Set.of());
     frozenTablesByClass =
@@ -83,7 +82,9 @@ final class IngressIndexes {
     loadBalancersByMember = loadBalancers.index(each -> member(each).toList());
   }
 
-  static Stream<String> groupName(LoadBalancer loadBalancer) {
+  static List<ObjectKey> secretsOf(Ingress ingress) { return Stream.concat(TlsTranslator.secretsOf(ingress).stream(), AnnotationReferences.secrets(ingress)).distinct().toList(); }
+
+static Stream<String> groupName(LoadBalancer loadBalancer) {
     return Stream.ofNullable(loadBalancer.getSpec().group())
         .map(group -> ObjectKey.parse(group).name());
   }

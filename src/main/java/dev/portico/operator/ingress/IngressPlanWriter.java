@@ -117,7 +117,7 @@ final class IngressPlanWriter {
       Ingress published = publish(adopted, stored.get());
       plan.holders().ifPresent(holders -> annotateHostOwners(published, holders));
     }
-    previous.ifPresent(table -> sweeper.dropKeyPairs(table.keyPairSecrets(), other -> true));
+    previous.ifPresent(table -> sweeper.dropKeyPairs(table.copiedSecrets(), other -> true));
     tables.finish(adopted, stored.get(), plan.problems());
     if (ownership instanceof IngressOwnership.SideBySide) {
       finalizer.handBack(ingress);

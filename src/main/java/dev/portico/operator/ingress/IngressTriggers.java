@@ -36,7 +36,7 @@ final class IngressTriggers {
   private final OperatorCaches caches;
   private final IngressIndexes indexes;
   private final IngressTables tables;
-  private final Clock clock;
+  private final Clock clock; private final ClusterView cluster;
   private final LoadBalancerUsage usage;
   private final ServiceDependencies serviceDependencies;
 
@@ -44,13 +44,12 @@ final class IngressTriggers {
       OperatorCaches caches,
       IngressIndexes indexes,
       IngressTables tables,
-      Clock clock,
-      LoadBalancerUsage usage,
+      Clock clock, ClusterView cluster, LoadBalancerUsage usage,
       ServiceDependencies serviceDependencies) {
     this.caches = caches;
     this.indexes = indexes;
     this.tables = tables;
-    this.clock = clock;
+    this.clock = clock; this.cluster = cluster;
     this.usage = usage;
     this.serviceDependencies = serviceDependencies;
   }
@@ -71,7 +70,7 @@ final class IngressTriggers {
                 change ->
                     CacheEventSource.keys(indexes.ingressesByManagedCertificate.get(change.key()))),
             CacheEventSource.on(caches.services(), this::ofService),
-            CacheEventSource.on(caches.secrets(), this::ofSecret),
+            CacheEventSource.on(caches.secrets(), this::ofSecret), CacheEventSource.on(caches.configMaps(), this::ofConfigMap),
             CacheEventSource.on(
                 caches.ingressClasses(), change -> namingOrClassless(change.key().name())),
             CacheEventSource.on(caches.classes(), this::ofLoadBalancerClass),
@@ -107,7 +106,7 @@ final class IngressTriggers {
   private Stream<ObjectKey> usingSecret(ObjectKey secret) {
     return Stream.of(
             indexes.ingressesBySecret.get(secret),
-            indexes.ingressesByCaSecret.get(secret),
+            
             indexes.tablesBySecret.get(secret))
         .flatMap(CacheEventSource::keys);
   }
@@ -135,10 +134,17 @@ final class IngressTriggers {
   }
 
   private Stream<ObjectKey> ofLoadBalancerClass(WatchEvent<LoadBalancerClass> change) {
-    if (!change.alters(LoadBalancerClass::getSpec)) {
-      return Stream.empty();
-    }
-    String name = change.key().name();
+    return change.alters(LoadBalancerClass::getSpec) ? usingParameters(change.key().name()) : Stream.empty(); }
+
+private Stream<ObjectKey> ofConfigMap(WatchEvent<ConfigMap> change) {
+  if (!change.alters(ConfigMap::getData)) { return Stream.empty(); }
+  Stream<ObjectKey> ofClasses = caches.classes().list().stream()
+      .filter(each -> AnnotationReferences.configMaps(each.getSpec(), cluster).anyMatch(change.key()::equals))
+      .flatMap(each -> Stream.concat(usingParameters(each.getMetadata().getName()), each.getSpec().foreignIngressClasses().stream().flatMap(this::namingOrClassless)));
+  return Stream.concat(CacheEventSource.keys(indexes.ingressesByConfigMap.get(change.key())), ofClasses);
+}
+
+private Stream<ObjectKey> usingParameters(String name) {
     return Stream.concat(
         caches.ingressClasses().list().stream()
             .filter(

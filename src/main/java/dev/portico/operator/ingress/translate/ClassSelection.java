@@ -141,9 +141,12 @@ public final class ClassSelection {
   }
 
   /** For an Ingress whose LoadBalancerClass has been found, by whichever way. */
-  static IngressOwnership servedBy(LoadBalancerClass loadBalancerClass, String adoptedClass) {
-    return new IngressOwnership.Ours(adoptedClass, loadBalancerClass);
-  }
+  static IngressOwnership servedBy(LoadBalancerClass loadBalancerClass, String adoptedClass, ClusterView cluster) {
+// It may have held protections for every route, and goes when the old controller is uninstalled.
+return ControllerConfig.sourceOf(loadBalancerClass.getSpec()).filter(source -> cluster.configMap(source).isEmpty())
+  .<IngressOwnership>map(source -> new IngressOwnership.Frozen(adoptedClass, Reason.INVALID_CLASS.at(ObjectField.of(loadBalancerClass, "spec.ingressNginx.configMap"),
+     "ConfigMap " + source + " does not exist" + FROZEN, "Restore it, or name a copy of it")))
+  .orElse(new IngressOwnership.Ours(adoptedClass, loadBalancerClass)); }
 
   private static IngressOwnership withParameters(
       IngressClass ingressClass, String adoptedClass, ClusterView cluster) {
@@ -168,7 +171,7 @@ public final class ClassSelection {
             + " does not exist";
     return cluster
         .loadBalancerClass(name)
-        .map(found -> servedBy(found, adoptedClass))
+        .map(found -> servedBy(found, adoptedClass, cluster))
         .orElseGet(
             () ->
                 new IngressOwnership.Frozen(

@@ -71,8 +71,7 @@ public record RouteTableProgress(
         Stream.of(
                 found.stream(),
                 refusedKeyPairs(),
-                externalNameProblems(),
-                balancerStatus().cloudOrNone().problemsOf(table.sourceKey()).stream())
+                externalNameProblems(), urlProblems(), balancerStatus().cloudOrNone().problemsOf(table.sourceKey()).stream())
             .flatMap(each -> each),
         unprogrammed,
         unready,
@@ -192,7 +191,13 @@ public record RouteTableProgress(
                     .stream());
   }
 
-  private Stream<String> secrets() {
+  private Stream<Problem> urlProblems() {
+  ObjectField field = new ObjectField(table.getSpec().source().kind(), table.sourceKey(), "metadata.annotations");
+  return table.getSpec().allFilters().flatMap(RouteFilter::subrequests).flatMap(request -> Stream.ofNullable(request.service())).flatMap(service -> Stream.ofNullable(service.externalName()))
+      .flatMap(host -> ExternalNameFault.of(balancerStatus().externalNameFaults().get(host)).map(fault -> fault.inUrl(field, host)).stream());
+}
+
+private Stream<String> secrets() {
     return table.keyPairSecrets().stream().map(ObjectKey::toString);
   }
 
