@@ -71,9 +71,6 @@ final class DiagnosisOptions {
   }
 
   private DiagnosisContext.Scope scope() {
-    if (allNamespaces) {
-      return DiagnosisContext.Scope.ALL;
-    }
-    return namespace == null ? DiagnosisContext.Scope.WIDEST : DiagnosisContext.Scope.ONE;
+    return DiagnosisContext.Scope.of(allNamespaces, namespace != null);
   }
 }

@@ -3,6 +3,8 @@ package dev.portico.cli;
 import static dev.portico.cli.CommandFailure.require;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.cli.diagnosis.DiagnosisContext;
+import dev.portico.cli.explain.IngressNotes;
 import dev.portico.cli.explain.apiservice.ApiServiceChain;
 import dev.portico.cli.explain.service.ServiceChain;
 import dev.portico.cli.explain.url.ExplainRequest;
@@ -11,6 +13,7 @@ import dev.portico.cli.explain.url.UrlChain;
 import dev.portico.cli.plan.OfflineRun;
 import dev.portico.cli.plan.PlanSummary;
 import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.Finding;
 import dev.portico.net.IpAddress;
 import dev.portico.problem.ObjectField;
 import dev.portico.routing.RequestCondition;
@@ -78,10 +81,10 @@ final class ExplainCommand implements Callable<Integer> {
   public Integer call() {
     ExplainSubject parsed = ExplainSubject.parse(subject);
     boolean isUrl = parsed instanceof ExplainSubject.OfUrl;
-    boolean offline = !manifests.files.isEmpty();
+    boolean offline = !manifests.input.files.isEmpty();
     require(!offline || isUrl, "-f goes only with a URL.");
     require(
-        offline || (manifests.provider == null && !manifests.recursive),
+        offline || (manifests.provider == null && !manifests.input.recursive),
         "--provider and -R go only with -f.");
     require(
         isUrl || (loadBalancer == null && client == null),
@@ -111,14 +114,13 @@ final class ExplainCommand implements Callable<Integer> {
                 "Write it like -H 'X-Version: 2'."),
             Optional.ofNullable(loadBalancer),
             Optional.ofNullable(client).map(ExplainCommand::address));
-    if (manifests.files.isEmpty()) {
-      return options.live(cluster -> UrlChain.explain(cluster, request));
+    if (manifests.input.files.isEmpty()) {
+      return options.live(cluster -> IngressNotes.add(UrlChain.explain(cluster, request), cluster));
     }
     OfflineRun run = manifests.runOffline(terminal, options.namespace);
-    return UrlChain.explain(
-        options.offline(run),
-        request,
-        run.inputProblems().stream().map(PlanSummary::finding).toList());
+    DiagnosisContext context = options.offline(run);
+    List<Finding> ofInput = run.inputProblems().stream().map(PlanSummary::finding).toList();
+    return IngressNotes.add(UrlChain.explain(context, request, ofInput), context);
   }
 
   private static String method(String text) {

@@ -62,7 +62,7 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    if (manifests.files.isEmpty()) {
+    if (manifests.input.files.isEmpty()) {
       throw new CommandFailure("Name the manifests with -f FILE, -f FOLDER or -f -.");
     }
     OfflineRun run = manifests.runOffline(terminal, namespace);

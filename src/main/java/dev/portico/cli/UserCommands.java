@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** The interactive commands. They need nothing from Quarkus, so they skip its startup time. */
 final class UserCommands {
-  private static final Set<String> NAMES = Set.of("plan", "explain", "status");
+  private static final Set<String> NAMES = Set.of("plan", "explain", "status", "migrate");
   private static final Set<String> TAKING_A_VALUE =
       Set.of(
           "-n",
@@ -56,6 +56,7 @@ final class UserCommands {
     return root.addSubcommand(new PlanCommand(terminal))
         .addSubcommand(new ExplainCommand(terminal))
         .addSubcommand(new StatusCommand(terminal))
+        .addSubcommand(new MigrateCommand(terminal))
         .addSubcommand(new CompletionCommand())
         .setOut(terminal.out())
         .setErr(terminal.err())

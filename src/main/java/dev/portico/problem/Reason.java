@@ -148,7 +148,16 @@ public enum Reason {
   DUPLICATE_FIELD("DuplicateField", ACCEPTED, ERROR),
   NOT_AN_OBJECT("NotAnObject", ACCEPTED, WARNING),
   UNKNOWN_GKE_KIND("UnknownKind", ACCEPTED, WARNING),
-  DUPLICATE_OBJECT("DuplicateObject", ACCEPTED, WARNING);
+  DUPLICATE_OBJECT("DuplicateObject", ACCEPTED, WARNING),
+
+  // Another product's configuration, as portico migrate converts it
+  NOT_CONVERTIBLE("NotConvertible", ACCEPTED, ERROR),
+  NOT_CARRIED_OVER("NotCarriedOver", ACCEPTED, WARNING),
+  LEFT_FOR_CUTOVER("LeftForCutover", ACCEPTED, WARNING),
+  TRUSTS_EVERYONE("TrustsEveryone", ACCEPTED, WARNING),
+  NOT_CHECKED("NotChecked", ACCEPTED, WARNING),
+  CONVERTED("Converted", ACCEPTED, NOTE),
+  ASSUMED("Assumed", ACCEPTED, NOTE);
 
   private final String code;
   private final String conditionType;

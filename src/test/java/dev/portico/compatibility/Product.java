@@ -3,6 +3,7 @@ package dev.portico.compatibility;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.MigrationReport;
 import dev.portico.cli.report.PlanReport;
 import dev.portico.cli.report.StatusReport;
 import dev.portico.operator.apiservice.diagnosis.ApiServiceReason;
@@ -59,6 +60,7 @@ final class Product {
     names.addAll(ReportShape.of("plan", PlanReport.class));
     names.addAll(ReportShape.of("explain", Explanation.class));
     names.addAll(ReportShape.of("status", StatusReport.class));
+    names.addAll(ReportShape.of("migrate", MigrationReport.class));
   }
 
   private void read(byte[] bytes) throws ClassNotFoundException {

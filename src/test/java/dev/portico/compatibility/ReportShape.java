@@ -40,7 +40,9 @@ final class ReportShape {
           boolean.class,
           true,
           Boolean.class,
-          true);
+          true,
+          JsonNode.class,
+          new ObjectMapper().createObjectNode());
 
   /** More than any enum in a report has constants. */
   private static final int SAMPLES = 32;

@@ -49,7 +49,8 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
           ApiReader.Answer answer = send(path);
           return answer instanceof ApiReader.Answer.Found found
               ? decode(List.of(found.body()), type)
-              : withoutObjects(answer, "get", type, key.namespace());
+              : withoutObjects(
+                  answer, ReadResult.of(List.of()), refusal("get", type, key.namespace()));
         });
   }
 
@@ -62,7 +63,19 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
             + PAGE_SIZE
             + "&labelSelector="
             + encode(Wording.selector(labels));
-    return cached(path, type, () -> pages(path, type, namespace));
+    return cached(path, type, () -> pages(path, type, refusal("list", type, namespace)));
+  }
+
+  /** Lists a kind for which Portico has no type, in all namespaces. */
+  public ReadResult<JsonNode> listUntyped(String apiVersion, String plural) {
+    int slash = apiVersion.indexOf('/');
+    return pages(
+        (slash < 0 ? "/api/" : "/apis/") + apiVersion + "/" + plural + "?limit=" + PAGE_SIZE,
+        JsonNode.class,
+        "You may not list "
+            + plural
+            + (slash < 0 ? "" : "." + apiVersion.substring(0, slash))
+            + ".");
   }
 
   @Override
@@ -70,14 +83,13 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
     api.close();
   }
 
-  private <T extends HasMetadata> ReadResult<T> pages(
-      String path, Class<T> type, String namespace) {
+  private <T> ReadResult<T> pages(String path, Class<T> type, String refusal) {
     List<T> items = new ArrayList<>();
     String next = "";
     do {
       ApiReader.Answer answer = send(next.isEmpty() ? path : path + "&continue=" + encode(next));
       if (!(answer instanceof ApiReader.Answer.Found page)) {
-        return withoutObjects(answer, "list", type, namespace);
+        return withoutObjects(answer, ReadResult.ofUnknownKind(), refusal);
       }
       items.addAll(decode(page.body().path("items"), type).items());
       next = page.body().at("/metadata/continue").asText();
@@ -102,8 +114,8 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
     return ReadResult.of(items);
   }
 
-  private <T extends HasMetadata> ReadResult<T> withoutObjects(
-      ApiReader.Answer answer, String verb, Class<T> type, String namespace) {
+  private <T> ReadResult<T> withoutObjects(
+      ApiReader.Answer answer, ReadResult<T> ifMissing, String refusal) {
     if (answer instanceof ApiReader.Answer.Failed failed) {
       String detail = Wording.clause(failed.failure().message());
       throw new DiagnosisException(
@@ -115,17 +127,17 @@ public final class ClusterLookup implements ObjectLookup, AutoCloseable {
                   + ". Check the kubeconfig."
               : "Cannot reach the cluster at " + api.server() + ": " + detail + ".");
     }
-    if (answer instanceof ApiReader.Answer.Missing) {
-      return verb.equals("list") ? ReadResult.ofUnknownKind() : ReadResult.of(List.of());
-    }
+    return answer instanceof ApiReader.Answer.Missing ? ifMissing : ReadResult.denied(refusal);
+  }
+
+  private static String refusal(String verb, Class<? extends HasMetadata> type, String namespace) {
     String everywhere = Namespaced.class.isAssignableFrom(type) ? " in all namespaces" : "";
-    return ReadResult.denied(
-        "You may not "
-            + verb
-            + " "
-            + HasMetadata.getFullResourceName(type)
-            + (namespace.isEmpty() ? everywhere : " in namespace " + namespace)
-            + ".");
+    return "You may not "
+        + verb
+        + " "
+        + HasMetadata.getFullResourceName(type)
+        + (namespace.isEmpty() ? everywhere : " in namespace " + namespace)
+        + ".";
   }
 
   private ApiReader.Answer send(String path) {

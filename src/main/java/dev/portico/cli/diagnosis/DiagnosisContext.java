@@ -27,7 +27,14 @@ public record DiagnosisContext(
     /** With -A. */
     ALL,
     /** All of them if they may be read, and otherwise the user's own. */
-    WIDEST
+    WIDEST;
+
+    public static Scope of(boolean allNamespaces, boolean namespaceGiven) {
+      if (allNamespaces) {
+        return ALL;
+      }
+      return namespaceGiven ? ONE : WIDEST;
+    }
   }
 
   /** A list, and the namespace that it was limited to by the user's permissions, if any. */

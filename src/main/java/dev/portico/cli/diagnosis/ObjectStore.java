@@ -7,6 +7,7 @@ import dev.portico.api.gke.BackendConfig;
 import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.api.gke.ServiceNetworkEndpointGroup;
+import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -20,9 +21,11 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -32,6 +35,15 @@ public class ObjectStore implements ClusterView {
 
   /** Objects of one type by a derived key. It is dropped when one of that type comes or goes. */
   private final Map<Class<?>, Map<Object, List<HasMetadata>>> indexes = new HashMap<>();
+
+  private Set<ObjectField> lookups = new LinkedHashSet<>();
+
+  /** The Services, Secrets and ConfigMaps that were asked for by name since the last call. */
+  public final Set<ObjectField> takeLookups() {
+    Set<ObjectField> taken = lookups;
+    lookups = new LinkedHashSet<>();
+    return taken;
+  }
 
   public final void store(HasMetadata object) {
     ofType(object.getClass()).put(ObjectKey.of(object), object);
@@ -68,22 +80,24 @@ public class ObjectStore implements ClusterView {
 
   @Override
   public final Optional<Service> service(ObjectKey key) {
-    return find(Service.class, key);
+    return named(Service.class, key);
   }
 
   @Override
   public final Optional<Secret> secret(ObjectKey key) {
-    return find(Secret.class, key);
+    return named(Secret.class, key);
   }
 
   @Override
   public final Optional<ConfigMap> configMap(ObjectKey key) {
-    return find(ConfigMap.class, key);
+    return named(ConfigMap.class, key);
   }
 
   @Override
   public final Optional<Secret> keyPairCopy(ObjectKey secret) {
-    return secret(new ObjectKey(StoredNames.DEFAULT_NAMESPACE, StoredNames.keyPairCopy(secret)));
+    return find(
+        Secret.class,
+        new ObjectKey(StoredNames.DEFAULT_NAMESPACE, StoredNames.keyPairCopy(secret)));
   }
 
   @Override
@@ -117,6 +131,11 @@ public class ObjectStore implements ClusterView {
   @Override
   public final List<ServiceNetworkEndpointGroup> endpointGroupsNamed(String name) {
     return indexed(ServiceNetworkEndpointGroup.class, name, ObjectStore::keysOf);
+  }
+
+  private <T> Optional<T> named(Class<T> type, ObjectKey key) {
+    lookups.add(new ObjectField(type.getSimpleName(), key, ""));
+    return find(type, key);
   }
 
   private Map<ObjectKey, HasMetadata> ofType(Class<?> type) {

@@ -8,6 +8,7 @@ import dev.portico.kube.client.LazyModels;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Reason;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.Service;
@@ -17,10 +18,12 @@ import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -36,17 +39,28 @@ public final class ManifestReader {
   private final String namespace;
   private final Map<ObjectField, Manifest> manifests = new LinkedHashMap<>();
   private final List<ManifestProblem> problems = new ArrayList<>();
+  private final Map<ObjectKey, List<ManifestProblem>> ofConfigMaps = new HashMap<>();
+  private final BiPredicate<String, String> keepsUntyped;
+  private final Map<UntypedObject, Function<String, SourceLocation>> untyped =
+      new LinkedHashMap<>();
   private final List<String> emptyFiles = new ArrayList<>();
   private final InputLimits limits = new InputLimits();
   private boolean anyDocument;
 
-  private ManifestReader(String namespace) {
+  private ManifestReader(String namespace, BiPredicate<String, String> keepsUntyped) {
+    this.keepsUntyped = keepsUntyped;
     this.namespace = namespace;
   }
 
   /** The namespace is for objects that name none. */
   public static ManifestSet read(List<InputFiles.Source> sources, String namespace) {
-    ManifestReader reader = new ManifestReader(namespace);
+    return read(sources, namespace, (apiVersion, kind) -> false);
+  }
+
+  /** Also keeps the objects whose apiVersion and kind pass the test, as they are. */
+  public static ManifestSet read(
+      List<InputFiles.Source> sources, String namespace, BiPredicate<String, String> keepsUntyped) {
+    ManifestReader reader = new ManifestReader(namespace, keepsUntyped);
     sources.forEach(reader.limits::addFile);
     // All is parsed first, so that no time goes into input that is then refused.
     sources.stream()
@@ -58,7 +72,11 @@ public final class ManifestReader {
       throw new InputException("The input is empty.");
     }
     reader.emptyFiles.forEach(reader::reportEmpty);
-    return new ManifestSet(List.copyOf(reader.manifests.values()), List.copyOf(reader.problems));
+    return new ManifestSet(
+        List.copyOf(reader.manifests.values()),
+        List.copyOf(reader.problems),
+        reader.ofConfigMaps,
+        reader.untyped);
   }
 
   /** A failed export leaves an empty file, and the plan would silently lack its objects. */
@@ -142,11 +160,15 @@ public final class ManifestReader {
                 : nameIn(metadata.path("namespace"), namespace),
             name);
     Function<String, SourceLocation> locator = document.locator();
+    if (keepsUntyped.test(tree.path("apiVersion").asText(), kind)) {
+      untyped.put(new UntypedObject(kind, key, tree), locator);
+      return;
+    }
     Map<String, FieldError> errors = new LinkedHashMap<>();
     Consumer<FieldError> onError =
         each -> {
           errors.putIfAbsent(each.path(), each);
-          if (errors.size() > InputLimits.MAX_PROBLEMS) {
+          if (errors.size() > InputLimits.MAX_PROBLEMS && !kind.equals("ConfigMap")) {
             errors.values().forEach(error -> report(locator, kind, key, error));
           }
         };
@@ -159,12 +181,20 @@ public final class ManifestReader {
 
   private void report(
       Function<String, SourceLocation> locator, String kind, ObjectKey key, FieldError error) {
+    ObjectField field = new ObjectField(kind, key, error.path());
     report(
+        field,
         ManifestProblem.at(
-            locator.apply(error.path()),
-            error
-                .reason()
-                .at(new ObjectField(kind, key, error.path()), error.fault(), error.remedy())));
+            locator.apply(error.path()), error.reason().at(field, error.fault(), error.remedy())));
+  }
+
+  /** Most ConfigMaps are an application's own, and have nothing to do with a load balancer. */
+  private void report(ObjectField field, ManifestProblem problem) {
+    if (field.kind().equals("ConfigMap")) {
+      ofConfigMaps.computeIfAbsent(field.object(), unused -> new ArrayList<>()).add(problem);
+    } else {
+      report(problem);
+    }
   }
 
   private void report(ManifestProblem problem) {
@@ -188,7 +218,10 @@ public final class ManifestReader {
     if (tree.get("metadata") instanceof ObjectNode metadata) {
       metadata.remove("managedFields");
     }
-    TemplatePlaceholders.find(tree, "", onError);
+    // A ConfigMap's log formats and snippets have variables of their own.
+    if (type != ConfigMap.class) {
+      TemplatePlaceholders.find(tree, "", onError);
+    }
     if (!SchemaCheck.passes(tree, JSON.constructType(type), SCHEMA, onError)) {
       return Optional.empty();
     }
@@ -213,6 +246,7 @@ public final class ManifestReader {
     if (earlier != null
         && !JSON.valueToTree(earlier.object()).equals(JSON.valueToTree(manifest.object()))) {
       report(
+          identity,
           ManifestProblem.at(
               manifest.location(""),
               Reason.DUPLICATE_OBJECT.at(

@@ -8,6 +8,7 @@ import dev.portico.api.gke.FrontendConfig;
 import dev.portico.api.gke.ManagedCertificate;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Reason;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -37,6 +38,7 @@ final class RelevantKinds {
           NodeAgent.class,
           Service.class,
           Secret.class,
+          ConfigMap.class,
           Pod.class,
           Deployment.class,
           StatefulSet.class,

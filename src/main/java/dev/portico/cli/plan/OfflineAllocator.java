@@ -32,7 +32,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Runs the allocator on copies of some pools and Services until it has nothing left to write. */
-final class OfflineAllocator {
+public final class OfflineAllocator {
   /** The problems that do not depend on which pools the cluster has. */
   private static final List<Reason> IN_ANY_POOL =
       List.of(Reason.INVALID_ADDRESS_REQUEST, Reason.ADDRESS_TAKEN);
@@ -60,7 +60,7 @@ final class OfflineAllocator {
    * If the input has no pool, this assumes that an administrator's pools allow every address that
    * the Services request.
    */
-  static List<Problem> problems(
+  public static List<Problem> problems(
       List<AddressPool> pools, List<Service> services, Optional<NodeAgent> agent, Instant now) {
     if (!pools.isEmpty()) {
       return new OfflineAllocator(pools, services, agent).settle(now);

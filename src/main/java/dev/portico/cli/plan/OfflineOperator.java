@@ -14,6 +14,7 @@ import dev.portico.operator.ingress.translate.IngressPlan;
 import dev.portico.operator.ingress.translate.IngressTranslator;
 import dev.portico.operator.loadbalancer.classes.ResolvedClass;
 import dev.portico.operator.routetable.status.RouteTableProgress;
+import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
 import dev.portico.routing.AffectedRivals;
@@ -41,6 +42,7 @@ public final class OfflineOperator {
   private final Map<ObjectKey, List<Problem>> problems = new HashMap<>();
   private final List<Problem> classProblems = new ArrayList<>();
 
+  private final Map<ObjectKey, Set<ObjectField>> references = new HashMap<>();
   private final RouteTableIndex index = new RouteTableIndex();
 
   /** The tables as the index has them, which the store need not. */
@@ -85,6 +87,16 @@ public final class OfflineOperator {
     return problems.getOrDefault(ingress, List.of());
   }
 
+  /** The Services, Secrets and ConfigMaps that an Ingress or a class names, found or not. */
+  public Set<ObjectField> references(ObjectKey ingressOrClass) {
+    return references.getOrDefault(ingressOrClass, Set.of());
+  }
+
+  /** Those of all Ingresses and classes. */
+  public List<ObjectField> references() {
+    return references.values().stream().flatMap(Set::stream).distinct().toList();
+  }
+
   public List<Problem> classProblems() {
     return List.copyOf(classProblems);
   }
@@ -109,6 +121,7 @@ public final class OfflineOperator {
                 name -> true,
                 now)
             .orElse(null);
+    references.put(key, cluster.takeLookups());
     if (plan == null) {
       release(key);
       problems.put(key, IngressAdoption.ingressGceConflict(ingress, cluster).stream().toList());
@@ -139,6 +152,7 @@ public final class OfflineOperator {
     ResolvedClass plan =
         ResolvedClass.of(
             loadBalancerClass, ResolvedClass.placements(loadBalancerClass, asked), cluster, now);
+    references.put(ObjectKey.of(loadBalancerClass), cluster.takeLookups());
     copy(plan.keyPairs());
     for (LoadBalancer planned : plan.loadBalancers()) {
       cluster

@@ -86,7 +86,7 @@ public final class OfflineRun {
 
   /** The problems found while reading the manifests. */
   public List<ManifestProblem> inputProblems() {
-    return input.problems();
+    return input.problemsWith(operator.references());
   }
 
   /** The problems that the operator would report. */

@@ -37,7 +37,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Simulates what the API server and other controllers do once the manifests are applied. */
-final class SimulatedCluster {
+public final class SimulatedCluster {
   static final String ZONE = "stand-in";
 
   private static final int FIRST_NODE_PORT = 30_000;
@@ -48,7 +48,7 @@ final class SimulatedCluster {
   private SimulatedCluster() {}
 
   /** An object without a creationTimestamp gets one in input order, later than all real ones. */
-  static ObjectStore of(List<HasMetadata> objects) {
+  public static ObjectStore admitted(List<HasMetadata> objects) {
     ObjectStore cluster = new ObjectStore();
     Instant created = AFTER_ALL_OTHERS;
     for (HasMetadata object : objects) {
@@ -59,12 +59,18 @@ final class SimulatedCluster {
       cluster.store(object);
       template(object).ifPresent(template -> cluster.store(pod(object, template)));
     }
+    cluster.all(Ingress.class).forEach(ingress -> admit(ingress, cluster));
+    return cluster;
+  }
+
+  /** Also makes up node ports and endpoint groups. */
+  static ObjectStore of(List<HasMetadata> objects) {
+    ObjectStore cluster = admitted(objects);
     allocateNodePorts(cluster.all(Service.class));
     cluster.all(Service.class).stream()
         .flatMap(service -> endpointGroups(service, cluster))
         .toList()
         .forEach(cluster::store);
-    cluster.all(Ingress.class).forEach(ingress -> admit(ingress, cluster));
     return cluster;
   }
 

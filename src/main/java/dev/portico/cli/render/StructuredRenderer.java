@@ -8,6 +8,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.portico.cli.report.CommandReport;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** Renders reports and resources as JSON or YAML. */
 public final class StructuredRenderer {
@@ -39,6 +40,10 @@ public final class StructuredRenderer {
       text.append(document(tree));
     }
     return text.toString();
+  }
+
+  public static String manifests(List<JsonNode> trees) {
+    return trees.stream().map(StructuredRenderer::document).collect(Collectors.joining());
   }
 
   private static String document(JsonNode tree) {

@@ -9,6 +9,7 @@ import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.CommandReport;
 import dev.portico.cli.report.Explanation;
 import dev.portico.cli.report.Finding;
+import dev.portico.cli.report.MigrationReport;
 import dev.portico.cli.report.PlanReport;
 import dev.portico.cli.report.StatusReport;
 import dev.portico.cli.report.Wording;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 /** Renders reports as text for a terminal. */
 public final class TextRenderer {
   private static final int MAX_STATUS_PROBLEMS = 10;
+  private static final int MAX_STATUS_NOTES = 3;
   private static final int MAX_STATUS_PARTS = 20;
 
   private final TerminalText page;
@@ -38,6 +40,8 @@ public final class TextRenderer {
       text.plan(plan);
     } else if (report instanceof Explanation explanation) {
       text.explanation(explanation);
+    } else if (report instanceof MigrationReport migration) {
+      MigrationText.add(text.page, migration);
     } else {
       text.status((StatusReport) report);
     }
@@ -78,7 +82,7 @@ public final class TextRenderer {
     }
     page.blankLine();
     long routes = plan.loadBalancers().stream().mapToLong(each -> each.routes().size()).sum();
-    page.line(Wording.count(routes, "route") + ", " + countBySeverity(plan.problems()) + ".");
+    page.line(Wording.count(routes, "route") + ", " + FindingText.count(plan.problems()) + ".");
   }
 
   private static List<Span> row(StatusReport.Part part) {
@@ -131,29 +135,8 @@ public final class TextRenderer {
         Span.plain(route.ingress()));
   }
 
-  /** The first line is in the form that editors and CI systems link to the file. */
   private void finding(Finding finding) {
-    boolean error = finding.severity() == Problem.Severity.ERROR;
-    page.line(
-        new Span(
-            Style.BOLD, finding.file() == null ? "" : finding.file() + ":" + finding.line() + ": "),
-        new Span(
-            error ? Style.RED : Style.YELLOW,
-            (error ? "error" : "warning") + ": " + finding.reason()));
-    page.line("  " + finding.statement());
-    if (finding.remedy() != null) {
-      page.line("  " + finding.remedy());
-    }
-  }
-
-  private static String countBySeverity(List<Finding> problems) {
-    long errors =
-        problems.stream().filter(each -> each.severity() == Problem.Severity.ERROR).count();
-    return problems.isEmpty()
-        ? "no problems"
-        : Wording.count(errors, "error")
-            + " and "
-            + Wording.count(problems.size() - errors, "warning");
+    FindingText.add(page, "", finding);
   }
 
   private void explanation(Explanation explanation) {
@@ -175,6 +158,10 @@ public final class TextRenderer {
     }
     page.table(rows);
     page.blankLine();
+    if (!explanation.notes().isEmpty()) {
+      explanation.notes().forEach(this::finding);
+      page.blankLine();
+    }
     String answer =
         explanation.status() == null
             ? ""
@@ -215,21 +202,37 @@ public final class TextRenderer {
     };
   }
 
+  /** Notes come last and have a limit of their own, so that they hide no outage. */
   private void status(StatusReport status) {
-    status.problems().stream().limit(MAX_STATUS_PROBLEMS).forEach(this::finding);
-    more(status.problems().size() - MAX_STATUS_PROBLEMS);
+    List<Finding> problems =
+        status.problems().stream()
+            .filter(each -> each.severity() != Problem.Severity.NOTE)
+            .toList();
+    List<Finding> notes = FindingText.of(Problem.Severity.NOTE, status.problems());
+    findings(problems, MAX_STATUS_PROBLEMS);
     if (!status.parts().isEmpty()) {
       List<List<Span>> rows = shown(status.parts()).stream().map(TextRenderer::row).toList();
       page.blankLine();
       page.table(List.of("KIND", "NAME", "READY", "STATE"), rows);
       more(status.parts().size() - rows.size());
     }
+    if (!notes.isEmpty()) {
+      page.blankLine();
+      findings(notes, MAX_STATUS_NOTES);
+    }
     page.blankLine();
     status.unknown().forEach(sentence -> page.line(new Span(Style.FAINT, sentence)));
     page.line(
-        status.problems().isEmpty()
-            ? "No problems" + (status.unknown().isEmpty() ? "." : " that you can see.")
-            : countBySeverity(status.problems()) + ".");
+        problems.isEmpty()
+            ? "No problems"
+                + (status.unknown().isEmpty() ? "" : " that you can see")
+                + (notes.isEmpty() ? "." : ", and " + Wording.count(notes.size(), "note") + ".")
+            : FindingText.count(status.problems()) + ".");
+  }
+
+  private void findings(List<Finding> findings, int most) {
+    findings.stream().limit(most).forEach(this::finding);
+    more(findings.size() - most);
   }
 
   /** Some of each kind, and of those, the ones that are not ready first. */

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param status for a URL, what the load balancer answers in place of a backend
  * @param backend for a URL, where the winning rule sends most requests
  * @param backends for a URL, all that the winning rule divides its requests among
+ * @param notes for a URL, those of the winning rule's Ingress
  */
 public record Explanation(
     String subject,
@@ -19,7 +20,8 @@ public record Explanation(
     @Nullable Integer status,
     @Nullable ServedBackend backend,
     List<ChainLink> links,
-    List<BackendShare> backends)
+    List<BackendShare> backends,
+    List<Finding> notes)
     implements CommandReport {
 
   public static Explanation of(String subject, List<ChainLink> links) {
@@ -29,7 +31,8 @@ public record Explanation(
             .findFirst()
             .orElse(ChainLink.State.OK);
     ChainLink cause = links.stream().filter(ChainLink::breaks).findFirst().orElse(null);
-    return new Explanation(subject, verdict, cause, null, null, List.copyOf(links), List.of());
+    return new Explanation(
+        subject, verdict, cause, null, null, List.copyOf(links), List.of(), List.of());
   }
 
   public Explanation answering(@Nullable Integer ownStatus, List<BackendShare> reached) {
@@ -40,7 +43,12 @@ public record Explanation(
         ownStatus,
         BackendShare.heaviest(reached).orElse(null),
         links,
-        reached);
+        reached,
+        notes);
+  }
+
+  public Explanation with(List<Finding> ofIngress) {
+    return new Explanation(subject, verdict, cause, status, backend, links, backends, ofIngress);
   }
 
   @Override

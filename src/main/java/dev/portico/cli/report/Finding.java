@@ -3,6 +3,7 @@ package dev.portico.cli.report;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Problem;
 import dev.portico.problem.ProblemText;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,5 +51,10 @@ public record Finding(
   /** The object, the field and the message, without the location and the remedy. */
   public String statement() {
     return object == null ? message : object + (field == null ? "" : ", " + field) + ": " + message;
+  }
+
+  /** Whether none of them is more than a note. */
+  public static boolean onlyNotes(List<Finding> findings) {
+    return findings.stream().allMatch(each -> each.severity == Problem.Severity.NOTE);
   }
 }

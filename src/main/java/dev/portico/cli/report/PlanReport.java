@@ -85,6 +85,6 @@ public record PlanReport(
 
   @Override
   public boolean passes() {
-    return problems.isEmpty();
+    return Finding.onlyNotes(problems);
   }
 }

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * The state of Portico's components and of the objects that they serve.
  *
- * @param problems errors first
+ * @param problems errors first, and notes last
  * @param unknown what the user may not read
  */
 public record StatusReport(List<Finding> problems, List<Part> parts, List<String> unknown)
@@ -16,6 +16,6 @@ public record StatusReport(List<Finding> problems, List<Part> parts, List<String
 
   @Override
   public boolean passes() {
-    return problems.isEmpty();
+    return Finding.onlyNotes(problems);
   }
 }

@@ -13,6 +13,7 @@ import dev.portico.kube.reconcile.WorkflowInput;
 import dev.portico.kube.watch.CacheIndex;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.ingress.nginx.config.ControllerConfig;
 import dev.portico.operator.loadbalancer.classes.ResolvedClass;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.ClusterView;
@@ -56,6 +57,7 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
   private final Workflow<LoadBalancerClass> workflow;
   private final CacheIndex<ObjectKey, LoadBalancerClass> byDefaultBackend;
   private final CacheIndex<ObjectKey, LoadBalancerClass> byDefaultCertificate;
+  private final CacheIndex<ObjectKey, LoadBalancerClass> byConfigMap;
 
   LoadBalancerClassReconciler(
       OperatorCaches caches,
@@ -87,6 +89,8 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
             .index(
                 each ->
                     ResolvedClass.defaultCertificate(each.getSpec().haproxy()).stream().toList());
+    byConfigMap =
+        caches.classes().index(each -> ControllerConfig.sourceOf(each.getSpec()).stream().toList());
   }
 
   private Workflow<LoadBalancerClass> workflow() {
@@ -118,6 +122,9 @@ public final class LoadBalancerClassReconciler implements Reconciler<LoadBalance
                     KeyPairCopies.concerned(change)
                         .flatMap(
                             secret -> CacheEventSource.keys(byDefaultCertificate.get(secret)))),
+            CacheEventSource.on(
+                caches.configMaps(),
+                change -> CacheEventSource.keys(byConfigMap.get(change.key()))),
             CacheEventSource.on(
                 caches.tables(),
                 change ->

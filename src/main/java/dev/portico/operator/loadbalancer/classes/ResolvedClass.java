@@ -14,6 +14,7 @@ import dev.portico.api.StoredNames;
 import dev.portico.net.Cidr;
 import dev.portico.net.HostAddresses;
 import dev.portico.operator.ingress.gke.ResolvedServicePort;
+import dev.portico.operator.ingress.nginx.config.ControllerConfigCheck;
 import dev.portico.problem.ConditionTypes;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
@@ -60,6 +61,7 @@ public record ResolvedClass(
         .ifPresent(
             haproxy -> check(haproxy, ObjectField.of(loadBalancerClass, "spec.haproxy"), problems));
 
+    problems.addAll(ControllerConfigCheck.problems(loadBalancerClass, cluster));
     Map<ObjectKey, TlsKeyPair> keyPairs = new HashMap<>();
     defaultCertificate(spec.haproxy())
         .ifPresent(
