@@ -50,6 +50,7 @@ spec:
   type: LoadBalancer
   loadBalancerClass: example.com/cloud
   externalTrafficPolicy: Local
+  ipFamilyPolicy: SingleStack
   selector: {app: nginx}
   ports:
     - {name: http, port: 80, targetPort: web}

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 class MigrateCommandTest {
@@ -133,6 +134,7 @@ class MigrateCommandTest {
                       loadBalancerClass: example.com/cloud
                       serviceAnnotations: {networking.gke.io/load-balancer-type: Internal}
                       externalTrafficPolicy: Local
+                      ipFamilyPolicy: SingleStack
                   ingressNginx:
                     configMap: {namespace: old-nginx, name: settings}
                     sslPassthrough: false
@@ -185,6 +187,22 @@ class MigrateCommandTest {
     assertThat(migrate(input, "").status()).isZero();
     assertThat(verdicts(report(input, "--ingress-class internal")))
         .containsExactly("default/b WORKS");
+  }
+
+  @Test
+  void anIngressThatOnlyOneOfTheControllersWouldServeDiffers() {
+    String classless = ingress("a", "null").replace("{name: a}", "{name: a, uid: stored}");
+    String taking = withFlags("--watch-ingress-without-class");
+    UnaryOperator<String> asDefault =
+        input ->
+            input.replace(
+                "{name: old-nginx}",
+                "{name: old-nginx, annotations: {ingressclass.kubernetes.io/is-default-class:"
+                    + " 'true'}}");
+    assertThat(report(OLD + classless).otherIngresses()).contains("default/a");
+    assertThat(verdicts(report(taking + classless))).contains("default/a DIFFERS");
+    assertThat(verdicts(report(asDefault.apply(OLD) + classless))).contains("default/a DIFFERS");
+    assertThat(verdicts(report(asDefault.apply(taking) + classless))).contains("default/a WORKS");
   }
 
   @Test
@@ -291,6 +309,9 @@ class MigrateCommandTest {
             spec(report(nodePorts.replace("nodeSelector: {role: edge}", "hostNetwork: true")))
                 .at("/haproxy/exposure"))
         .isEqualTo(yaml("{type: HostPort, httpPort: 8080, httpsPort: 8443}"));
+    assertThat(
+            problems(report(OLD.replace("containerPort: 80}", "containerPort: 80, hostPort: 80}"))))
+        .contains("NotCarriedOver spec.template.spec.containers[0].ports");
   }
 
   @Test

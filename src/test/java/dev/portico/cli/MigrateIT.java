@@ -133,8 +133,8 @@ class MigrateIT {
     LoadBalancerClass edge =
         Manifests.loadBalancerClass(
             "migrated",
-            "{haproxy: {}, sharing: PerIngress, ingressNginx: {configMap: {namespace: old-nginx,"
-                + " name: later}}}");
+            "haproxy: {}, sharing: PerIngress, ingressNginx: {configMap: {namespace: old-nginx,"
+                + " name: later}}");
     BiConsumer<String, String> await =
         (type, reason) ->
             CLUSTER.awaitCondition(

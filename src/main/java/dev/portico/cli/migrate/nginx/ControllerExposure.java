@@ -54,6 +54,14 @@ final class ControllerExposure {
     boolean onHost = self.hostPort("http").isPresent() || self.hostPort("https").isPresent();
     if (service.filter(each -> !onHost || is("LoadBalancer", each)).isPresent()) {
       self.byService(service.get());
+      if (onHost) {
+        draft.add(
+            Reason.NOT_CARRIED_OVER,
+            old.field().child("ports"),
+            "clients can also reach the old pods on their nodes' ports, and a class has one way in",
+            "If those are the way that matters, give the class `haproxy: {exposure: {type:"
+                + " HostPort}}` once the old pods are gone");
+      }
     } else if (onHost) {
       self.byHostPorts();
     } else {

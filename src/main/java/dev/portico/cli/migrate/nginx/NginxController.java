@@ -4,6 +4,7 @@ import dev.portico.cli.migrate.source.WorkloadContainer;
 import dev.portico.cli.migrate.source.WorkloadContainer.Flag;
 import dev.portico.net.DnsNames;
 import dev.portico.operator.ingress.translate.ClassSelection;
+import dev.portico.problem.KubectlCommands;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
@@ -18,9 +19,13 @@ import java.util.Optional;
  *
  * @param container empty where only its Ingresses were found, so that its defaults are assumed
  * @param classes the names by which Ingresses ask for it; at least one
+ * @param isDefault whether one of those is the cluster's default class
  */
 public record NginxController(
-    Optional<WorkloadContainer> container, List<String> classes, Map<String, Flag> flags) {
+    Optional<WorkloadContainer> container,
+    List<String> classes,
+    boolean isDefault,
+    Map<String, Flag> flags) {
   public static final String CONFIG_MAP = "configmap";
   public static final String TCP_SERVICES = "tcp-services-configmap";
   public static final String UDP_SERVICES = "udp-services-configmap";
@@ -67,7 +72,8 @@ public record NginxController(
     return flag("ingress-class").map(Flag::value).orElse(DEFAULT_CLASS);
   }
 
-  boolean serves(Ingress ingress) {
+  /** Whether either controller would serve it during the move. */
+  boolean concerns(Ingress ingress) {
     boolean watched =
         flag("watch-namespace")
             .map(flag -> flag.value().equals(ingress.getMetadata().getNamespace()))
@@ -75,7 +81,41 @@ public record NginxController(
     boolean takesClassless =
         container.isEmpty() ? classes.contains(DEFAULT_CLASS) : isOn("watch-ingress-without-class");
     return watched
-        && ClassSelection.className(ingress).map(classes::contains).orElse(takesClassless);
+        && ClassSelection.className(ingress)
+            .map(classes::contains)
+            .orElse(takesClassless || isDefault);
+  }
+
+  /** For an Ingress that only one of the two controllers would serve, or that may be neither's. */
+  Optional<Problem> classProblem(Ingress ingress) {
+    ObjectField field = ObjectField.of(ingress, "spec.ingressClassName");
+    Optional<String> asked = ClassSelection.className(ingress);
+    if (container.isEmpty()) {
+      return Optional.of(
+              Reason.ASSUMED.at(
+                  field, "it is empty, so the default class is taken to be nginx", ""))
+          .filter(unused -> asked.isEmpty() && !isDefault);
+    }
+    boolean byOld =
+        ingress.getSpec().getIngressClassName() != null
+            || asked.map(legacyClass()::equals).orElse(isOn("watch-ingress-without-class"));
+    if (byOld && (asked.isPresent() || isDefault)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Reason.NOT_CARRIED_OVER.at(
+            field,
+            byOld
+                ? "it is empty, and the class is not the default, so Portico would not serve this"
+                    + " Ingress"
+                : "it is empty, and ingress-nginx passes this Ingress over, while Portico would"
+                    + " serve it",
+            (byOld ? "" : "Delete the Ingress if it should not be served. ")
+                + KubectlCommands.run(
+                    "patch ingress",
+                    ObjectKey.of(ingress),
+                    "--type merge --patch",
+                    "{\"spec\":{\"ingressClassName\":\"" + classes.get(0) + "\"}}")));
   }
 
   @Override

@@ -81,7 +81,10 @@ final class NginxDiscovery {
     return Stream.concat(
             running.stream(),
             withoutController.stream()
-                .map(name -> new NginxController(Optional.empty(), List.of(name), assumed)))
+                .map(
+                    name ->
+                        new NginxController(
+                            Optional.empty(), List.of(name), hasDefault(List.of(name)), assumed)))
         .toList();
   }
 
@@ -96,7 +99,7 @@ final class NginxDiscovery {
   private NginxController controller(WorkloadContainer container) {
     Map<String, Flag> flags = new TreeMap<>(container.flags());
     flags.putAll(chosenFlags());
-    NginxController unnamed = new NginxController(Optional.of(container), List.of(), flags);
+    NginxController unnamed = new NginxController(Optional.of(container), List.of(), false, flags);
     String controller = unnamed.flag("controller-class").map(Flag::value).orElse(CONTROLLER);
     String legacy = unnamed.legacyClass();
     List<String> names = new ArrayList<>(classesOf(controller::equals).sorted().toList());
@@ -107,7 +110,7 @@ final class NginxDiscovery {
         || !exists(legacy)) {
       names.add(names.isEmpty() || exists(legacy) ? 0 : names.size(), legacy);
     }
-    return new NginxController(Optional.of(container), names, flags);
+    return new NginxController(Optional.of(container), names, hasDefault(names), flags);
   }
 
   /** Without a controller to go by, any class may be meant that is not known to be another's. */
@@ -141,6 +144,12 @@ final class NginxDiscovery {
                 each.getSpec() != null
                     && controller.test(requireNonNullElse(each.getSpec().getController(), "")))
         .map(each -> each.getMetadata().getName());
+  }
+
+  private boolean hasDefault(List<String> names) {
+    return classes.items().stream()
+        .filter(ClassSelection::isDefault)
+        .anyMatch(each -> names.contains(each.getMetadata().getName()));
   }
 
   private boolean exists(String name) {

@@ -9,11 +9,8 @@ import dev.portico.cli.migrate.source.Conversion;
 import dev.portico.cli.migrate.source.MigrationSource;
 import dev.portico.cli.plan.OfflineOperator;
 import dev.portico.cli.report.Wording;
-import dev.portico.operator.ingress.translate.ClassSelection;
-import dev.portico.problem.KubectlCommands;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
-import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -117,7 +114,7 @@ public final class NginxMigration {
 
   private boolean isServed(Ingress ingress) {
     JsonNode allowed = draft.spec.path("allowedNamespaces");
-    return controller.serves(ingress)
+    return controller.concerns(ingress)
         && (allowed.isEmpty()
             || allowed
                 .valueStream()
@@ -140,7 +137,7 @@ public final class NginxMigration {
               draft.name,
               Stream.concat(
                       trial.aboutRealObjects(operator.problems(key), references).stream(),
-                      classless(ingress).stream())
+                      controller.classProblem(ingress).stream())
                   .toList(),
               trial.unchecked(references)));
     }
@@ -207,25 +204,6 @@ public final class NginxMigration {
         .filter(host -> host.getValue().size() > 1)
         .map(host -> host.getKey() + " (" + Wording.join(host.getValue()) + ")")
         .toList();
-  }
-
-  private Optional<Problem> classless(Ingress ingress) {
-    String remedy =
-        KubectlCommands.run(
-            "patch ingress",
-            ObjectKey.of(ingress),
-            "--type merge --patch",
-            "{\"spec\":{\"ingressClassName\":\"" + controller.classes().get(0) + "\"}}");
-    ObjectField field = ObjectField.of(ingress, "spec.ingressClassName");
-    return Optional.of(
-            controller.container().isPresent()
-                ? Reason.NOT_CARRIED_OVER.at(
-                    field,
-                    "it is empty, and Portico serves another controller's Ingresses by their class",
-                    remedy)
-                : Reason.ASSUMED.at(
-                    field, "it is empty, so the cluster's default class is taken to be nginx", ""))
-        .filter(unused -> ClassSelection.className(ingress).isEmpty());
   }
 
   /** A class that lacks a protection must not put the Ingresses on a second address. */

@@ -100,7 +100,7 @@ public final class ControllerConfigCheck {
   private String trustedProxies() {
     List<String> ranges =
         Cidr.parseAll(asked.trustedProxies()).stream().map(range -> "\"" + range + "\"").toList();
-    return "trustedProxies: " + ranges;
+    return "trustedProxies: " + (ranges.isEmpty() ? "[192.0.2.0/24]" : ranges);
   }
 
   private Problem byField(String key, boolean wanted, boolean given, String fields) {
