@@ -64,7 +64,7 @@ record ForeignClassSelection(
     // A second class that lists the name must not take an Ingress from the address that DNS has.
     LoadBalancerClass chosen =
         listing.stream().filter(this::serves).findFirst().orElse(listing.get(0));
-    IngressOwnership served = ClassSelection.servedBy(chosen, mark);
+    IngressOwnership served = ClassSelection.servedBy(chosen, mark, cluster);
     if (adopted && ingressClass.isEmpty()) {
       // The deletion may be an accident, so the Ingress keeps its address and its load balancer.
       return Optional.of(served).filter(unused -> servingClass().isEmpty() || serves(chosen));
