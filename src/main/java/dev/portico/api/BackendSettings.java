@@ -22,7 +22,9 @@ public record BackendSettings(
     @JsonPropertyDescription("What only the gcp provider acts on.") @Nullable CloudBackend cloud,
     @JsonPropertyDescription(
             "Whom the backend's certificate must be from and for. Absent: it is not verified.")
-        @Nullable TlsVerification tls, @JsonPropertyDescription("How the load balancer connects, if not as usual.") @Nullable Connection connection) {
+        @Nullable TlsVerification tls,
+    @JsonPropertyDescription("How the load balancer connects, if not as usual.")
+        @Nullable Connection connection) {
   public BackendSettings {
     traffic = requireNonNullElse(traffic, Traffic.DEFAULT);
   }
@@ -47,9 +49,14 @@ public record BackendSettings(
             traffic.requestHeaders(),
             traffic.responseHeaders()),
         healthCheck,
-        cloud, verification, connection); }
+        cloud,
+        verification,
+        connection);
+  }
 
-public BackendSettings connecting(@Nullable Connection other) { return new BackendSettings(service, port, traffic, healthCheck, cloud, tls, other); }
+  public BackendSettings connecting(@Nullable Connection other) {
+    return new BackendSettings(service, port, traffic, healthCheck, cloud, tls, other);
+  }
 
   public boolean describes(ServiceBackend backend) {
     return service.equals(backend.service()) && port == backend.port();
@@ -130,11 +137,12 @@ public BackendSettings connecting(@Nullable Connection other) { return new Backe
     }
   }
 
-@ApiType
-public record Connection(
-@JsonPropertyDescription("The Service's address, to use in place of its endpoints.") @Nullable String clusterIp,
-@JsonPropertyDescription("The name to ask for by SNI, in place of the request's host.") @Nullable String serverName,
-@JsonPropertyDescription("The Secret with the certificate to present, as namespace/name.") @Nullable String keyPair) {}
-
-
+  @ApiType
+  public record Connection(
+      @JsonPropertyDescription("The Service's address, to use in place of its endpoints.")
+          @Nullable String clusterIp,
+      @JsonPropertyDescription("The name to ask for by SNI, in place of the request's host.")
+          @Nullable String serverName,
+      @JsonPropertyDescription("The Secret with the certificate to present, as namespace/name.")
+          @Nullable String keyPair) {}
 }

@@ -74,11 +74,17 @@ public enum ExternalNameFault {
   }
 
   /** The problem of a URL that has this host. */
-public Problem inUrl(ObjectField field, String host) {
-  return reason.at(field, "the URL's host " + ObjectField.quote(host) + " " + predicate.replace("so its requests get 503", "so it cannot be called"), "Correct the name, to which no search domain is added, or add it to DNS");
-}
+  public Problem inUrl(ObjectField field, String host) {
+    return reason.at(
+        field,
+        "the URL's host "
+            + ObjectField.quote(host)
+            + " "
+            + predicate.replace("so its requests get 503", "so it cannot be called"),
+        "Correct the name, to which no search domain is added, or add it to DNS");
+  }
 
-public String code() {
+  public String code() {
     return reason.code();
   }
 }

@@ -56,7 +56,9 @@ public final class FirstReleaseForm {
   }
 
   /**
-   * Adds the old fields. A rule that they cannot express is closed in them. HSTS and a body limit are left out instead: they keep no client out, and a class's default would close every rule at once.
+   * Adds the old fields. A rule that they cannot express is closed in them. HSTS and a body limit
+   * are left out instead: they keep no client out, and a class's default would close every rule at
+   * once.
    *
    * @param holders the tables that hold a host and protect some of it. Old pods let the oldest win,
    *     so a route that could take the requests which one of them protects is closed too.
@@ -98,7 +100,9 @@ public final class FirstReleaseForm {
         spec.backends(),
         spec.frontEnd(),
         spec.unservedHosts(),
-        spec.closedHosts(), spec.hostPolicy(), spec.claims(),
+        spec.closedHosts(),
+        spec.hostPolicy(),
+        spec.claims(),
         new Placement(
             attachment.loadBalancer(),
             attachment.loadBalancerClass(),
@@ -123,7 +127,12 @@ public final class FirstReleaseForm {
   /** What the table protects in a way that the old fields cannot say. */
   private static Stream<Rule> protectedPaths(RouteTableSpec spec) {
     return Stream.concat(
-            Stream.concat(spec.closedHosts().stream(), Stream.ofNullable(spec.hostPolicy()).filter(policy -> policy.filters().stream().anyMatch(RouteFilter::protects)).flatMap(policy -> policy.hosts().stream())).map(host -> new RouteMatch(host, PathType.PREFIX, "/")),
+            Stream.concat(
+                    spec.closedHosts().stream(),
+                    Stream.ofNullable(spec.hostPolicy())
+                        .filter(policy -> policy.filters().stream().anyMatch(RouteFilter::protects))
+                        .flatMap(policy -> policy.hosts().stream()))
+                .map(host -> new RouteMatch(host, PathType.PREFIX, "/")),
             spec.rules().stream()
                 .filter(spec::protects)
                 .flatMap(
@@ -134,7 +143,10 @@ public final class FirstReleaseForm {
   }
 
   /** Without the patterns that only back up the prefixes which are closed beside them. */
-  private static List<RouteMatch> matchesOf(RouteRule rule) { if (rule.isImplied()) { return List.of(); }
+  private static List<RouteMatch> matchesOf(RouteRule rule) {
+    if (rule.isImplied()) {
+      return List.of();
+    }
     boolean backsUp =
         rule.origin() == null
             && (Reason.INVALID_PATH.code().equals(rule.unavailable())
@@ -152,7 +164,10 @@ public final class FirstReleaseForm {
   private static boolean isExpressible(RouteRule rule, RouteMatch match, RouteTableSpec spec) {
     return spec.attachments().stream().allMatch(each -> each.listeners().isEmpty())
         && spec.filters().stream().allMatch(Options::canHold)
-        && spec.hostFilters().isEmpty() && rule.role() == null && isOldType(match.pathType()) && match.conditions().isEmpty()
+        && spec.hostFilters().isEmpty()
+        && rule.role() == null
+        && isOldType(match.pathType())
+        && match.conditions().isEmpty()
         && match.priority() == null
         && rule.filters().stream().allMatch(filter -> filter.hsts() != null)
         && rule.backends().size() <= 1
@@ -266,14 +281,17 @@ public final class FirstReleaseForm {
       return (ranges != null && !ranges.allow().isEmpty())
           || filter.requireHttps() != null
           || filter.timeouts() != null
-          || filter.hsts() != null || filter.bodyLimit() != null || (rewrite != null && rewrite.prefix() != null);
+          || filter.hsts() != null
+          || filter.bodyLimit() != null
+          || (rewrite != null && rewrite.prefix() != null);
     }
 
     /** Old pods serve plain HTTP while a redirect's certificate is missing, so it is refused. */
     private static Options of(RouteTableSpec spec) {
       List<RouteFilter> filters = spec.filters();
       boolean certified = spec.certificates().stream().noneMatch(RouteTableSpec.Tls::missing);
-      Optional<RouteFilter.RequireHttps> https = find(filters, RouteFilter::requireHttps).filter(each -> each.onlyWithTls() == null);
+      Optional<RouteFilter.RequireHttps> https =
+          find(filters, RouteFilter::requireHttps).filter(each -> each.onlyWithTls() == null);
 
       Optional<RouteFilter.Timeouts> timeouts = find(filters, RouteFilter::timeouts);
       return new Options(
@@ -309,8 +327,7 @@ public final class FirstReleaseForm {
       }
       if (responseTimeoutMillis != null || tunnelTimeoutMillis != null) {
         filters.add(
-            RouteFilter.of(
-                new RouteFilter.Timeouts(responseTimeoutMillis, tunnelTimeoutMillis)));
+            RouteFilter.of(new RouteFilter.Timeouts(responseTimeoutMillis, tunnelTimeoutMillis)));
       }
       if (rewritePrefix != null) {
         filters.add(RouteFilter.of(new RouteFilter.PathChange(rewritePrefix, null)));

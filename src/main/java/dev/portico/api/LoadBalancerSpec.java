@@ -40,10 +40,15 @@ public record LoadBalancerSpec(
     @Size(max = 64)
         @JsonPropertyDescription(
             "Ports besides those of the listeners http and https. Only haproxy has any.")
-        List<Listener> listeners, @JsonPropertyDescription("Present if backends get ingress-nginx's request headers, and tenants' URLs may name any host.") @Nullable IngressNginx ingressNginx) {
+        List<Listener> listeners,
+    @JsonPropertyDescription(
+            "Present if backends get ingress-nginx's request headers, and tenants' URLs may name"
+                + " any host.")
+        @Nullable IngressNginx ingressNginx) {
 
-public boolean allowsAnyUrl() { return allowExternalName || ingressNginx != null; }
-
+  public boolean allowsAnyUrl() {
+    return allowExternalName || ingressNginx != null;
+  }
 
   public LoadBalancerSpec {
     domains = EmptyDefaults.orEmpty(domains);
@@ -58,10 +63,11 @@ public boolean allowsAnyUrl() { return allowExternalName || ingressNginx != null
       @JsonPropertyDescription("How that port is served. Always present on gcp, with the backend.")
           @Nullable BackendSettings settings) {}
 
-@ApiType
-public record IngressNginx(
-@JsonPropertyDescription("Passes on request headers with an underscore in their names.") boolean underscoresInHeaders,
-@JsonPropertyDescription("Looks at each TLS connection's server name before a stream needs that.") boolean sslPassthrough) {}
-
-
+  @ApiType
+  public record IngressNginx(
+      @JsonPropertyDescription("Passes on request headers with an underscore in their names.")
+          boolean underscoresInHeaders,
+      @JsonPropertyDescription(
+              "Looks at each TLS connection's server name before a stream needs that.")
+          boolean sslPassthrough) {}
 }

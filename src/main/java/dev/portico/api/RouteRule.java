@@ -1,7 +1,7 @@
 package dev.portico.api;
-import com.fasterxml.jackson.annotation.JsonProperty;
-import com.fasterxml.jackson.annotation.JsonFormat;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.problem.ApiType;
 import dev.portico.problem.Reason;
@@ -21,15 +21,34 @@ public record RouteRule(
         List<WeightedBackend> backends,
     @JsonPropertyDescription("The reason of the problem that leaves the rule without a backend.")
         @Nullable String unavailable,
-    @JsonPropertyDescription("The field of the source that it came from.")
-        @Nullable String origin, @JsonFormat(with = JsonFormat.Feature.READ_UNKNOWN_ENUM_VALUES_AS_NULL) @JsonPropertyDescription("With any role, the table's filters do not apply. Standalone: no more than that. UnlessPathServed, UnlessHostServed: any other rule for the path, or the host, wins.") @Nullable Role role) {
+    @JsonPropertyDescription("The field of the source that it came from.") @Nullable String origin,
+    @JsonFormat(with = JsonFormat.Feature.READ_UNKNOWN_ENUM_VALUES_AS_NULL)
+        @JsonPropertyDescription(
+            "With any role, the table's filters do not apply. Standalone: no more than that."
+                + " UnlessPathServed, UnlessHostServed: any other rule for the path, or the host,"
+                + " wins.")
+        @Nullable Role role) {
 
-/** What sets a rule apart that its source only implies. */
-public enum Role { @JsonProperty("Standalone") STANDALONE, @JsonProperty("UnlessPathServed") UNLESS_PATH_SERVED, @JsonProperty("UnlessHostServed") UNLESS_HOST_SERVED }
+  /** What sets a rule apart that its source only implies. */
+  public enum Role {
+    @JsonProperty("Standalone")
+    STANDALONE,
+    @JsonProperty("UnlessPathServed")
+    UNLESS_PATH_SERVED,
+    @JsonProperty("UnlessHostServed")
+    UNLESS_HOST_SERVED
+  }
 
-public RouteRule(List<RouteMatch> matches, List<RouteFilter> filters, List<WeightedBackend> backends, @Nullable String unavailable, @Nullable String origin) { this(matches, filters, backends, unavailable, origin, null); }
+  public RouteRule(
+      List<RouteMatch> matches,
+      List<RouteFilter> filters,
+      List<WeightedBackend> backends,
+      @Nullable String unavailable,
+      @Nullable String origin) {
+    this(matches, filters, backends, unavailable, origin, null);
+  }
 
-public RouteRule {
+  public RouteRule {
     matches = EmptyDefaults.orEmpty(matches);
     filters = EmptyDefaults.orEmpty(filters);
     backends = EmptyDefaults.orEmpty(backends);
@@ -41,7 +60,8 @@ public RouteRule {
 
   /** With the same matches, and nothing that could serve or answer a request. */
   public RouteRule closed(Reason reason) {
-    return new RouteRule(matches, List.of(), List.of(), reason.code(), origin, role); }
+    return new RouteRule(matches, List.of(), List.of(), reason.code(), origin, role);
+  }
 
   public Stream<ServiceBackend> services() {
     return backends.stream().flatMap(backend -> Stream.ofNullable(backend.service()));
@@ -49,9 +69,12 @@ public RouteRule {
 
   /** It stands in for a match that Portico lacks, so any other rule for its paths wins. */
   public boolean yields() {
-    return Reason.UNSUPPORTED_MATCH.code().equals(unavailable) || isImplied(); }
+    return Reason.UNSUPPORTED_MATCH.code().equals(unavailable) || isImplied();
+  }
 
-public boolean isImplied() { return role == Role.UNLESS_PATH_SERVED || role == Role.UNLESS_HOST_SERVED; }
+  public boolean isImplied() {
+    return role == Role.UNLESS_PATH_SERVED || role == Role.UNLESS_HOST_SERVED;
+  }
 
   /** Whether the other does the same with the requests that it takes. */
   public boolean actsLike(RouteRule other) {

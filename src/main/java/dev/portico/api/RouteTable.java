@@ -1,5 +1,4 @@
 package dev.portico.api;
-import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** What one Ingress asks for, resolved. It has the Ingress's namespace and name. */
 @Group(StoredNames.GROUP)
@@ -105,15 +105,36 @@ public final class RouteTable extends CustomResource<RouteTableSpec, RouteTableS
     return getSpec().attachmentTo(loadBalancer).isPresent();
   }
 
-/** The Secrets whose key pairs the table presents, to clients or to backends. */
-public List<ObjectKey> keyPairSecrets() {
-return Stream.concat(getSpec().certificates().stream().filter(tls -> !tls.missing()).map(tls -> ObjectKey.of(this).sibling(tls.secretName())),
- getSpec().backends().stream().flatMap(backend -> Stream.ofNullable(backend.connection())).flatMap(connection -> Stream.ofNullable(connection.keyPair())).map(ObjectKey::parse)).distinct().toList(); }
+  /** The Secrets whose key pairs the table presents, to clients or to backends. */
+  public List<ObjectKey> keyPairSecrets() {
+    return Stream.concat(
+            getSpec().certificates().stream()
+                .filter(tls -> !tls.missing())
+                .map(tls -> ObjectKey.of(this).sibling(tls.secretName())),
+            getSpec().backends().stream()
+                .flatMap(backend -> Stream.ofNullable(backend.connection()))
+                .flatMap(connection -> Stream.ofNullable(connection.keyPair()))
+                .map(ObjectKey::parse))
+        .distinct()
+        .toList();
+  }
 
-public List<AccessFilters.BasicAuth> passwordFiles() { return getSpec().allFilters().flatMap(filter -> Stream.ofNullable(filter.basicAuth())).distinct().toList(); }
+  public List<AccessFilters.BasicAuth> passwordFiles() {
+    return getSpec()
+        .allFilters()
+        .flatMap(filter -> Stream.ofNullable(filter.basicAuth()))
+        .distinct()
+        .toList();
+  }
 
-/** Every Secret whose copy the table uses. */
-public List<ObjectKey> copiedSecrets() { return Stream.concat(keyPairSecrets().stream(), passwordFiles().stream().map(auth -> ObjectKey.parse(auth.secret()))).distinct().toList(); }
+  /** Every Secret whose copy the table uses. */
+  public List<ObjectKey> copiedSecrets() {
+    return Stream.concat(
+            keyPairSecrets().stream(),
+            passwordFiles().stream().map(auth -> ObjectKey.parse(auth.secret())))
+        .distinct()
+        .toList();
+  }
 
   /** The problem with its class that keeps the table as it was, if there is one. */
   public Optional<Problem> frozenBy() {

@@ -43,7 +43,11 @@ public record RouteTableSpec(
     @JsonPropertyDescription(
             "Hosts under a protection that covers a whole host and cannot be enforced. Every"
                 + " table's routes for them answer 503, except those for ACME challenges.")
-        List<String> closedHosts, @JsonPropertyDescription("What the table asks for all routes of its hosts, other tables' too.") @Nullable HostPolicy hostPolicy, @JsonPropertyDescription( "The hosts that the table holds. Only these are served. While it moves, it holds them"
+        List<String> closedHosts,
+    @JsonPropertyDescription("What the table asks for all routes of its hosts, other tables' too.")
+        @Nullable HostPolicy hostPolicy,
+    @JsonPropertyDescription(
+            "The hosts that the table holds. Only these are served. While it moves, it holds them"
                 + " on both load balancers.")
         List<HostClaim> claims,
     @JsonPropertyDescription(
@@ -98,7 +102,13 @@ public record RouteTableSpec(
         backends,
         frontEnd,
         unservedHosts,
-        closedHosts, null, List.of(), null, List.of(), null); }
+        closedHosts,
+        null,
+        List.of(),
+        null,
+        List.of(),
+        null);
+  }
 
   /** A table that serves nothing, and is there to hold the conditions that say why. */
   public static RouteTableSpec empty(Source source, List<Attachment> attachments) {
@@ -115,10 +125,14 @@ public record RouteTableSpec(
         List.of());
   }
 
-/** Like every copy, it leaves out the {@link FirstReleaseForm}. */
-public RouteTableSpec with(Source otherSource, List<HostClaim> otherClaims) { return copy(otherSource, closedHosts, hostPolicy, otherClaims); }
+  /** Like every copy, it leaves out the {@link FirstReleaseForm}. */
+  public RouteTableSpec with(Source otherSource, List<HostClaim> otherClaims) {
+    return copy(otherSource, closedHosts, hostPolicy, otherClaims);
+  }
 
-public RouteTableSpec withHostPolicy(@Nullable HostPolicy policy) { return copy(source, closedHosts, policy, claims); }
+  public RouteTableSpec withHostPolicy(@Nullable HostPolicy policy) {
+    return copy(source, closedHosts, policy, claims);
+  }
 
   public RouteTableSpec withRouting(
       List<RouteRule> otherRules,
@@ -134,7 +148,11 @@ public RouteTableSpec withHostPolicy(@Nullable HostPolicy policy) { return copy(
         certificates,
         otherBackends,
         frontEnd,
-        unservedHosts, closedHosts, hostPolicy, claims, null,
+        unservedHosts,
+        closedHosts,
+        hostPolicy,
+        claims,
+        null,
         List.of(),
         null);
   }
@@ -142,19 +160,50 @@ public RouteTableSpec withHostPolicy(@Nullable HostPolicy policy) { return copy(
   /** With these hosts closed too. */
   public RouteTableSpec closing(Set<String> hosts) {
     List<String> closed =
-        Stream.concat(closedHosts.stream(), hosts.stream()).distinct().sorted().toList(); return copy(source, closed, hostPolicy, claims); }
+        Stream.concat(closedHosts.stream(), hosts.stream()).distinct().sorted().toList();
+    return copy(source, closed, hostPolicy, claims);
+  }
 
-private RouteTableSpec copy(Source otherSource, List<String> closed, @Nullable HostPolicy policy, List<HostClaim> otherClaims) {
-return new RouteTableSpec(otherSource, attachments, rules, filters, streams, certificates, backends, frontEnd, unservedHosts, closed, policy, otherClaims, null, List.of(), null); }
+  private RouteTableSpec copy(
+      Source otherSource,
+      List<String> closed,
+      @Nullable HostPolicy policy,
+      List<HostClaim> otherClaims) {
+    return new RouteTableSpec(
+        otherSource,
+        attachments,
+        rules,
+        filters,
+        streams,
+        certificates,
+        backends,
+        frontEnd,
+        unservedHosts,
+        closed,
+        policy,
+        otherClaims,
+        null,
+        List.of(),
+        null);
+  }
 
-/** The table's, its rules' and its hosts'. */
-public Stream<RouteFilter> allFilters() {
-return Stream.of(filters.stream(), rules.stream().flatMap(rule -> rule.filters().stream()), hostFilters().stream()).flatMap(each -> each); }
+  /** The table's, its rules' and its hosts'. */
+  public Stream<RouteFilter> allFilters() {
+    return Stream.of(
+            filters.stream(),
+            rules.stream().flatMap(rule -> rule.filters().stream()),
+            hostFilters().stream())
+        .flatMap(each -> each);
+  }
 
-public List<RouteFilter> hostFilters() { return hostPolicy == null ? List.of() : hostPolicy.filters(); }
+  public List<RouteFilter> hostFilters() {
+    return hostPolicy == null ? List.of() : hostPolicy.filters();
+  }
 
-/** Whether its rules only add to other tables'. It then takes no host from anyone. */
-public boolean servesAsCanary() { return filters.stream().anyMatch(filter -> filter.canary() != null); }
+  /** Whether its rules only add to other tables'. It then takes no host from anyone. */
+  public boolean servesAsCanary() {
+    return filters.stream().anyMatch(filter -> filter.canary() != null);
+  }
 
   public Optional<Attachment> attachmentTo(String loadBalancer) {
     return attachments.stream()
@@ -191,7 +240,10 @@ public boolean servesAsCanary() { return filters.stream().anyMatch(filter -> fil
             .flatMap(service -> settingsOf(service).stream())
             .flatMap(each -> Stream.ofNullable(each.cloud()))
             .anyMatch(CloudBackend::controlsAccess)
-        || Stream.of(filters, rule.filters(), hostFilters()).flatMap(List::stream).anyMatch(RouteFilter::protects); }
+        || Stream.of(filters, rule.filters(), hostFilters())
+            .flatMap(List::stream)
+            .anyMatch(RouteFilter::protects);
+  }
 
   public CloudFrontEnd frontEndOrNone() {
     return requireNonNullElse(frontEnd, CloudFrontEnd.NONE);

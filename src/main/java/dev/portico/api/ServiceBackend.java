@@ -32,10 +32,16 @@ public record ServiceBackend(
     @JsonProperty("H2C")
     H2C,
     @JsonProperty("H2")
-    H2, @JsonProperty("FCGI") FCGI; public boolean usesTls() {
+    H2,
+    @JsonProperty("FCGI")
+    FCGI;
+
+    public boolean usesTls() {
       return this == HTTPS || this == H2;
     }
   }
 
-public ServiceBackend speaking(Protocol other) { return new ServiceBackend(service, port, portName, other, externalName); }
+  public ServiceBackend speaking(Protocol other) {
+    return new ServiceBackend(service, port, portName, other, externalName);
+  }
 }

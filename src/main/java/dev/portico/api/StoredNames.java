@@ -78,8 +78,10 @@ public final class StoredNames {
     return "tls-" + digest(secret.toString(), 32);
   }
 
-/** The Secret in the operator's namespace that holds a Secret's password hashes. */
-public static String passwordsCopy(ObjectKey secret, boolean keyPerUser) { return (keyPerUser ? "users-" : "htpasswd-") + digest(secret.toString(), 32); }
+  /** The Secret in the operator's namespace that holds a Secret's password hashes. */
+  public static String passwordsCopy(ObjectKey secret, boolean keyPerUser) {
+    return (keyPerUser ? "users-" : "htpasswd-") + digest(secret.toString(), 32);
+  }
 
   /** It sorts right after the table's own name, which decides between tables of the same age. */
   public static String temporaryTable(ObjectKey table) {

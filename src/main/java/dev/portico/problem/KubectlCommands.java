@@ -1,5 +1,8 @@
 package dev.portico.problem;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.Locale;
+
 /** Remedies that can be pasted into a shell. */
 public final class KubectlCommands {
   private KubectlCommands() {}
@@ -19,9 +22,18 @@ public final class KubectlCommands {
         + "'`";
   }
 
-/** For a setting that had an effect in another controller, and has no counterpart. */
-public static String dropAnnotation(HasMetadata object, String key) {
-  return "Let the backend do it, or accept the difference. " + removeAnnotation(object, key) + " to end this report"; }
+  /** For a setting that had an effect in another controller, and has no counterpart. */
+  public static String dropAnnotation(HasMetadata object, String key) {
+    return "Let the backend do it, or accept the difference. "
+        + removeAnnotation(object, key)
+        + " to end this report";
+  }
 
-public static String removeAnnotation(HasMetadata object, String key) { return run("annotate " + object.getKind().toLowerCase(Locale.ROOT), ObjectKey.of(object), "--overwrite", key + "-"); }
+  public static String removeAnnotation(HasMetadata object, String key) {
+    return run(
+        "annotate " + object.getKind().toLowerCase(Locale.ROOT),
+        ObjectKey.of(object),
+        "--overwrite",
+        key + "-");
+  }
 }

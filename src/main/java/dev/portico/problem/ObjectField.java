@@ -22,9 +22,11 @@ public record ObjectField(String kind, ObjectKey object, String path) {
   }
 
   /** For an annotation its key, and otherwise the path. */
-public String key() { return path.replaceFirst("^metadata\\.annotations\\[(.*)]$", "$1"); }
+  public String key() {
+    return path.replaceFirst("^metadata\\.annotations\\[(.*)]$", "$1");
+  }
 
-public ObjectField child(String name) {
+  public ObjectField child(String name) {
     return new ObjectField(kind, object, path + "." + name);
   }
 

@@ -1,8 +1,4 @@
 package dev.portico.proxy;
-import java.util.HashSet;
-import dev.portico.net.IpAddress;
-import dev.portico.routing.PasswordFile;
-import dev.portico.routing.UrlTargets;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -20,16 +16,20 @@ import dev.portico.kube.watch.WatchCache;
 import dev.portico.kube.watch.WatchEvent;
 import dev.portico.kube.watch.WatchSpec;
 import dev.portico.kube.watch.Watches;
+import dev.portico.net.IpAddress;
 import dev.portico.net.IpPort;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
 import dev.portico.proxy.config.ConfigSources;
 import dev.portico.proxy.config.PemBundle;
 import dev.portico.routing.ParsedRouteTable;
+import dev.portico.routing.PasswordFile;
 import dev.portico.routing.RouteTarget;
+import dev.portico.routing.UrlTargets;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.discovery.v1.EndpointSlice;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -94,17 +94,23 @@ final class ProxyCaches implements ConfigSources {
 
   @Override
   public Set<IpPort> endpoints(RouteTarget.Endpoints target) {
-    return allowed(target, ServiceEndpoints.usable( slicesByService.get(target.service()), target.portName(), preferIpv4));
+    return allowed(
+        target,
+        ServiceEndpoints.usable(
+            slicesByService.get(target.service()), target.portName(), preferIpv4));
   }
 
   @Override
   public Set<IpPort> endpoints(RouteTarget.External target) {
-    return allowed(target, externalNames.endpoints(target)); }
+    return allowed(target, externalNames.endpoints(target));
+  }
 
-@Override
-public Optional<PasswordFile> passwords(String copyName) {
-  return secrets.get(new ObjectKey(namespace, copyName)).map(secret -> PasswordFile.ofLines(secret.getData()));
-}
+  @Override
+  public Optional<PasswordFile> passwords(String copyName) {
+    return secrets
+        .get(new ObjectKey(namespace, copyName))
+        .map(secret -> PasswordFile.ofLines(secret.getData()));
+  }
 
   @Override
   public Optional<Parsed<PemBundle>> keyPair(String copyName) {
@@ -114,14 +120,22 @@ public Optional<PasswordFile> passwords(String copyName) {
   }
 
   private Set<IpPort> allowed(RouteTarget target, Set<IpPort> found) {
-  if (!target.profile().connection().fromUrl()) { return found; }
-  Set<IpPort> apiServer = new HashSet<>();
-  List.of(true, false).forEach(ipv4 -> apiServer.addAll(ServiceEndpoints.usable(slicesByService.get(UrlTargets.API_SERVICE), "https", ipv4)));
-  IpAddress.parse(System.getenv("KUBERNETES_SERVICE_HOST")).ifPresent(address -> apiServer.add(new IpPort(address, 443)));
-  return UrlTargets.allowed(target, found, apiServer, namespace);
-}
+    if (!target.profile().connection().fromUrl()) {
+      return found;
+    }
+    Set<IpPort> apiServer = new HashSet<>();
+    List.of(true, false)
+        .forEach(
+            ipv4 ->
+                apiServer.addAll(
+                    ServiceEndpoints.usable(
+                        slicesByService.get(UrlTargets.API_SERVICE), "https", ipv4)));
+    IpAddress.parse(System.getenv("KUBERNETES_SERVICE_HOST"))
+        .ifPresent(address -> apiServer.add(new IpPort(address, 443)));
+    return UrlTargets.allowed(target, found, apiServer, namespace);
+  }
 
-private void tableChanged(WatchEvent<RouteTable> change) {
+  private void tableChanged(WatchEvent<RouteTable> change) {
     if (change.versions().noneMatch(this::isOurs)) {
       return;
     }

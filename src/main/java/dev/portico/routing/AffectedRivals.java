@@ -31,8 +31,10 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
     for (int i = 0; i < versions.size(); i++) {
       RouteTable table = versions.get(i);
       for (RouteKey key : keys.get(i)) {
-        if (key.isWholeHost() || table.getSpec().servesAsCanary()) { addAll(affected.routes, index.all(RouteKey.canary(key.loadBalancer(), key.host()))); }
-boolean same =
+        if (key.isWholeHost() || table.getSpec().servesAsCanary()) {
+          addAll(affected.routes, index.all(RouteKey.canary(key.loadBalancer(), key.host())));
+        }
+        boolean same =
             versions.size() == 2
                 && keys.get(1 - i).contains(key)
                 && asksAlike(table, versions.get(1 - i), key);

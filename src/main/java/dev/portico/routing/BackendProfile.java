@@ -1,7 +1,4 @@
 package dev.portico.routing;
-import dev.portico.net.IpPort;
-import dev.portico.problem.ObjectKey;
-import dev.portico.net.IpAddress;
 
 import dev.portico.api.BackendSettings;
 import dev.portico.api.BackendSettings.Affinity;
@@ -12,6 +9,9 @@ import dev.portico.api.HealthCheck;
 import dev.portico.api.RouteFilter;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.StoredNames;
+import dev.portico.net.IpAddress;
+import dev.portico.net.IpPort;
+import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
 import java.time.Duration;
 import java.util.List;
@@ -30,39 +30,76 @@ public record BackendProfile(
     HeaderChanges requestHeaders,
     HeaderChanges responseHeaders,
     Optional<ActiveHealthCheck> check,
-    Optional<BackendTls> tls, Connection connection) {
-public static final BackendProfile NONE = plain(Connection.USUAL);
+    Optional<BackendTls> tls,
+    Connection connection) {
+  public static final BackendProfile NONE = plain(Connection.USUAL);
 
-static final BackendProfile FROM_URL = plain(new Connection(Optional.empty(), Optional.empty(), Optional.empty(), true));
+  static final BackendProfile FROM_URL =
+      plain(new Connection(Optional.empty(), Optional.empty(), Optional.empty(), true));
 
-/**
- * How the load balancer connects.
- *
- * @param address used in place of the endpoints
- * @param keyPair the Secret whose certificate it presents
- * @param fromUrl whether {@link UrlTargets} applies
- */
-public record Connection(Optional<IpPort> address, Optional<Host> serverName, Optional<ObjectKey> keyPair, boolean fromUrl) {
-  public static final Connection USUAL = new Connection(Optional.empty(), Optional.empty(), Optional.empty(), false);
+  /**
+   * How the load balancer connects.
+   *
+   * @param address used in place of the endpoints
+   * @param keyPair the Secret whose certificate it presents
+   * @param fromUrl whether {@link UrlTargets} applies
+   */
+  public record Connection(
+      Optional<IpPort> address,
+      Optional<Host> serverName,
+      Optional<ObjectKey> keyPair,
+      boolean fromUrl) {
+    public static final Connection USUAL =
+        new Connection(Optional.empty(), Optional.empty(), Optional.empty(), false);
 
-  private static Optional<Connection> of(BackendSettings settings) {
-    BackendSettings.Connection stored = settings.connection();
-    if (stored == null) { return Optional.of(USUAL); }
-    Optional<IpPort> address = IpAddress.parse(stored.clusterIp()).flatMap(ip -> IpPort.ifReachable(ip, settings.port()));
-    return Parsed.optional(stored.serverName(), FilterParser::exactHost).ifValid()
-        .map(name -> new Connection(address, name, Optional.ofNullable(stored.keyPair()).map(ObjectKey::parse), false));
+    private static Optional<Connection> of(BackendSettings settings) {
+      BackendSettings.Connection stored = settings.connection();
+      if (stored == null) {
+        return Optional.of(USUAL);
+      }
+      Optional<IpPort> address =
+          IpAddress.parse(stored.clusterIp())
+              .flatMap(ip -> IpPort.ifReachable(ip, settings.port()));
+      return Parsed.optional(stored.serverName(), FilterParser::exactHost)
+          .ifValid()
+          .map(
+              name ->
+                  new Connection(
+                      address,
+                      name,
+                      Optional.ofNullable(stored.keyPair()).map(ObjectKey::parse),
+                      false));
+    }
   }
-}
 
-private static BackendProfile plain(Connection connection) {
-  return new BackendProfile(Optional.empty(), Optional.empty(), Optional.empty(), HeaderChanges.NONE, HeaderChanges.NONE, Optional.empty(), Optional.empty(), connection);
-}
+  private static BackendProfile plain(Connection connection) {
+    return new BackendProfile(
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        HeaderChanges.NONE,
+        HeaderChanges.NONE,
+        Optional.empty(),
+        Optional.empty(),
+        connection);
+  }
 
-/** A canary is spoken to as the main backend is, and keeps clients as that does unless it has its own way. */
-BackendProfile asCanaryOf(BackendProfile main) {
-  return new BackendProfile(timeout, draining, stickiness.or(() -> main.stickiness.filter(ByCookie.class::isInstance)), requestHeaders, responseHeaders, check, main.tls,
-     new Connection(connection.address, main.connection.serverName, main.connection.keyPair, false));
-}
+  /**
+   * A canary is spoken to as the main backend is, and keeps clients as that does unless it has its
+   * own way.
+   */
+  BackendProfile asCanaryOf(BackendProfile main) {
+    return new BackendProfile(
+        timeout,
+        draining,
+        stickiness.or(() -> main.stickiness.filter(ByCookie.class::isInstance)),
+        requestHeaders,
+        responseHeaders,
+        check,
+        main.tls,
+        new Connection(
+            connection.address, main.connection.serverName, main.connection.keyPair, false));
+  }
 
   /** What keeps a client with one endpoint. */
   public sealed interface Stickiness {}
@@ -93,7 +130,10 @@ BackendProfile asCanaryOf(BackendProfile main) {
             each -> ActiveHealthCheck.of(each, settings.service() + "." + namespace + ".svc"));
     Optional<Optional<BackendTls>> tls =
         Parsed.optional(settings.tls(), BackendTls::parse).ifValid();
-    Optional<Connection> connection = Connection.of(settings); if (connection.isEmpty() || request.isEmpty() || response.isEmpty()
+    Optional<Connection> connection = Connection.of(settings);
+    if (connection.isEmpty()
+        || request.isEmpty()
+        || response.isEmpty()
         || tls.isEmpty()
         || asked.isPresent() != check.isPresent()) {
       return Optional.empty();
@@ -106,7 +146,9 @@ BackendProfile asCanaryOf(BackendProfile main) {
             Optional.ofNullable(traffic.affinity()).map(affinity -> stickiness(affinity, port)),
             request.get(),
             response.get(),
-            check, tls.get(), connection.get()));
+            check,
+            tls.get(),
+            connection.get()));
   }
 
   private static Stickiness stickiness(Affinity affinity, String port) {

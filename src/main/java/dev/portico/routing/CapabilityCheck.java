@@ -1,10 +1,9 @@
 package dev.portico.routing;
-import dev.portico.api.HostPolicy;
-import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.BackendSettings;
+import dev.portico.api.HostPolicy;
 import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.PathType;
 import dev.portico.api.RouteFilter;
@@ -20,6 +19,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -62,10 +62,20 @@ public final class CapabilityCheck {
       LoadBalancerClassSpec classSpec,
       Function<Feature, Origin> origins) {
     CapabilityCheck check = new CapabilityCheck(capabilities, classSpec, origins);
-    if (capabilities.features().size() == Feature.values().length) { return new Result(spec, List.of()); }
-if (spec.servesAsCanary() && check.lacks(Feature.CANARY)) { return new Result(RouteTableSpec.empty(spec.source(), spec.attachments()), List.copyOf(check.problems.values())); }
-List<Feature> forAll = Stream.concat(spec.filters().stream(), spec.hostFilters().stream()).flatMap(Feature::of).filter(check::lacks).toList();
-Optional.ofNullable(spec.hostPolicy()).ifPresent(check::giveUp);
+    if (capabilities.features().size() == Feature.values().length) {
+      return new Result(spec, List.of());
+    }
+    if (spec.servesAsCanary() && check.lacks(Feature.CANARY)) {
+      return new Result(
+          RouteTableSpec.empty(spec.source(), spec.attachments()),
+          List.copyOf(check.problems.values()));
+    }
+    List<Feature> forAll =
+        Stream.concat(spec.filters().stream(), spec.hostFilters().stream())
+            .flatMap(Feature::of)
+            .filter(check::lacks)
+            .toList();
+    Optional.ofNullable(spec.hostPolicy()).ifPresent(check::giveUp);
     List<RouteRule> rules =
         spec.rules().stream().flatMap(rule -> check.fit(rule, forAll, spec)).toList();
     boolean streams = spec.streams().isEmpty() || !check.lacks(Feature.STREAMS);
@@ -86,17 +96,26 @@ Optional.ofNullable(spec.hostPolicy()).ifPresent(check::giveUp);
                 check.supported(spec.filters()),
                 streams ? spec.streams() : List.of(),
                 backends)
-            .withHostPolicy(null).closing(check.closedHosts),
+            .withHostPolicy(null)
+            .closing(check.closedHosts),
         List.copyOf(check.problems.values()));
   }
 
   /** A provider that lacks anything has no host policies. */
-private void giveUp(HostPolicy policy) {
-  if (!policy.aliases().isEmpty()) { lacks(Feature.ALIASES); }
-  if (policy.filters().stream().flatMap(Feature::of).filter(this::lacks).anyMatch(feature -> requireNonNull(problems.get(feature)).has(Reason.PROTECTION_NOT_ENFORCED))) { closedHosts.addAll(policy.hosts()); }
-}
+  private void giveUp(HostPolicy policy) {
+    if (!policy.aliases().isEmpty()) {
+      lacks(Feature.ALIASES);
+    }
+    if (policy.filters().stream()
+        .flatMap(Feature::of)
+        .filter(this::lacks)
+        .anyMatch(
+            feature -> requireNonNull(problems.get(feature)).has(Reason.PROTECTION_NOT_ENFORCED))) {
+      closedHosts.addAll(policy.hosts());
+    }
+  }
 
-private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSpec spec) {
+  private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSpec spec) {
     List<BackendSettings> settings =
         rule.services().flatMap(service -> spec.settingsOf(service).stream()).toList();
     // A certificate may be waiting for a challenge, which no filter of its table applies to.
@@ -134,7 +153,9 @@ private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSp
             rule.matches(),
             supported(rule.filters()),
             rule.backends(),
-            rule.unavailable(), rule.origin(), rule.role()));
+            rule.unavailable(),
+            rule.origin(),
+            rule.role()));
   }
 
   /**
@@ -191,9 +212,11 @@ private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSp
     boolean dropAffinity =
         capabilities.lacks(Feature.HASH_KEY)
             && Feature.of(settings).anyMatch(Feature.HASH_KEY::equals);
-    return settings.with(
-        dropAffinity ? null : traffic.affinity(),
-        capabilities.lacks(Feature.BACKEND_TLS) ? null : settings.tls()).connecting(capabilities.lacks(Feature.CONNECTION) ? null : settings.connection());
+    return settings
+        .with(
+            dropAffinity ? null : traffic.affinity(),
+            capabilities.lacks(Feature.BACKEND_TLS) ? null : settings.tls())
+        .connecting(capabilities.lacks(Feature.CONNECTION) ? null : settings.connection());
   }
 
   /** Notes the problem too. */
@@ -222,7 +245,12 @@ private Stream<RouteRule> fit(RouteRule rule, List<Feature> forAll, RouteTableSp
               classSpec);
       case MISROUTED ->
           Reason.UNSUPPORTED_ANNOTATION.at(
-              origin.field(), fault + (feature == Feature.CANARY || feature == Feature.ALIASES ? ", so that is not served" : ", so those routes answer 503"), remedy);
+              origin.field(),
+              fault
+                  + (feature == Feature.CANARY || feature == Feature.ALIASES
+                      ? ", so that is not served"
+                      : ", so those routes answer 503"),
+              remedy);
       case HARMLESS -> Reason.NO_EFFECT.at(origin.field(), fault, remedy);
     };
   }

@@ -45,7 +45,6 @@ public record CustomHeader(String name, List<Part> value) {
   }
 
   public record Variable(String name) implements Part {
-    
 
     public Variable {
       if (!VARIABLE.matcher(name).matches()) {

@@ -1,4 +1,5 @@
 package dev.portico.routing;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.BackendSettings;
@@ -30,16 +31,16 @@ public enum Feature {
   REQUIRE_HTTPS("turn plain HTTP away", Lack.UNPROTECTED),
   BACKEND_TLS("verify a backend's certificate", Lack.UNPROTECTED),
   DENIED_RANGES("turn clients away by address", Lack.UNPROTECTED),
-BASIC_AUTH("ask for a password", Lack.UNPROTECTED),
-EXTERNAL_AUTH("ask a service who may enter", Lack.UNPROTECTED),
-CLIENT_CERTIFICATE("ask for a client's certificate", Lack.UNPROTECTED),
-BACKEND_KEY_PAIR("present a certificate to a backend", Lack.UNPROTECTED),
-REFUSING_STEPS("turn requests away by a condition", Lack.UNPROTECTED),
-STEPS("answer or rewrite with variables or conditions", Lack.MISROUTED),
-CANARY("give a canary some requests", Lack.MISROUTED),
-ALIASES("serve a host under further names", Lack.MISROUTED),
-FAST_CGI("speak FastCGI", Lack.MISROUTED),
-WEIGHTS("divide requests among backends", Lack.MISROUTED),
+  BASIC_AUTH("ask for a password", Lack.UNPROTECTED),
+  EXTERNAL_AUTH("ask a service who may enter", Lack.UNPROTECTED),
+  CLIENT_CERTIFICATE("ask for a client's certificate", Lack.UNPROTECTED),
+  BACKEND_KEY_PAIR("present a certificate to a backend", Lack.UNPROTECTED),
+  REFUSING_STEPS("turn requests away by a condition", Lack.UNPROTECTED),
+  STEPS("answer or rewrite with variables or conditions", Lack.MISROUTED),
+  CANARY("give a canary some requests", Lack.MISROUTED),
+  ALIASES("serve a host under further names", Lack.MISROUTED),
+  FAST_CGI("speak FastCGI", Lack.MISROUTED),
+  WEIGHTS("divide requests among backends", Lack.MISROUTED),
   REDIRECT("answer with a redirect", Lack.MISROUTED),
   REDIRECT_TO_HTTP("redirect to plain HTTP", Lack.MISROUTED),
   REDIRECT_PORT("redirect to another port", Lack.MISROUTED),
@@ -59,13 +60,13 @@ WEIGHTS("divide requests among backends", Lack.MISROUTED),
   SPECIAL_RESPONSE_HEADERS(
       "change a reserved header of a response, or write one twice or empty", Lack.HARMLESS),
   SUCCESS_HEADERS("change the headers of some responses only", Lack.HARMLESS),
-RATE_LIMIT("limit a client's requests", Lack.HARMLESS),
-BODY_LIMIT("limit the size of a request's body", Lack.HARMLESS),
-MIRROR("mirror requests", Lack.HARMLESS),
-ERROR_PAGES("fetch error pages", Lack.HARMLESS),
-SESSION_COOKIE("choose the session cookie's name or attributes", Lack.HARMLESS),
-CONNECTION("choose the address or server name for a backend", Lack.HARMLESS),
-HSTS("set HSTS", Lack.HARMLESS),
+  RATE_LIMIT("limit a client's requests", Lack.HARMLESS),
+  BODY_LIMIT("limit the size of a request's body", Lack.HARMLESS),
+  MIRROR("mirror requests", Lack.HARMLESS),
+  ERROR_PAGES("fetch error pages", Lack.HARMLESS),
+  SESSION_COOKIE("choose the session cookie's name or attributes", Lack.HARMLESS),
+  CONNECTION("choose the address or server name for a backend", Lack.HARMLESS),
+  HSTS("set HSTS", Lack.HARMLESS),
   CORS("answer for CORS", Lack.HARMLESS),
   CORS_WILDCARD("allow origins by a wildcard in their host", Lack.HARMLESS),
   RESPONSE_TIMEOUT("set a response timeout", Lack.HARMLESS),
@@ -92,9 +93,28 @@ HSTS("set HSTS", Lack.HARMLESS),
       Pattern.compile("(?i)host|authority|x-user-ip|cdn-loop|x-(google|goog-|gfe|amz-).*");
 
   /** The filters that are one feature, whatever they hold. */
-private static final Map<Class<?>, Feature> BY_KIND = Map.ofEntries(Map.entry(Filter.SourceRanges.class, SOURCE_RANGES), Map.entry(Filter.RequireHttps.class, REQUIRE_HTTPS), Map.entry(Filter.Hsts.class, HSTS), Map.entry(Filter.FixedResponse.class, FIXED_RESPONSE), Map.entry(Filter.SuccessHeaders.class, SUCCESS_HEADERS), Map.entry(Filter.DeniedRanges.class, DENIED_RANGES), Map.entry(Filter.BasicAuth.class, BASIC_AUTH), Map.entry(Filter.ExternalAuth.class, EXTERNAL_AUTH), Map.entry(Filter.SatisfyAny.class, SOURCE_RANGES), Map.entry(Filter.ClientCertificate.class, CLIENT_CERTIFICATE), Map.entry(Filter.RateLimit.class, RATE_LIMIT), Map.entry(Filter.BodyLimit.class, BODY_LIMIT), Map.entry(Filter.Canary.class, CANARY), Map.entry(Filter.Mirror.class, MIRROR), Map.entry(Filter.ErrorPages.class, ERROR_PAGES), Map.entry(Filter.SessionCookie.class, SESSION_COOKIE), Map.entry(Filter.Hash.class, HASH_KEY), Map.entry(Filter.FastCgi.class, FAST_CGI));
+  private static final Map<Class<?>, Feature> BY_KIND =
+      Map.ofEntries(
+          Map.entry(Filter.SourceRanges.class, SOURCE_RANGES),
+          Map.entry(Filter.RequireHttps.class, REQUIRE_HTTPS),
+          Map.entry(Filter.Hsts.class, HSTS),
+          Map.entry(Filter.FixedResponse.class, FIXED_RESPONSE),
+          Map.entry(Filter.SuccessHeaders.class, SUCCESS_HEADERS),
+          Map.entry(Filter.DeniedRanges.class, DENIED_RANGES),
+          Map.entry(Filter.BasicAuth.class, BASIC_AUTH),
+          Map.entry(Filter.ExternalAuth.class, EXTERNAL_AUTH),
+          Map.entry(Filter.SatisfyAny.class, SOURCE_RANGES),
+          Map.entry(Filter.ClientCertificate.class, CLIENT_CERTIFICATE),
+          Map.entry(Filter.RateLimit.class, RATE_LIMIT),
+          Map.entry(Filter.BodyLimit.class, BODY_LIMIT),
+          Map.entry(Filter.Canary.class, CANARY),
+          Map.entry(Filter.Mirror.class, MIRROR),
+          Map.entry(Filter.ErrorPages.class, ERROR_PAGES),
+          Map.entry(Filter.SessionCookie.class, SESSION_COOKIE),
+          Map.entry(Filter.Hash.class, HASH_KEY),
+          Map.entry(Filter.FastCgi.class, FAST_CGI));
 
-private final String ability;
+  private final String ability;
   private final Lack lack;
 
   Feature(String ability, Lack lack) {
@@ -161,7 +181,11 @@ private final String ability;
 
   public static Stream<Feature> of(BackendSettings settings) {
     BackendSettings.Affinity affinity = settings.traffic().affinity();
-    BackendSettings.Connection connection = settings.connection(); return Stream.of( when(settings.tls() != null, BACKEND_TLS), when(connection != null && connection.keyPair() != null, BACKEND_KEY_PAIR), when(connection != null && connection.keyPair() == null, CONNECTION),
+    BackendSettings.Connection connection = settings.connection();
+    return Stream.of(
+            when(settings.tls() != null, BACKEND_TLS),
+            when(connection != null && connection.keyPair() != null, BACKEND_KEY_PAIR),
+            when(connection != null && connection.keyPair() == null, CONNECTION),
             when(affinity != null && affinity.hashKey() != null, HASH_KEY))
         .flatMap(Optional::stream);
   }
@@ -237,8 +261,12 @@ private final String ability;
       boolean wildcard = cors.origins().stream().anyMatch(origin -> origin.contains("*."));
       return Stream.concat(Stream.of(CORS), when(wildcard, CORS_WILDCARD).stream());
     }
-    if (filter instanceof Filter.Steps steps) { return Stream.of(steps.steps().stream().anyMatch(RequestStep::refuses) ? REFUSING_STEPS : STEPS); }
-return Stream.of(requireNonNull(BY_KIND.get(filter.getClass()))); }
+    if (filter instanceof Filter.Steps steps) {
+      return Stream.of(
+          steps.steps().stream().anyMatch(RequestStep::refuses) ? REFUSING_STEPS : STEPS);
+    }
+    return Stream.of(requireNonNull(BY_KIND.get(filter.getClass())));
+  }
 
   private static Stream<Feature> of(Filter.Redirect redirect) {
     String scheme = redirect.scheme().orElse("");

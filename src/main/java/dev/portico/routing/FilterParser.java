@@ -34,7 +34,9 @@ public final class FilterParser {
   public static Parsed<Filter> parse(RouteFilter stored) {
     List<Parsed<Filter>> members =
         Stream.of(
-                member(stored.sourceRanges(), allowed -> ranges(allowed.allow()).map(ranges -> ranges)),
+                member(
+                    stored.sourceRanges(),
+                    allowed -> ranges(allowed.allow()).map(ranges -> ranges)),
                 member(stored.requireHttps(), FilterParser::requireHttps),
                 member(stored.hsts(), FilterParser::hsts),
                 member(stored.timeouts(), FilterParser::timeouts),
@@ -48,21 +50,35 @@ public final class FilterParser {
                 member(
                     stored.responseHeaders(),
                     changes -> HeaderChanges.parse(changes).map(Filter.ResponseHeaders::new)),
-member(stored.successHeaders(), changes -> HeaderChanges.parse(changes).map(Filter.SuccessHeaders::new)),
-member(stored.deniedRanges(), denied -> ranges(denied.deny()).map(Filter.DeniedRanges::new)),
-member(stored.basicAuth(), AccessFilterParser::basicAuth),
-member(stored.externalAuth(), AccessFilterParser::externalAuth),
-member(stored.satisfyAny(), any -> rangesIfAny(any.ranges()).map(Filter.SatisfyAny::new)),
-member(stored.clientCertificate(), AccessFilterParser::clientCertificate),
-member(stored.rateLimit(), AccessFilterParser::rateLimit),
-member(stored.bodyLimit(), limit -> checked(limit.bytes(), bytes -> bytes > 0, "is not positive").map(Filter.BodyLimit::new)),
-member(stored.steps(), ForwardingFilterParser::steps),
-member(stored.canary(), ForwardingFilterParser::canary),
-member(stored.mirror(), mirror -> SideRequest.parse(mirror.request()).map(request -> new Filter.Mirror(request, mirror.body()))),
-member(stored.errorPages(), ForwardingFilterParser::errorPages),
-member(stored.sessionCookie(), ForwardingFilterParser::sessionCookie),
-member(stored.hash(), hash -> Template.parse(hash.key()).map(Filter.Hash::new)),
-member(stored.fastCgi(), ForwardingFilterParser::fastCgi))
+                member(
+                    stored.successHeaders(),
+                    changes -> HeaderChanges.parse(changes).map(Filter.SuccessHeaders::new)),
+                member(
+                    stored.deniedRanges(),
+                    denied -> ranges(denied.deny()).map(Filter.DeniedRanges::new)),
+                member(stored.basicAuth(), AccessFilterParser::basicAuth),
+                member(stored.externalAuth(), AccessFilterParser::externalAuth),
+                member(
+                    stored.satisfyAny(),
+                    any -> rangesIfAny(any.ranges()).map(Filter.SatisfyAny::new)),
+                member(stored.clientCertificate(), AccessFilterParser::clientCertificate),
+                member(stored.rateLimit(), AccessFilterParser::rateLimit),
+                member(
+                    stored.bodyLimit(),
+                    limit ->
+                        checked(limit.bytes(), bytes -> bytes > 0, "is not positive")
+                            .map(Filter.BodyLimit::new)),
+                member(stored.steps(), ForwardingFilterParser::steps),
+                member(stored.canary(), ForwardingFilterParser::canary),
+                member(
+                    stored.mirror(),
+                    mirror ->
+                        SideRequest.parse(mirror.request())
+                            .map(request -> new Filter.Mirror(request, mirror.body()))),
+                member(stored.errorPages(), ForwardingFilterParser::errorPages),
+                member(stored.sessionCookie(), ForwardingFilterParser::sessionCookie),
+                member(stored.hash(), hash -> Template.parse(hash.key()).map(Filter.Hash::new)),
+                member(stored.fastCgi(), ForwardingFilterParser::fastCgi))
             .flatMap(Optional::stream)
             .toList();
     return members.size() == 1
@@ -75,11 +91,19 @@ member(stored.fastCgi(), ForwardingFilterParser::fastCgi))
     return Optional.ofNullable(stored).map(parser);
   }
 
-  static Parsed<Optional<Filter.SourceRanges>> rangesIfAny(List<String> stored) { return Parsed.optional(stored.isEmpty() ? null : stored, FilterParser::ranges); }
+  static Parsed<Optional<Filter.SourceRanges>> rangesIfAny(List<String> stored) {
+    return Parsed.optional(stored.isEmpty() ? null : stored, FilterParser::ranges);
+  }
 
-static Parsed<String> contentType(@Nullable String stored) { return checked(requireNonNullElse(stored, "text/plain"), CONTENT_TYPE.asMatchPredicate(), "has no valid content type"); }
+  static Parsed<String> contentType(@Nullable String stored) {
+    return checked(
+        requireNonNullElse(stored, "text/plain"),
+        CONTENT_TYPE.asMatchPredicate(),
+        "has no valid content type");
+  }
 
-private static Parsed<Filter.SourceRanges> ranges(List<String> stored) { return Parsed.all(stored, Cidr::parse)
+  private static Parsed<Filter.SourceRanges> ranges(List<String> stored) {
+    return Parsed.all(stored, Cidr::parse)
         .require(
             ranges -> !ranges.isEmpty() && ranges.size() <= RouteFilters.MAX_SOURCE_RANGES,
             "does not hold 1 to " + RouteFilters.MAX_SOURCE_RANGES + " ranges")
@@ -92,7 +116,10 @@ private static Parsed<Filter.SourceRanges> ranges(List<String> stored) { return 
             .filter(RouteFilters.REDIRECT_CODES::contains)
             .orElse(RouteFilters.DEFAULT_REDIRECT_CODE);
     return new Parsed.Valid<>(
-        new Filter.RequireHttps(Optional.of(code).filter(unused -> stored.redirect()), Boolean.TRUE.equals(stored.onlyWithTls()), Boolean.TRUE.equals(stored.dropSlash())));
+        new Filter.RequireHttps(
+            Optional.of(code).filter(unused -> stored.redirect()),
+            Boolean.TRUE.equals(stored.onlyWithTls()),
+            Boolean.TRUE.equals(stored.dropSlash())));
   }
 
   private static Parsed<Integer> redirectCode(int code) {
@@ -160,7 +187,8 @@ private static Parsed<Filter.SourceRanges> ranges(List<String> stored) { return 
                     stored.allowHeaders(),
                     stored.exposeHeaders(),
                     stored.allowCredentials(),
-                    Math.max(0, stored.maxAgeSeconds()), Boolean.TRUE.equals(stored.eager())));
+                    Math.max(0, stored.maxAgeSeconds()),
+                    Boolean.TRUE.equals(stored.eager())));
   }
 
   private static Parsed<Filter> redirect(RouteFilter.Redirect stored) {

@@ -43,8 +43,12 @@ public record HeaderChanges(List<CustomHeader> set, List<CustomHeader> add, List
     return equals(NONE);
   }
 
-HeaderChanges then(HeaderChanges later) {
-return new HeaderChanges(Stream.concat(set.stream(), later.set.stream()).distinct().toList(), Stream.concat(add.stream(), later.add.stream()).distinct().toList(), Stream.concat(remove.stream(), later.remove.stream()).distinct().toList()); }
+  HeaderChanges then(HeaderChanges later) {
+    return new HeaderChanges(
+        Stream.concat(set.stream(), later.set.stream()).distinct().toList(),
+        Stream.concat(add.stream(), later.add.stream()).distinct().toList(),
+        Stream.concat(remove.stream(), later.remove.stream()).distinct().toList());
+  }
 
   /** Those that are set or added. */
   public Stream<CustomHeader> written() {

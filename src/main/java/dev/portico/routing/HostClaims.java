@@ -57,7 +57,10 @@ public record HostClaims(
       Rivals rivals,
       Function<String, Optional<ObjectKey>> formerHolders,
       Function<RouteKey, ObjectField> origins) {
-    if (table.getSpec().servesAsCanary()) { return CanaryClaims.decide(table, attachment, classSpec, rivals, origins); } return new Decision(table, attachment, classSpec, rivals, formerHolders, origins).decide();
+    if (table.getSpec().servesAsCanary()) {
+      return CanaryClaims.decide(table, attachment, classSpec, rivals, origins);
+    }
+    return new Decision(table, attachment, classSpec, rivals, formerHolders, origins).decide();
   }
 
   private record Decision(
@@ -104,7 +107,9 @@ public record HostClaims(
           holders.put(host.name(), self.key());
         }
       }
-      for (RouteRule rule : table.getSpec().rules()) { rule.matches().stream() .filter(match -> !rule.isImplied() && granted.contains(match.host()))
+      for (RouteRule rule : table.getSpec().rules()) {
+        rule.matches().stream()
+            .filter(match -> !rule.isImplied() && granted.contains(match.host()))
             .forEach(match -> shadowed(rule, match).ifPresent(problems::add));
       }
       table.getSpec().streams().stream()
@@ -151,7 +156,9 @@ public record HostClaims(
       return olderRival(key)
           .filter(
               older ->
-                  !isSameNamespace(older) || (rule.role() == null && !older.getSpec().filters().equals(table.getSpec().filters()))
+                  !isSameNamespace(older)
+                      || (rule.role() == null
+                          && !older.getSpec().filters().equals(table.getSpec().filters()))
                       || rule.services()
                           .anyMatch(
                               service ->

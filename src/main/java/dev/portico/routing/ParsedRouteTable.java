@@ -1,9 +1,8 @@
 package dev.portico.routing;
-import dev.portico.api.HostPolicy;
-import java.util.Optional;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.CloudBackend;
+import dev.portico.api.HostPolicy;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteRule;
 import dev.portico.api.RouteStream;
@@ -19,6 +18,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -42,7 +42,9 @@ public record ParsedRouteTable(
     Map<Host, List<StreamRoute>> streams,
     Map<Host, ObjectKey> keyPairs,
     Map<Host, HostUse> narrowed,
-    Set<Host> closed, Optional<ParsedHostPolicy> policy, boolean canary) {
+    Set<Host> closed,
+    Optional<ParsedHostPolicy> policy,
+    boolean canary) {
 
   public static final Comparator<ParsedRouteTable> OLDEST_FIRST =
       Comparator.comparing(ParsedRouteTable::created).thenComparing(ParsedRouteTable::key);
@@ -106,10 +108,13 @@ public record ParsedRouteTable(
     Map<Host, List<StreamRoute>> streams = parser.streams();
     Set<Host> held = hosts(claimed);
     held.retainAll(wantedHosts(spec));
-    Optional<ParsedHostPolicy> policy = Optional.ofNullable(spec.hostPolicy()).flatMap(ParsedHostPolicy::of);
-Set<Host> closed = hosts(spec.closedHosts());
-if (spec.hostPolicy() != null && policy.isEmpty()) { closed.addAll(hosts(spec.hostPolicy().hosts())); }
-return new ParsedRouteTable(
+    Optional<ParsedHostPolicy> policy =
+        Optional.ofNullable(spec.hostPolicy()).flatMap(ParsedHostPolicy::of);
+    Set<Host> closed = hosts(spec.closedHosts());
+    if (spec.hostPolicy() != null && policy.isEmpty()) {
+      closed.addAll(hosts(spec.hostPolicy().hosts()));
+    }
+    return new ParsedRouteTable(
         key,
         createdAt(spec),
         held,
@@ -117,15 +122,24 @@ return new ParsedRouteTable(
         streams.isEmpty() ? Map.of() : streams,
         keyPairs,
         narrowed(spec, routes, streams.keySet()),
-        Set.copyOf(closed), policy, spec.servesAsCanary());
+        Set.copyOf(closed),
+        policy,
+        spec.servesAsCanary());
   }
 
-  Optional<ParsedHostPolicy> policyFor(Host host) { return policy.filter(each -> each.hosts().contains(host)); }
+  Optional<ParsedHostPolicy> policyFor(Host host) {
+    return policy.filter(each -> each.hosts().contains(host));
+  }
 
-/** Those that get the host's routes. */
-public Stream<Host> aliasesOf(Host host) { return policy.stream().flatMap(each -> each.aliases().entrySet().stream()).filter(alias -> alias.getValue().equals(host)).map(Map.Entry::getKey); }
+  /** Those that get the host's routes. */
+  public Stream<Host> aliasesOf(Host host) {
+    return policy.stream()
+        .flatMap(each -> each.aliases().entrySet().stream())
+        .filter(alias -> alias.getValue().equals(host))
+        .map(Map.Entry::getKey);
+  }
 
-HostUse useOf(Host host) {
+  HostUse useOf(Host host) {
     return narrowed.getOrDefault(host, HostUse.SITE);
   }
 
@@ -137,7 +151,9 @@ HostUse useOf(Host host) {
                 spec.streams().stream().map(RouteStream::host),
                 spec.certificates().stream().flatMap(tls -> tls.hosts().stream()),
                 spec.unservedHosts().stream(),
-                spec.closedHosts().stream(), Stream.ofNullable(spec.hostPolicy()).flatMap(HostPolicy::names)) .flatMap(names -> names)
+                spec.closedHosts().stream(),
+                Stream.ofNullable(spec.hostPolicy()).flatMap(HostPolicy::names))
+            .flatMap(names -> names)
             .distinct()
             .toList());
   }
@@ -164,7 +180,10 @@ HostUse useOf(Host host) {
         .forEach(route -> uses.remove(route.host()));
     uses.keySet().removeAll(hosts(spec.unservedHosts()));
     uses.keySet().removeAll(hosts(spec.closedHosts()));
-    Stream.ofNullable(spec.hostPolicy()).flatMap(policy -> policy.aliases().stream()).forEach(alias -> Host.parse(alias.name()).ifValid().ifPresent(uses::remove)); return Map.copyOf(uses);
+    Stream.ofNullable(spec.hostPolicy())
+        .flatMap(policy -> policy.aliases().stream())
+        .forEach(alias -> Host.parse(alias.name()).ifValid().ifPresent(uses::remove));
+    return Map.copyOf(uses);
   }
 
   private static Set<Host> hosts(List<String> names) {

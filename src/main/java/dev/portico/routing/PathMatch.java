@@ -78,13 +78,18 @@ public record PathMatch(PathType kind, UrlPath path, Optional<Regex> pattern)
   }
 
   /** The path with its start written as this match writes it, if the two differ only in case. */
-String inOwnCase(String requestPath) {
-  String start = kind == PathType.EXACT ? path.value() : path.stem(); return pattern.isEmpty() && requestPath.regionMatches(true, 0, start, 0, start.length()) ? start + requestPath.substring(start.length()) : requestPath;
-}
+  String inOwnCase(String requestPath) {
+    String start = kind == PathType.EXACT ? path.value() : path.stem();
+    return pattern.isEmpty() && requestPath.regionMatches(true, 0, start, 0, start.length())
+        ? start + requestPath.substring(start.length())
+        : requestPath;
+  }
 
-public boolean ignoresCase() { return pattern.filter(Regex::ignoresCase).isPresent(); }
+  public boolean ignoresCase() {
+    return pattern.filter(Regex::ignoresCase).isPresent();
+  }
 
-/** For a pattern, the exact text that all of its paths begin with. */
+  /** For a pattern, the exact text that all of its paths begin with. */
   public String patternStart() {
     return pattern.orElseThrow().ignoresCase()
         ? path.value().replaceFirst("[A-Za-z].*", "")

@@ -32,6 +32,9 @@ public final class ProtectionWaivers {
         : reason.at(
             field,
             fault + ", so its routes answer 503",
-            remedy + ", or ask for `waivedProtections: [" + key + "]` in the spec of the LoadBalancerClass");
+            remedy
+                + ", or ask for `waivedProtections: ["
+                + key
+                + "]` in the spec of the LoadBalancerClass");
   }
 }

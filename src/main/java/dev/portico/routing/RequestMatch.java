@@ -16,9 +16,15 @@ import java.util.stream.Collectors;
  * @param conditions sorted, so that equal matches are equal
  */
 public record RequestMatch(PathMatch path, List<RequestCondition> conditions, int priority) {
-  /** Gateway API's order: the path, then a method, then more headers, then more parameters. Among paths that are ranked by their length, ingress-nginx's comes first: the alphabet's reverse. */
+  /**
+   * Gateway API's order: the path, then a method, then more headers, then more parameters. Among
+   * paths that are ranked by their length, ingress-nginx's comes first: the alphabet's reverse.
+   */
   public static final Comparator<RequestMatch> PRECEDENCE =
-      Comparator.comparing(RequestMatch::priority, Comparator.reverseOrder()).thenComparing(match -> match.priority() > 1 ? match.path().text() : "", Comparator.reverseOrder()).thenComparing(RequestMatch::path)
+      Comparator.comparing(RequestMatch::priority, Comparator.reverseOrder())
+          .thenComparing(
+              match -> match.priority() > 1 ? match.path().text() : "", Comparator.reverseOrder())
+          .thenComparing(RequestMatch::path)
           .thenComparingLong(match -> -match.count(Part.METHOD))
           .thenComparingLong(match -> -match.count(Part.HEADER) - match.count(Part.COOKIE))
           .thenComparingLong(match -> -match.count(Part.QUERY));

@@ -1,9 +1,9 @@
 package dev.portico.routing;
-import dev.portico.api.RouteRule;
 
 import dev.portico.api.Listener;
 import dev.portico.api.PathType;
 import dev.portico.api.RouteMatch;
+import dev.portico.api.RouteRule;
 import dev.portico.problem.ObjectKey;
 import java.util.Collections;
 import java.util.Comparator;
@@ -29,7 +29,8 @@ public record Route(
     RouteFilters filters,
     List<WeightedTarget> backends,
     Optional<ObjectKey> closedBy,
-    boolean yields, Optional<RouteRule.Role> role) {
+    boolean yields,
+    Optional<RouteRule.Role> role) {
   public static final Set<String> DEFAULT_LISTENERS = Set.of(Listener.HTTP, Listener.HTTPS);
 
   /** Whether it was parsed from this match. */
@@ -37,7 +38,9 @@ public record Route(
     return stored.host().equals(host.name())
         && RequestMatch.parse(stored)
             .ifValid()
-            .or(() -> Optional.of(RequestMatch.inPlaceOf(stored))).filter(own -> own.equals(match) || PatternPaths.convert(own).equals(match)).isPresent();
+            .or(() -> Optional.of(RequestMatch.inPlaceOf(stored)))
+            .filter(own -> own.equals(match) || PatternPaths.convert(own).equals(match))
+            .isPresent();
   }
 
   public PathMatch path() {
@@ -83,11 +86,23 @@ public record Route(
         match,
         protections,
         WeightedTarget.UNAVAILABLE,
-        closedBy.or(() -> Optional.of(cause)), yields, role); }
+        closedBy.or(() -> Optional.of(cause)),
+        yields,
+        role);
+  }
 
-public Route with(RouteFilters other) { return other.equals(filters) ? this : new Route(table, origin, host, listeners, match, other, backends, closedBy, yields, role); }
+  public Route with(RouteFilters other) {
+    return other.equals(filters)
+        ? this
+        : new Route(table, origin, host, listeners, match, other, backends, closedBy, yields, role);
+  }
 
-Route at(Host otherHost, RequestMatch otherMatch) { return new Route(table, origin, otherHost, listeners, otherMatch, filters, backends, closedBy, yields, role); }
+  Route at(Host otherHost, RequestMatch otherMatch) {
+    return new Route(
+        table, origin, otherHost, listeners, otherMatch, filters, backends, closedBy, yields, role);
+  }
 
-boolean has(RouteRule.Role wanted) { return role.equals(Optional.of(wanted)); }
+  boolean has(RouteRule.Role wanted) {
+    return role.equals(Optional.of(wanted));
+  }
 }

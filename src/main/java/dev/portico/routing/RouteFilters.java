@@ -1,15 +1,15 @@
 package dev.portico.routing;
-import java.util.Map;
-import java.util.function.Predicate;
-import java.util.LinkedHashMap;
 
 import dev.portico.api.PlainHttp;
 import dev.portico.api.RouteFilter;
 import dev.portico.net.Cidr;
 import dev.portico.problem.Parsed;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -49,58 +49,96 @@ public record RouteFilters(List<Filter> all) {
                 .toList());
   }
 
-  /** Adds a host's filters. Steps, header changes and denied ranges add up; of any other kind, this one's wins. */
-RouteFilters within(RouteFilters host) {
-  if (host.all.isEmpty()) { return this; }
-  Map<Class<?>, Filter> byKind = new LinkedHashMap<>();
-  Stream.concat(host.all.stream(), all.stream()).forEach(filter -> byKind.merge(filter.getClass(), filter, RouteFilters::joined));
-  return new RouteFilters(List.copyOf(byKind.values()));
-}
-
-private static Filter joined(Filter outer, Filter inner) {
-  if (outer instanceof Filter.Steps first && inner instanceof Filter.Steps second) {
-    return new Filter.Steps(Stream.concat(first.steps().stream(), second.steps().stream()).distinct().toList());
+  /**
+   * Adds a host's filters. Steps, header changes and denied ranges add up; of any other kind, this
+   * one's wins.
+   */
+  RouteFilters within(RouteFilters host) {
+    if (host.all.isEmpty()) {
+      return this;
+    }
+    Map<Class<?>, Filter> byKind = new LinkedHashMap<>();
+    Stream.concat(host.all.stream(), all.stream())
+        .forEach(filter -> byKind.merge(filter.getClass(), filter, RouteFilters::joined));
+    return new RouteFilters(List.copyOf(byKind.values()));
   }
-  if (outer instanceof Filter.DeniedRanges first && inner instanceof Filter.DeniedRanges second) {
-    return new Filter.DeniedRanges(new Filter.SourceRanges(Stream.concat(first.ranges().allow().stream(), second.ranges().allow().stream()).distinct().toList()));
+
+  private static Filter joined(Filter outer, Filter inner) {
+    if (outer instanceof Filter.Steps first && inner instanceof Filter.Steps second) {
+      return new Filter.Steps(
+          Stream.concat(first.steps().stream(), second.steps().stream()).distinct().toList());
+    }
+    if (outer instanceof Filter.DeniedRanges first && inner instanceof Filter.DeniedRanges second) {
+      return new Filter.DeniedRanges(
+          new Filter.SourceRanges(
+              Stream.concat(first.ranges().allow().stream(), second.ranges().allow().stream())
+                  .distinct()
+                  .toList()));
+    }
+    if (outer instanceof Filter.SuccessHeaders first
+        && inner instanceof Filter.SuccessHeaders second) {
+      return new Filter.SuccessHeaders(first.changes().then(second.changes()));
+    }
+    return outer instanceof Filter.ResponseHeaders first
+            && inner instanceof Filter.ResponseHeaders second
+        ? new Filter.ResponseHeaders(first.changes().then(second.changes()))
+        : inner;
   }
-  if (outer instanceof Filter.SuccessHeaders first && inner instanceof Filter.SuccessHeaders second) {
-    return new Filter.SuccessHeaders(first.changes().then(second.changes()));
+
+  public RouteFilters without(Predicate<Filter> dropped) {
+    return all.stream().noneMatch(dropped)
+        ? this
+        : new RouteFilters(all.stream().filter(dropped.negate()).toList());
   }
-  return outer instanceof Filter.ResponseHeaders first && inner instanceof Filter.ResponseHeaders second
-      ? new Filter.ResponseHeaders(first.changes().then(second.changes())) : inner;
-}
 
-public RouteFilters without(Predicate<Filter> dropped) {
-  return all.stream().noneMatch(dropped) ? this : new RouteFilters(all.stream().filter(dropped.negate()).toList());
-}
+  /** The filters that keep some clients out and that take a script to check. */
+  public List<Filter> accessChecks() {
+    return all.stream().filter(RouteFilters::checksAccess).toList();
+  }
 
-/** The filters that keep some clients out and that take a script to check. */
-public List<Filter> accessChecks() { return all.stream().filter(RouteFilters::checksAccess).toList(); }
+  private static boolean checksAccess(Filter filter) {
+    return filter instanceof Filter.DeniedRanges
+        || filter instanceof Filter.BasicAuth
+        || filter instanceof Filter.ExternalAuth
+        || filter instanceof Filter.SatisfyAny
+        || filter instanceof Filter.ClientCertificate
+        || (filter instanceof Filter.Steps steps
+            && steps.steps().stream().anyMatch(RequestStep::refuses));
+  }
 
-private static boolean checksAccess(Filter filter) {
-  return filter instanceof Filter.DeniedRanges || filter instanceof Filter.BasicAuth || filter instanceof Filter.ExternalAuth
-      || filter instanceof Filter.SatisfyAny || filter instanceof Filter.ClientCertificate
-      || (filter instanceof Filter.Steps steps && steps.steps().stream().anyMatch(RequestStep::refuses));
-}
+  /** Every list of ranges that a client is looked up in. */
+  public Stream<Filter.SourceRanges> rangeLists() {
+    return Stream.of(
+            find(Filter.SourceRanges.class),
+            find(Filter.DeniedRanges.class).map(Filter.DeniedRanges::ranges),
+            find(Filter.SatisfyAny.class).flatMap(Filter.SatisfyAny::ranges),
+            find(Filter.RateLimit.class).flatMap(Filter.RateLimit::exempt))
+        .flatMap(Optional::stream);
+  }
 
-/** Every list of ranges that a client is looked up in. */
-public Stream<Filter.SourceRanges> rangeLists() {
-  return Stream.of(find(Filter.SourceRanges.class), find(Filter.DeniedRanges.class).map(Filter.DeniedRanges::ranges),
-      find(Filter.SatisfyAny.class).flatMap(Filter.SatisfyAny::ranges), find(Filter.RateLimit.class).flatMap(Filter.RateLimit::exempt)).flatMap(Optional::stream);
-}
+  public Stream<SideRequest> sideRequests() {
+    return all.stream().flatMap(filter -> sideRequestOf(filter).stream());
+  }
 
-public Stream<SideRequest> sideRequests() { return all.stream().flatMap(filter -> sideRequestOf(filter).stream()); }
+  public static Optional<SideRequest> sideRequestOf(Filter filter) {
+    if (filter instanceof Filter.ExternalAuth auth) {
+      return Optional.of(auth.request());
+    }
+    if (filter instanceof Filter.Mirror mirror) {
+      return Optional.of(mirror.request());
+    }
+    return filter instanceof Filter.ErrorPages pages
+        ? Optional.of(pages.request())
+        : Optional.empty();
+  }
 
-public static Optional<SideRequest> sideRequestOf(Filter filter) {
-  if (filter instanceof Filter.ExternalAuth auth) { return Optional.of(auth.request()); }
-  if (filter instanceof Filter.Mirror mirror) { return Optional.of(mirror.request()); }
-  return filter instanceof Filter.ErrorPages pages ? Optional.of(pages.request()) : Optional.empty();
-}
-
-public <T extends Filter> Optional<T> find(Class<T> kind) {
-    for (Filter filter : all) { if (kind.isInstance(filter)) { return Optional.of(kind.cast(filter)); } }
-return Optional.empty();
+  public <T extends Filter> Optional<T> find(Class<T> kind) {
+    for (Filter filter : all) {
+      if (kind.isInstance(filter)) {
+        return Optional.of(kind.cast(filter));
+      }
+    }
+    return Optional.empty();
   }
 
   /** Empty allows every client. */
@@ -156,5 +194,12 @@ return Optional.empty();
    */
   RouteFilters forChallenges() {
     boolean restricted = !sourceRanges().isEmpty() || answers() || !accessChecks().isEmpty();
-return without(filter -> filter instanceof Filter.Redirect || filter instanceof Filter.FixedResponse || filter instanceof Filter.Steps || checksAccess(filter) || (restricted && filter instanceof Filter.Rewrite)); }
+    return without(
+        filter ->
+            filter instanceof Filter.Redirect
+                || filter instanceof Filter.FixedResponse
+                || filter instanceof Filter.Steps
+                || checksAccess(filter)
+                || (restricted && filter instanceof Filter.Rewrite));
+  }
 }

@@ -1,9 +1,8 @@
 package dev.portico.routing;
-import dev.portico.api.HostPolicy;
-import java.util.stream.Stream;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.FirstReleaseForm;
+import dev.portico.api.HostPolicy;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteStream;
 import dev.portico.api.RouteTable;
@@ -12,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * Something on a load balancer that two tables can both ask for: a host, one set of its paths, or
@@ -20,7 +20,8 @@ import java.util.TreeSet;
  */
 public record RouteKey(String loadBalancer, String host, String part) {
   private static final String CERTIFICATE = "certificate";
-  private static final String CANARY = "canary"; private static final String CLOSING = "closing";
+  private static final String CANARY = "canary";
+  private static final String CLOSING = "closing";
 
   public static RouteKey host(String loadBalancer, String host) {
     return new RouteKey(loadBalancer, host, "");
@@ -55,9 +56,11 @@ public record RouteKey(String loadBalancer, String host, String part) {
   }
 
   /** A canary asks for nothing else, so it is nobody's rival. */
-public static RouteKey canary(String loadBalancer, String host) { return new RouteKey(loadBalancer, host, CANARY); }
+  public static RouteKey canary(String loadBalancer, String host) {
+    return new RouteKey(loadBalancer, host, CANARY);
+  }
 
-public static RouteKey certificate(String loadBalancer, String host) {
+  public static RouteKey certificate(String loadBalancer, String host) {
     return new RouteKey(loadBalancer, host, CERTIFICATE);
   }
 
@@ -66,8 +69,11 @@ public static RouteKey certificate(String loadBalancer, String host) {
     Set<RouteKey> keys = new HashSet<>();
     RouteTableSpec spec = table.getSpec();
     for (String loadBalancer : table.loadBalancers()) {
-      if (spec.servesAsCanary()) { spec.matches().forEach(match -> keys.add(canary(loadBalancer, match.host()))); continue; }
-Set<RouteKey> there = new HashSet<>();
+      if (spec.servesAsCanary()) {
+        spec.matches().forEach(match -> keys.add(canary(loadBalancer, match.host())));
+        continue;
+      }
+      Set<RouteKey> there = new HashSet<>();
       List<String> listeners =
           spec.attachmentTo(loadBalancer).map(Attachment::listeners).orElse(List.of());
       spec.matches().forEach(match -> there.add(host(loadBalancer, match.host())));
@@ -87,7 +93,10 @@ Set<RouteKey> there = new HashSet<>();
       }
       spec.unservedHosts().forEach(host -> there.add(host(loadBalancer, host)));
       spec.closedHosts().forEach(host -> there.add(host(loadBalancer, host)));
-      Stream.ofNullable(spec.hostPolicy()).flatMap(HostPolicy::names).forEach(host -> there.add(host(loadBalancer, host))); FirstReleaseForm.protectedHosts(spec).forEach(host -> there.add(closing(loadBalancer, host)));
+      Stream.ofNullable(spec.hostPolicy())
+          .flatMap(HostPolicy::names)
+          .forEach(host -> there.add(host(loadBalancer, host)));
+      FirstReleaseForm.protectedHosts(spec).forEach(host -> there.add(closing(loadBalancer, host)));
       if (!table.isMeantFor(loadBalancer)) {
         Set<String> held = Set.copyOf(table.hostsOn(loadBalancer));
         there.removeIf(slot -> !held.contains(slot.host()));

@@ -25,17 +25,26 @@ public sealed interface RouteTarget {
         : target;
   }
 
-/** It inherits the main backend's protocol, and how that is verified. */
-static RouteTarget asCanary(RouteTarget canary, RouteTarget main) {
-  BackendProfile profile = canary.profile().asCanaryOf(main.profile());
-  if (canary instanceof Endpoints own) { return new Endpoints(own.service(), own.portName(), protocolOf(main).orElse(own.protocol()), profile); }
-  return canary instanceof External own ? new External(own.dnsName(), own.port(), protocolOf(main).orElse(own.protocol()), profile) : canary;
-}
+  /** It inherits the main backend's protocol, and how that is verified. */
+  static RouteTarget asCanary(RouteTarget canary, RouteTarget main) {
+    BackendProfile profile = canary.profile().asCanaryOf(main.profile());
+    if (canary instanceof Endpoints own) {
+      return new Endpoints(
+          own.service(), own.portName(), protocolOf(main).orElse(own.protocol()), profile);
+    }
+    return canary instanceof External own
+        ? new External(own.dnsName(), own.port(), protocolOf(main).orElse(own.protocol()), profile)
+        : canary;
+  }
 
-static Optional<Protocol> protocolOf(RouteTarget target) {
-  if (target instanceof Endpoints endpoints) { return Optional.of(endpoints.protocol()); }
-  return target instanceof External external ? Optional.of(external.protocol()) : Optional.empty();
-}
+  static Optional<Protocol> protocolOf(RouteTarget target) {
+    if (target instanceof Endpoints endpoints) {
+      return Optional.of(endpoints.protocol());
+    }
+    return target instanceof External external
+        ? Optional.of(external.protocol())
+        : Optional.empty();
+  }
 
   /** For logs, where the name of a pooled backend would say nothing. */
   static String label(RouteTarget target) {

@@ -1,5 +1,4 @@
 package dev.portico.routing;
-import java.util.stream.Stream;
 
 import dev.portico.problem.ObjectKey;
 import java.util.ArrayList;
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The whole of one load balancer's routing, and the definition that providers must agree with. */
 public record Router(Map<Host, VirtualHost> hosts, DomainPins pins) {
@@ -22,7 +22,12 @@ public record Router(Map<Host, VirtualHost> hosts, DomainPins pins) {
           .forEach(host -> holders.computeIfAbsent(host, unused -> new ArrayList<>()).add(table));
     }
     Map<Host, VirtualHost> hosts = new TreeMap<>();
-    holders.forEach((host, those) -> hosts.put(host, VirtualHost.merge(host, each -> holders.getOrDefault(each, List.of()), shareHosts)));
+    holders.forEach(
+        (host, those) ->
+            hosts.put(
+                host,
+                VirtualHost.merge(
+                    host, each -> holders.getOrDefault(each, List.of()), shareHosts)));
     return new Router(hosts, pins);
   }
 
@@ -53,8 +58,13 @@ public record Router(Map<Host, VirtualHost> hosts, DomainPins pins) {
         .stream()
         .flatMap(
             host ->
-                Stream.concat(request.path().readings().stream().flatMap(path -> host.route(request, path).stream()),
- route(request).filter(own -> own.path().ignoresCase()).flatMap(own -> host.routeInAnyCase(request)).stream()))
+                Stream.concat(
+                    request.path().readings().stream()
+                        .flatMap(path -> host.route(request, path).stream()),
+                    route(request)
+                        .filter(own -> own.path().ignoresCase())
+                        .flatMap(own -> host.routeInAnyCase(request))
+                        .stream()))
         .distinct()
         .toList();
   }

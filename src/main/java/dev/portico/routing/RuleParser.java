@@ -1,8 +1,8 @@
 package dev.portico.routing;
-import dev.portico.api.Listener;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.Listener;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteRule;
 import dev.portico.api.RouteStream;
@@ -51,8 +51,10 @@ final class RuleParser {
   Map<Host, List<Route>> routes() {
     Map<Host, List<Route>> routes = new TreeMap<>();
     for (RouteRule rule : spec.rules()) {
-      Optional<RouteFilters> filters = (rule.role() == null ? tableFilters : Optional.of(RouteFilters.NONE)).flatMap(
-              common -> RouteFilters.parse(rule.filters()).ifValid().map(common::overriddenBy));
+      Optional<RouteFilters> filters =
+          (rule.role() == null ? tableFilters : Optional.of(RouteFilters.NONE))
+              .flatMap(
+                  common -> RouteFilters.parse(rule.filters()).ifValid().map(common::overriddenBy));
       List<WeightedTarget> backends = backends(rule.backends());
       for (RouteMatch match : rule.matches()) {
         Host.parse(match.host())
@@ -67,14 +69,28 @@ final class RuleParser {
     return routes;
   }
 
-  /** A stream has no filters, so a table that has any serves none of its streams. On the listener https, ranges apply, and only other protections close it. */
+  /**
+   * A stream has no filters, so a table that has any serves none of its streams. On the listener
+   * https, ranges apply, and only other protections close it.
+   */
   Map<Host, List<StreamRoute>> streams() {
     Map<Host, List<StreamRoute>> streams = new TreeMap<>();
-    RouteFilters ranges = tableFilters.orElse(RouteFilters.NONE).without(filter -> !(filter instanceof Filter.SourceRanges || filter instanceof Filter.DeniedRanges));
-boolean onlyRanges = tableFilters.filter(all -> ranges.all().containsAll(all.accessChecks()) && !all.refusesAll()).isPresent();
-for (RouteStream stream : spec.streams()) {
+    RouteFilters ranges =
+        tableFilters
+            .orElse(RouteFilters.NONE)
+            .without(
+                filter ->
+                    !(filter instanceof Filter.SourceRanges
+                        || filter instanceof Filter.DeniedRanges));
+    boolean onlyRanges =
+        tableFilters
+            .filter(all -> ranges.all().containsAll(all.accessChecks()) && !all.refusesAll())
+            .isPresent();
+    for (RouteStream stream : spec.streams()) {
       List<WeightedTarget> backends =
-          spec.filters().isEmpty() || (stream.listener().equals(Listener.HTTPS) && onlyRanges) ? backends(stream.backends()) : WeightedTarget.UNAVAILABLE;
+          spec.filters().isEmpty() || (stream.listener().equals(Listener.HTTPS) && onlyRanges)
+              ? backends(stream.backends())
+              : WeightedTarget.UNAVAILABLE;
       Host.parse(stream.host())
           .ifValid()
           .filter(unused -> DnsNames.isLabel(stream.listener()))
@@ -107,7 +123,8 @@ for (RouteStream stream : spec.streams()) {
                 ? WeightedTarget.UNAVAILABLE
                 : backends,
             Optional.empty(),
-            rule.yields(), Optional.ofNullable(rule.role()));
+            rule.yields(),
+            Optional.ofNullable(rule.role()));
     return match.isEmpty() || filters.isEmpty() || isClosed(rule) ? route.close(table) : route;
   }
 

@@ -1,7 +1,6 @@
 package dev.portico.proxy;
 
 import dev.portico.problem.ObjectKey;
-import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.ChangeBatch;
 import dev.portico.proxy.config.ConfigFile;
 import dev.portico.proxy.config.DesiredConfig;
@@ -11,6 +10,7 @@ import dev.portico.proxy.config.PemBundle;
 import dev.portico.proxy.config.PemCheck;
 import dev.portico.proxy.config.PodCapacity;
 import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.routing.ParsedRouteTable;
 import dev.portico.testing.TestCertificates;
 import java.util.HashMap;

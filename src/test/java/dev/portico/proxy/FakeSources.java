@@ -1,5 +1,4 @@
 package dev.portico.proxy;
-import dev.portico.routing.PasswordFile;
 
 import dev.portico.net.IpAddress;
 import dev.portico.net.IpPort;
@@ -7,6 +6,7 @@ import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
 import dev.portico.proxy.config.ConfigSources;
 import dev.portico.proxy.config.PemBundle;
+import dev.portico.routing.PasswordFile;
 import dev.portico.routing.RouteTarget;
 import java.util.Map;
 import java.util.Optional;
@@ -18,7 +18,8 @@ import java.util.function.Function;
 final class FakeSources implements ConfigSources {
   final Map<ObjectKey, Set<IpPort>> services = new ConcurrentHashMap<>();
   final Map<String, Parsed<PemBundle>> keyPairs = new ConcurrentHashMap<>();
-  final Map<String, PasswordFile> passwords = new ConcurrentHashMap<>(); Function<RouteTarget.External, Set<IpPort>> external = target -> Set.of();
+  final Map<String, PasswordFile> passwords = new ConcurrentHashMap<>();
+  Function<RouteTarget.External, Set<IpPort>> external = target -> Set.of();
 
   static IpPort endpoint(String address, int port) {
     return new IpPort(IpAddress.parse(address).orElseThrow(), port);
@@ -34,9 +35,13 @@ final class FakeSources implements ConfigSources {
     return external.apply(target);
   }
 
-  @Override public Optional<PasswordFile> passwords(String copyName) { return Optional.ofNullable(passwords.get(copyName)); }
+  @Override
+  public Optional<PasswordFile> passwords(String copyName) {
+    return Optional.ofNullable(passwords.get(copyName));
+  }
 
-@Override public Optional<Parsed<PemBundle>> keyPair(String copyName) {
+  @Override
+  public Optional<Parsed<PemBundle>> keyPair(String copyName) {
     return Optional.ofNullable(keyPairs.get(copyName));
   }
 }

@@ -439,7 +439,7 @@ class FiltersIT {
                     null,
                     null,
                     null,
-                    new BackendSettings.TlsVerification(name, authorities))));
+                    new BackendSettings.TlsVerification(name, authorities), null)));
     return proxy.get(HOST, "/");
   }
 

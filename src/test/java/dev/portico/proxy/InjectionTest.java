@@ -283,9 +283,7 @@ class InjectionTest {
                                 null,
                                 new RouteMatch.Value(text.get("cookie"), text.get("value"), null))),
                         null)),
-                List.of(
-                    RouteFilter.of(
-                        new RouteFilter.FixedResponse(200, null, text.get("body")))),
+                List.of(RouteFilter.of(new RouteFilter.FixedResponse(200, null, text.get("body")))),
                 null,
                 null,
                 null))

@@ -84,12 +84,8 @@ final class RandomRules {
 
   private RouteRule rule() {
     List<RouteFilter> filters = new ArrayList<>();
-    maybe(
-        6,
-        filters,
-        () -> RouteFilter.of(new RouteFilter.SourceRanges(List.of(ADMITTED))));
-    maybe(
-        10, filters, () -> RouteFilter.of(new RouteFilter.RequireHttps(chance(2), null)));
+    maybe(6, filters, () -> RouteFilter.of(new RouteFilter.SourceRanges(List.of(ADMITTED))));
+    maybe(10, filters, () -> RouteFilter.of(new RouteFilter.RequireHttps(chance(2), null)));
     maybe(4, filters, () -> RouteFilter.of(pathChange()));
     maybe(
         8,
@@ -107,9 +103,7 @@ final class RandomRules {
     maybe(
         10,
         filters,
-        () ->
-            RouteFilter.of(
-                new RouteFilter.FixedResponse(any(List.of(202, 410)), null, null)));
+        () -> RouteFilter.of(new RouteFilter.FixedResponse(any(List.of(202, 410)), null, null)));
     maybe(4, filters, () -> RouteFilter.requestHeaders(mark()));
     maybe(4, filters, () -> RouteFilter.responseHeaders(mark()));
     List<WeightedBackend> backends =

@@ -99,6 +99,8 @@ final class TestSettings {
         defaultBackend,
         haproxy,
         null,
-        domains, listeners, null);
+        domains,
+        listeners,
+        null);
   }
 }

@@ -1,8 +1,11 @@
 package dev.portico.operator.cache;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.portico.api.CloudBackend;
 import dev.portico.api.StoredNames;
 import dev.portico.kube.watch.WatchSpec;
+import dev.portico.routing.PasswordFile;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ManagedFieldsEntry;
@@ -52,17 +55,28 @@ final class Pruning {
   }
 
   /**
-   * Of any type, since certificates also come in Opaque Secrets. Keeps only key pairs, CA bundles, password hashes and OAuth clients.
+   * Of any type, since certificates also come in Opaque Secrets. Keeps only key pairs, CA bundles,
+   * password hashes and OAuth clients.
    */
   static void secret(Secret secret, String ownNamespace) {
     boolean oauth = secret.getData().keySet().containsAll(OAUTH_KEYS);
     secret.getData().replaceAll((key, value) -> requireNonNullElse(value, ""));
-secret.getData().entrySet().removeIf(entry -> !TLS_KEYS.contains(entry.getKey()) && !(oauth && OAUTH_KEYS.contains(entry.getKey())) && !entry.getKey().equals(PasswordFile.KEY) && !PasswordFile.isHash(entry.getValue()));
+    secret
+        .getData()
+        .entrySet()
+        .removeIf(
+            entry ->
+                !TLS_KEYS.contains(entry.getKey())
+                    && !(oauth && OAUTH_KEYS.contains(entry.getKey()))
+                    && !entry.getKey().equals(PasswordFile.KEY)
+                    && !PasswordFile.isHash(entry.getValue()));
     secret
         .getData()
         .replaceAll(
             (key, value) ->
-                key.equals(PasswordFile.KEY) ? value : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
+                key.equals(PasswordFile.KEY)
+                    ? value
+                    : value.substring(0, Math.min(value.length(), MAX_VALUE_LENGTH)));
     if (secret.getData().isEmpty()) {
       secret.setData(Map.of());
     }

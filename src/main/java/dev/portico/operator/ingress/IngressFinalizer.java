@@ -6,7 +6,6 @@ import dev.portico.kube.reconcile.ApiWriter;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.operator.ingress.translate.IngressOwnership;
 import dev.portico.operator.ingress.translate.LoadBalancerPlacement;
-import dev.portico.operator.ingress.translate.TlsTranslator;
 import dev.portico.operator.loadbalancer.LoadBalancerUsage;
 import dev.portico.operator.routetable.RouteTableReplacement;
 import dev.portico.problem.ObjectKey;

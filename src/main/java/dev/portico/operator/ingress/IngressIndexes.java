@@ -7,7 +7,7 @@ import dev.portico.kube.watch.CacheIndex;
 import dev.portico.kube.watch.WatchCache;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.operator.ingress.gke.GkeFrontendSettings;
-import dev.portico.operator.ingress.translate.BackendAnnotations;
+import dev.portico.operator.ingress.nginx.AnnotationReferences;
 import dev.portico.operator.ingress.translate.ClassSelection;
 import dev.portico.operator.ingress.translate.LoadBalancerPlacement;
 import dev.portico.operator.ingress.translate.RuleTranslator;
@@ -49,7 +49,9 @@ final class IngressIndexes {
   IngressIndexes(OperatorCaches caches) {
     WatchCache<Ingress> ingresses = caches.ingresses();
     ingressesByService = ingresses.index(RuleTranslator::servicesOf);
-    ingressesBySecret = ingresses.index(IngressIndexes::secretsOf); ingressesByConfigMap = ingresses.index(ingress -> AnnotationReferences.configMaps(ingress).toList());
+    ingressesBySecret = ingresses.index(IngressIndexes::secretsOf);
+    ingressesByConfigMap =
+        ingresses.index(ingress -> AnnotationReferences.configMaps(ingress).toList());
     ingressesByFrontendConfig = ingresses.index(GkeFrontendSettings::frontendConfigsOf);
     ingressesByManagedCertificate = ingresses.index(GkeFrontendSettings::managedCertificatesOf);
     ingressesByClass =
@@ -82,9 +84,14 @@ final class IngressIndexes {
     loadBalancersByMember = loadBalancers.index(each -> member(each).toList());
   }
 
-  static List<ObjectKey> secretsOf(Ingress ingress) { return Stream.concat(TlsTranslator.secretsOf(ingress).stream(), AnnotationReferences.secrets(ingress)).distinct().toList(); }
+  static List<ObjectKey> secretsOf(Ingress ingress) {
+    return Stream.concat(
+            TlsTranslator.secretsOf(ingress).stream(), AnnotationReferences.secrets(ingress))
+        .distinct()
+        .toList();
+  }
 
-static Stream<String> groupName(LoadBalancer loadBalancer) {
+  static Stream<String> groupName(LoadBalancer loadBalancer) {
     return Stream.ofNullable(loadBalancer.getSpec().group())
         .map(group -> ObjectKey.parse(group).name());
   }

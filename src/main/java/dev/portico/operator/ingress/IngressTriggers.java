@@ -11,6 +11,7 @@ import dev.portico.kube.reconcile.CacheEventSource;
 import dev.portico.kube.reconcile.FollowUps;
 import dev.portico.kube.watch.WatchEvent;
 import dev.portico.operator.cache.OperatorCaches;
+import dev.portico.operator.ingress.nginx.AnnotationReferences;
 import dev.portico.operator.ingress.translate.ClassSelection;
 import dev.portico.operator.ingress.translate.HostOwnersAnnotation;
 import dev.portico.operator.ingress.translate.RuleTranslator;
@@ -19,6 +20,8 @@ import dev.portico.operator.loadbalancer.LoadBalancerUsage;
 import dev.portico.operator.loadbalancer.ServiceDependencies;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.AffectedRivals;
+import dev.portico.routing.ClusterView;
+import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -36,7 +39,8 @@ final class IngressTriggers {
   private final OperatorCaches caches;
   private final IngressIndexes indexes;
   private final IngressTables tables;
-  private final Clock clock; private final ClusterView cluster;
+  private final Clock clock;
+  private final ClusterView cluster;
   private final LoadBalancerUsage usage;
   private final ServiceDependencies serviceDependencies;
 
@@ -44,12 +48,15 @@ final class IngressTriggers {
       OperatorCaches caches,
       IngressIndexes indexes,
       IngressTables tables,
-      Clock clock, ClusterView cluster, LoadBalancerUsage usage,
+      Clock clock,
+      ClusterView cluster,
+      LoadBalancerUsage usage,
       ServiceDependencies serviceDependencies) {
     this.caches = caches;
     this.indexes = indexes;
     this.tables = tables;
-    this.clock = clock; this.cluster = cluster;
+    this.clock = clock;
+    this.cluster = cluster;
     this.usage = usage;
     this.serviceDependencies = serviceDependencies;
   }
@@ -70,7 +77,8 @@ final class IngressTriggers {
                 change ->
                     CacheEventSource.keys(indexes.ingressesByManagedCertificate.get(change.key()))),
             CacheEventSource.on(caches.services(), this::ofService),
-            CacheEventSource.on(caches.secrets(), this::ofSecret), CacheEventSource.on(caches.configMaps(), this::ofConfigMap),
+            CacheEventSource.on(caches.secrets(), this::ofSecret),
+            CacheEventSource.on(caches.configMaps(), this::ofConfigMap),
             CacheEventSource.on(
                 caches.ingressClasses(), change -> namingOrClassless(change.key().name())),
             CacheEventSource.on(caches.classes(), this::ofLoadBalancerClass),
@@ -104,10 +112,7 @@ final class IngressTriggers {
 
   /** A frozen table may still use a Secret that its Ingress no longer names. */
   private Stream<ObjectKey> usingSecret(ObjectKey secret) {
-    return Stream.of(
-            indexes.ingressesBySecret.get(secret),
-            
-            indexes.tablesBySecret.get(secret))
+    return Stream.of(indexes.ingressesBySecret.get(secret), indexes.tablesBySecret.get(secret))
         .flatMap(CacheEventSource::keys);
   }
 
@@ -134,17 +139,32 @@ final class IngressTriggers {
   }
 
   private Stream<ObjectKey> ofLoadBalancerClass(WatchEvent<LoadBalancerClass> change) {
-    return change.alters(LoadBalancerClass::getSpec) ? usingParameters(change.key().name()) : Stream.empty(); }
+    return change.alters(LoadBalancerClass::getSpec)
+        ? usingParameters(change.key().name())
+        : Stream.empty();
+  }
 
-private Stream<ObjectKey> ofConfigMap(WatchEvent<ConfigMap> change) {
-  if (!change.alters(ConfigMap::getData)) { return Stream.empty(); }
-  Stream<ObjectKey> ofClasses = caches.classes().list().stream()
-      .filter(each -> AnnotationReferences.configMaps(each.getSpec(), cluster).anyMatch(change.key()::equals))
-      .flatMap(each -> Stream.concat(usingParameters(each.getMetadata().getName()), each.getSpec().foreignIngressClasses().stream().flatMap(this::namingOrClassless)));
-  return Stream.concat(CacheEventSource.keys(indexes.ingressesByConfigMap.get(change.key())), ofClasses);
-}
+  private Stream<ObjectKey> ofConfigMap(WatchEvent<ConfigMap> change) {
+    if (!change.alters(ConfigMap::getData)) {
+      return Stream.empty();
+    }
+    Stream<ObjectKey> ofClasses =
+        caches.classes().list().stream()
+            .filter(
+                each ->
+                    AnnotationReferences.configMaps(each.getSpec(), cluster)
+                        .anyMatch(change.key()::equals))
+            .flatMap(
+                each ->
+                    Stream.concat(
+                        usingParameters(each.getMetadata().getName()),
+                        each.getSpec().foreignIngressClasses().stream()
+                            .flatMap(this::namingOrClassless)));
+    return Stream.concat(
+        CacheEventSource.keys(indexes.ingressesByConfigMap.get(change.key())), ofClasses);
+  }
 
-private Stream<ObjectKey> usingParameters(String name) {
+  private Stream<ObjectKey> usingParameters(String name) {
     return Stream.concat(
         caches.ingressClasses().list().stream()
             .filter(

@@ -1,5 +1,6 @@
 package dev.portico.operator.loadbalancer;
 
+import dev.portico.api.AccessFilters;
 import dev.portico.api.Finalizers;
 import dev.portico.api.StoredNames;
 import dev.portico.kube.reconcile.ApiWriter;
@@ -7,6 +8,7 @@ import dev.portico.kube.reconcile.CachedBulkDependent;
 import dev.portico.kube.watch.WatchEvent;
 import dev.portico.operator.cache.OperatorCaches;
 import dev.portico.problem.ObjectKey;
+import dev.portico.routing.PasswordFile;
 import dev.portico.tls.KeyPairCopy;
 import dev.portico.tls.TlsKeyPair;
 import io.fabric8.kubernetes.api.model.HasMetadata;
@@ -20,20 +22,30 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Copies validated key pairs, and password hashes, into the operator's namespace, where data-plane pods can read them and
- * where the last good one stays. A copy has no owner, since Ingresses and classes share it.
+ * Copies validated key pairs, and password hashes, into the operator's namespace, where data-plane
+ * pods can read them and where the last good one stays. A copy has no owner, since Ingresses and
+ * classes share it.
  */
 @Ignore
 public final class KeyPairCopies<P extends HasMetadata> extends CachedBulkDependent<Secret, P> {
   private final String namespace;
-  private final Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs; private final Function<Context<P>, List<AccessFilters.BasicAuth>> passwords;
+  private final Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs;
+  private final Function<Context<P>, List<AccessFilters.BasicAuth>> passwords;
 
-public KeyPairCopies(OperatorCaches caches, ApiWriter writer, Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs) { this(caches, writer, keyPairs, context -> List.of()); }
-
-public KeyPairCopies(
+  public KeyPairCopies(
       OperatorCaches caches,
       ApiWriter writer,
-      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs, Function<Context<P>, List<AccessFilters.BasicAuth>> passwords) { super(caches.secrets(), writer); this.passwords = passwords;
+      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs) {
+    this(caches, writer, keyPairs, context -> List.of());
+  }
+
+  public KeyPairCopies(
+      OperatorCaches caches,
+      ApiWriter writer,
+      Function<Context<P>, Map<ObjectKey, TlsKeyPair>> keyPairs,
+      Function<Context<P>, List<AccessFilters.BasicAuth>> passwords) {
+    super(caches.secrets(), writer);
+    this.passwords = passwords;
     this.namespace = caches.namespace();
     this.keyPairs = keyPairs;
   }
@@ -53,14 +65,28 @@ public KeyPairCopies(
 
   @Override
   protected List<Secret> desiredObjects(P primary, Context<P> context) {
-    return Stream.concat(keyPairs.apply(context).entrySet().stream().map(entry -> KeyPairCopy.of(namespace, entry.getKey(), entry.getValue())), passwords.apply(context).stream().map(this::copyOf)).distinct().toList(); }
+    return Stream.concat(
+            keyPairs.apply(context).entrySet().stream()
+                .map(entry -> KeyPairCopy.of(namespace, entry.getKey(), entry.getValue())),
+            passwords.apply(context).stream().map(this::copyOf))
+        .distinct()
+        .toList();
+  }
 
-/** Unlike a key pair, no last good one stays: a user who was removed must be out at once. */
-private Secret copyOf(AccessFilters.BasicAuth auth) {
-  ObjectKey source = ObjectKey.parse(auth.secret());
-  PasswordFile file = cache.get(source).map(secret -> PasswordFile.of(secret.getData(), auth.keyPerUser())).orElse(PasswordFile.EMPTY);
-  return KeyPairCopy.of(new ObjectKey(namespace, StoredNames.passwordsCopy(source, auth.keyPerUser())), source, "Opaque", file.secretData());
-}
+  /** Unlike a key pair, no last good one stays: a user who was removed must be out at once. */
+  private Secret copyOf(AccessFilters.BasicAuth auth) {
+    ObjectKey source = ObjectKey.parse(auth.secret());
+    PasswordFile file =
+        cache
+            .get(source)
+            .map(secret -> PasswordFile.of(secret.getData(), auth.keyPerUser()))
+            .orElse(PasswordFile.EMPTY);
+    return KeyPairCopy.of(
+        new ObjectKey(namespace, StoredNames.passwordsCopy(source, auth.keyPerUser())),
+        source,
+        "Opaque",
+        file.secretData());
+  }
 
   @Override
   protected boolean matches(Secret actual, Secret desired, Context<P> context) {

@@ -54,7 +54,10 @@ public final class RouteTableWriter<P extends HasMetadata> {
     this.clock = clock;
     keyPairs =
         new KeyPairCopies<>(
-            caches, writer, context -> WorkflowInput.get(context, TablePlan.class).keyPairs(), context -> WorkflowInput.get(context, TablePlan.class).table().passwordFiles());
+            caches,
+            writer,
+            context -> WorkflowInput.get(context, TablePlan.class).keyPairs(),
+            context -> WorkflowInput.get(context, TablePlan.class).table().passwordFiles());
     routeTable = new RouteTableDependent<>(caches.tables(), writer);
   }
 

@@ -1,11 +1,11 @@
 package dev.portico.proxy.config;
-import dev.portico.api.StoredNames;
-import dev.portico.problem.Parsed;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.portico.api.StoredNames;
 import dev.portico.net.IpPort;
 import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Parsed;
 import dev.portico.routing.RouteTarget;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,9 +30,7 @@ public final class BackendAssignments {
   static final String UNAVAILABLE = "unavailable";
   static final String CLOSED = "closed";
 
-  
-
-/** Leads from a replaced process to the one that serves. */
+  /** Leads from a replaced process to the one that serves. */
   static final String SUCCESSOR = "successor";
 
   private final ConfigSources sources;
@@ -42,7 +40,8 @@ public final class BackendAssignments {
   private final Map<BackendKey, List<AssignedBackend>> assigned = new HashMap<>();
   private final Map<ObjectKey, Set<BackendKey>> byService = new HashMap<>();
   private final Map<String, Set<BackendKey>> byExternalName = new HashMap<>();
-  private final Map<String, Set<BackendKey>> byKeyPairCopy = new HashMap<>(); private final Map<BackendSlot, AssignedBackend> draining = new HashMap<>();
+  private final Map<String, Set<BackendKey>> byKeyPairCopy = new HashMap<>();
+  private final Map<BackendSlot, AssignedBackend> draining = new HashMap<>();
   private final Set<BackendSlot> releasing = new HashSet<>();
 
   BackendAssignments(ConfigSources sources, TlsFiles authorities, int minBackends) {
@@ -127,11 +126,17 @@ public final class BackendAssignments {
     slots.release(slot);
   }
 
-/** The files of authorities and key pairs that its servers name. */
-Stream<String> tlsFiles() {
-  return Stream.concat(all(), draining.values().stream()).map(AssignedBackend::key).distinct()
-      .flatMap(key -> Stream.concat(key.tls().map(tls -> TlsFiles.fileName(tls.caBundle())).stream(), key.keyPair().map(TlsFiles::fileName).stream()));
-}
+  /** The files of authorities and key pairs that its servers name. */
+  Stream<String> tlsFiles() {
+    return Stream.concat(all(), draining.values().stream())
+        .map(AssignedBackend::key)
+        .distinct()
+        .flatMap(
+            key ->
+                Stream.concat(
+                    key.tls().map(tls -> TlsFiles.fileName(tls.caBundle())).stream(),
+                    key.keyPair().map(TlsFiles::fileName).stream()));
+  }
 
   public void reloaded(BackendLayout layout) {
     slots.reloaded(layout);
@@ -146,7 +151,9 @@ Stream<String> tlsFiles() {
     } else if (key.target() instanceof RouteTarget.External external) {
       Multimaps.add(byExternalName, external.dnsName(), key);
     }
-    key.keyPair().ifPresent(secret -> Multimaps.add(byKeyPairCopy, StoredNames.keyPairCopy(secret), key)); Optional<HealthCheckConfig> check = HealthCheckConfig.of(key.target().profile());
+    key.keyPair()
+        .ifPresent(secret -> Multimaps.add(byKeyPairCopy, StoredNames.keyPairCopy(secret), key));
+    Optional<HealthCheckConfig> check = HealthCheckConfig.of(key.target().profile());
     assigned.put(
         key,
         key.serverOptions().stream()
@@ -176,11 +183,19 @@ Stream<String> tlsFiles() {
     references.markUnused();
   }
 
-  List<RuntimeCommand> refresh(ChangeBatch changes, boolean retryTls) { Stream<BackendKey> unchecked = retryTls ? assigned.keySet().stream().filter(key -> key.tls().isPresent() || key.keyPair().isPresent())
+  List<RuntimeCommand> refresh(ChangeBatch changes, boolean retryTls) {
+    Stream<BackendKey> unchecked =
+        retryTls
+            ? assigned.keySet().stream()
+                .filter(key -> key.tls().isPresent() || key.keyPair().isPresent())
             : Stream.empty();
     return Stream.of(
-            changes.keyPairs().stream().flatMap(copy -> Multimaps.get(byKeyPairCopy, copy).stream()), changes.services().stream().flatMap(service -> Multimaps.get(byService, service).stream()),
-            changes.externalNames().stream().flatMap(name -> Multimaps.get(byExternalName, name).stream()),
+            changes.keyPairs().stream()
+                .flatMap(copy -> Multimaps.get(byKeyPairCopy, copy).stream()),
+            changes.services().stream()
+                .flatMap(service -> Multimaps.get(byService, service).stream()),
+            changes.externalNames().stream()
+                .flatMap(name -> Multimaps.get(byExternalName, name).stream()),
             unchecked)
         .flatMap(keys -> keys)
         .flatMap(key -> refresh(key).stream())
@@ -189,7 +204,10 @@ Stream<String> tlsFiles() {
 
   List<RuntimeCommand> sweep() {
     List<RuntimeCommand> commands = new ArrayList<>();
-    for (BackendKey key : references.sweep()) { key.keyPair().ifPresent(secret -> Multimaps.remove(byKeyPairCopy, StoredNames.keyPairCopy(secret), key));
+    for (BackendKey key : references.sweep()) {
+      key.keyPair()
+          .ifPresent(
+              secret -> Multimaps.remove(byKeyPairCopy, StoredNames.keyPairCopy(secret), key));
       for (AssignedBackend backend : requireNonNull(assigned.remove(key))) {
         commands.addAll(serve(backend, Set.of()));
         releasing.add(backend.slot());
@@ -220,24 +238,31 @@ Stream<String> tlsFiles() {
     return assigned.values().stream().flatMap(List::stream);
   }
 
-
-
   /** A target that cannot be verified, or be shown its certificate, gets no servers. */
   private List<RuntimeCommand> refresh(BackendKey key) {
     Set<IpPort> found =
         key.target() instanceof RouteTarget.Endpoints service
             ? sources.endpoints(service)
             : sources.endpoints((RouteTarget.External) key.target());
-    Set<IpPort> endpoints = found.isEmpty() || !hasTlsFiles(key) ? Set.of() : key.target().profile().connection().address().map(Set::of).orElse(found);
+    Set<IpPort> endpoints =
+        found.isEmpty() || !hasTlsFiles(key)
+            ? Set.of()
+            : key.target().profile().connection().address().map(Set::of).orElse(found);
     return backendsOf(key).flatMap(backend -> serve(backend, endpoints).stream()).toList();
   }
 
   private boolean hasTlsFiles(BackendKey key) {
-  return key.tls().map(tls -> authorities.isUsable(tls.caBundle())).orElse(true)
-      && key.keyPair().map(secret -> authorities.isUsable(secret, sources.keyPair(StoredNames.keyPairCopy(secret)).flatMap(Parsed::ifValid))).orElse(true);
-}
+    return key.tls().map(tls -> authorities.isUsable(tls.caBundle())).orElse(true)
+        && key.keyPair()
+            .map(
+                secret ->
+                    authorities.isUsable(
+                        secret,
+                        sources.keyPair(StoredNames.keyPairCopy(secret)).flatMap(Parsed::ifValid)))
+            .orElse(true);
+  }
 
-private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {
+  private List<RuntimeCommand> serve(AssignedBackend backend, Set<IpPort> endpoints) {
     List<RuntimeCommand> commands = backend.serve(endpoints);
     trackDraining(backend);
     return commands;

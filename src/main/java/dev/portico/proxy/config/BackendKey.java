@@ -1,7 +1,7 @@
 package dev.portico.proxy.config;
-import dev.portico.problem.ObjectKey;
 
 import dev.portico.api.ServiceBackend.Protocol;
+import dev.portico.problem.ObjectKey;
 import dev.portico.routing.BackendProfile;
 import dev.portico.routing.BackendTls;
 import dev.portico.routing.HeaderChanges;
@@ -29,7 +29,11 @@ record BackendKey(RouteTarget target, BackendPool pool) {
             .map(each -> new BackendProfile.ByCookie(((BackendProfile.ByCookie) each).id(), 0));
     BackendPool sticky = cookie.isPresent() ? BackendPool.COOKIE : BackendPool.HASH;
     BackendPool pool = profile.stickiness().isPresent() ? sticky : BackendPool.ROUND_ROBIN;
-    if (RouteTarget.protocolOf(target).equals(Optional.of(Protocol.FCGI))) { pool = BackendPool.FAST_CGI; } return Optional.of( new BackendKey(
+    if (RouteTarget.protocolOf(target).equals(Optional.of(Protocol.FCGI))) {
+      pool = BackendPool.FAST_CGI;
+    }
+    return Optional.of(
+        new BackendKey(
             profile.equals(BackendProfile.NONE)
                 ? target
                 : RouteTarget.withProfile(
@@ -40,7 +44,9 @@ record BackendKey(RouteTarget target, BackendPool pool) {
                         cookie,
                         HeaderChanges.NONE,
                         HeaderChanges.NONE,
-                        profile.check(), profile.tls(), profile.connection())),
+                        profile.check(),
+                        profile.tls(),
+                        profile.connection())),
             stream ? BackendPool.STREAM : pool));
   }
 
@@ -66,8 +72,14 @@ record BackendKey(RouteTarget target, BackendPool pool) {
     return target.profile().tls().filter(unused -> pool != BackendPool.STREAM);
   }
 
-/** The Secret whose certificate its servers present. */
-Optional<ObjectKey> keyPair() { return target.profile().connection().keyPair().filter(unused -> pool != BackendPool.STREAM && protocol().usesTls()); }
+  /** The Secret whose certificate its servers present. */
+  Optional<ObjectKey> keyPair() {
+    return target
+        .profile()
+        .connection()
+        .keyPair()
+        .filter(unused -> pool != BackendPool.STREAM && protocol().usesTls());
+  }
 
   /**
    * The options of the servers, for each backend that it needs. HTTP/2 over TLS has a second one
@@ -82,11 +94,22 @@ Optional<ObjectKey> keyPair() { return target.profile().connection().keyPair().f
     String tls =
         check
             + " ssl "
-            + tls().map(BackendKey::verifying).orElse("verify none sni " + target.profile().connection().serverName().map(name -> "str(" + name + ")").orElse("req.fhdr(host),field(1,:)")) + keyPair().map(secret -> " crt " + TlsFiles.fileName(secret)).orElse("")
+            + tls()
+                .map(BackendKey::verifying)
+                .orElse(
+                    "verify none sni "
+                        + target
+                            .profile()
+                            .connection()
+                            .serverName()
+                            .map(name -> "str(" + name + ")")
+                            .orElse("req.fhdr(host),field(1,:)"))
+            + keyPair().map(secret -> " crt " + TlsFiles.fileName(secret)).orElse("")
             + " alpn ";
     return switch (protocol()) {
       case HTTP -> List.of(check);
-      case FCGI -> List.of(check + " proto fcgi"); case H2C -> List.of(check + " proto h2 ws h1");
+      case FCGI -> List.of(check + " proto fcgi");
+      case H2C -> List.of(check + " proto h2 ws h1");
       case HTTPS -> List.of(tls + "http/1.1");
       case H2 -> List.of(tls + "h2,http/1.1", tls + "h2");
     };

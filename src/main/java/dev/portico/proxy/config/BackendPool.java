@@ -7,7 +7,8 @@ public enum BackendPool {
   ROUND_ROBIN("b"),
   HASH("hash-"),
   COOKIE("cookie-"),
-  STREAM("stream-"), FAST_CGI("fastcgi-");
+  STREAM("stream-"),
+  FAST_CGI("fastcgi-");
 
   /** backends.lua gives a target's own cookie this name on its way in. */
   private static final String COOKIE_NAME = "portico-affinity";
@@ -31,9 +32,14 @@ public enum BackendPool {
   List<String> lines(String client) {
     return switch (this) {
       case ROUND_ROBIN, STREAM -> List.of();
-      // HAProxy wants a server of that kind in the file. An application takes Proxy for its own proxy.
-case FAST_CGI -> List.of("use-fcgi-app application", "http-request del-header proxy", "server none unix@/dev/null proto fcgi disabled id " + Integer.MAX_VALUE);
-case HASH ->
+      // HAProxy wants a server of that kind in the file. An application takes Proxy for its own
+      // proxy.
+      case FAST_CGI ->
+          List.of(
+              "use-fcgi-app application",
+              "http-request del-header proxy",
+              "server none unix@/dev/null proto fcgi disabled id " + Integer.MAX_VALUE);
+      case HASH ->
           List.of(
               "http-request set-var(txn.hash) var("
                   + client

@@ -1,8 +1,8 @@
 package dev.portico.proxy.config;
-import dev.portico.routing.PasswordFile;
 
 import dev.portico.net.IpPort;
 import dev.portico.problem.Parsed;
+import dev.portico.routing.PasswordFile;
 import dev.portico.routing.RouteTarget;
 import java.util.Optional;
 import java.util.Set;
@@ -16,6 +16,6 @@ public interface ConfigSources {
   /** Empty until the copy of that name has been seen. */
   Optional<Parsed<PemBundle>> keyPair(String copyName);
 
-/** Likewise. Safe on any thread. */
-Optional<PasswordFile> passwords(String copyName);
+  /** Likewise. Safe on any thread. */
+  Optional<PasswordFile> passwords(String copyName);
 }

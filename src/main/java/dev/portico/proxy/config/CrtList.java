@@ -28,20 +28,22 @@ public final class CrtList {
   private static final int MAX_LINE_LENGTH = ConfigFile.MAX_PAYLOAD;
 
   /**
- * What a host's clients are shown.
- *
- * @param clientCa the file of the authorities that they are asked for a certificate from
- */
-record Offer(PemBundle pair, Optional<String> clientCa) {}
+   * What a host's clients are shown.
+   *
+   * @param clientCa the file of the authorities that they are asked for a certificate from
+   */
+  record Offer(PemBundle pair, Optional<String> clientCa) {}
 
-/** A pair, the host to present it for, and the names below a wildcard to leave alone. */
-public record Line(PemBundle pair, Optional<String> clientCa, Host host, List<Host> exclusions) {
+  /** A pair, the host to present it for, and the names below a wildcard to leave alone. */
+  public record Line(PemBundle pair, Optional<String> clientCa, Host host, List<Host> exclusions) {
     public String store() {
       return storeOf(pair);
     }
 
     public String filters() {
-      return clientCa.map(file -> "[verify optional ca-file " + file + "] ").orElse("") + host + exclusions.stream().map(name -> " !" + name).collect(Collectors.joining());
+      return clientCa.map(file -> "[verify optional ca-file " + file + "] ").orElse("")
+          + host
+          + exclusions.stream().map(name -> " !" + name).collect(Collectors.joining());
     }
 
     String text() {
@@ -102,7 +104,13 @@ public record Line(PemBundle pair, Optional<String> clientCa, Host host, List<Ho
       if (host.isWildcard()) {
         wildcards.put(host, choice.getValue());
       } else if (set(host, choice.getValue(), additions, obsolete)) {
-        host.wildcard().ifPresent(wildcard -> wildcards.putIfAbsent(wildcard, Optional.ofNullable(lines.get(wildcard)).map(line -> new Offer(line.pair(), line.clientCa()))));
+        host.wildcard()
+            .ifPresent(
+                wildcard ->
+                    wildcards.putIfAbsent(
+                        wildcard,
+                        Optional.ofNullable(lines.get(wildcard))
+                            .map(line -> new Offer(line.pair(), line.clientCa()))));
       }
     }
     wildcards.forEach((wildcard, pair) -> set(wildcard, pair, additions, obsolete));
@@ -131,7 +139,12 @@ public record Line(PemBundle pair, Optional<String> clientCa, Host host, List<Ho
   /** Returns whether the host's line changed. */
   private boolean set(
       Host host, Optional<Offer> pair, List<RuntimeCommand> additions, List<Line> obsolete) {
-    Line after = pair.map(chosen -> new Line(chosen.pair(), chosen.clientCa(), host, exclusions(host, chosen.pair()))).orElse(null);
+    Line after =
+        pair.map(
+                chosen ->
+                    new Line(
+                        chosen.pair(), chosen.clientCa(), host, exclusions(host, chosen.pair())))
+            .orElse(null);
     Line before = after == null ? lines.remove(host) : lines.put(host, after);
     if (Objects.equals(before, after)) {
       return false;

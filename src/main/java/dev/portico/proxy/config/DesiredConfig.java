@@ -1,10 +1,9 @@
 package dev.portico.proxy.config;
-import java.util.stream.Collectors;
-import dev.portico.api.Listener;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.api.HaproxySettings;
+import dev.portico.api.Listener;
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.problem.ObjectKey;
 import dev.portico.routing.DomainPins;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -47,7 +47,9 @@ public final class DesiredConfig {
 
   /** The load balancer's settings that bear on every host. */
   private record HostSettings(
-      boolean shareHosts, RouteChoice.Reach reach, Optional<RouteTarget> defaultTarget,
+      boolean shareHosts,
+      RouteChoice.Reach reach,
+      Optional<RouteTarget> defaultTarget,
       DomainPins pins) {}
 
   private final HostIndex hosts = new HostIndex();
@@ -61,12 +63,13 @@ public final class DesiredConfig {
   private final CrtList crtList;
   private final HostCertificates certificates;
   private HostSettings hostSettings =
-      new HostSettings(false, new RouteChoice.Reach(false, false), Optional.empty(), DomainPins.NONE);
+      new HostSettings(
+          false, new RouteChoice.Reach(false, false), Optional.empty(), DomainPins.NONE);
   private Optional<ObjectKey> defaultCertificate = Optional.empty();
   private FrontendSettings frontend = FrontendSettings.DEFAULT;
 
-/** It stays set, so that tenants can cause only one reload for it. */
-private boolean passesTlsThrough;
+  /** It stays set, so that tenants can cause only one reload for it. */
+  private boolean passesTlsThrough;
 
   public DesiredConfig(
       ConfigSources sources,
@@ -109,14 +112,17 @@ private boolean passesTlsThrough;
               host,
               fallback.endsAt(host.host()),
               hostSettings.defaultTarget(),
-              hostSettings.reach()); passesTlsThrough |= host.streams().stream().anyMatch(stream -> stream.listener().equals(Listener.HTTPS));
+              hostSettings.reach());
+      passesTlsThrough |=
+          host.streams().stream().anyMatch(stream -> stream.listener().equals(Listener.HTTPS));
       if (!routes.takesEveryPath(host.host()) || !actions.containsKey("/")) {
         incomplete.add(host.host());
       }
       edits.addAll(routes.replace(host.host(), actions));
     }
 
-    boolean retryTls = authorities.takeUndecided(); List<RuntimeCommand> prerequisites = new ArrayList<>(backends.refresh(changes, retryTls));
+    boolean retryTls = authorities.takeUndecided();
+    List<RuntimeCommand> prerequisites = new ArrayList<>(backends.refresh(changes, retryTls));
     IdentityHashMap<RouteAction, String> valuesByAction = new IdentityHashMap<>();
     Map<Host, Set<BackendSlot>> slots = new HashMap<>();
     for (RouteMap.Edit edit : edits) {
@@ -162,12 +168,20 @@ private boolean passesTlsThrough;
     return backends;
   }
 
-  public FrontendSettings frontend() { return passesTlsThrough ? frontend.passingTlsThrough() : frontend; }
+  public FrontendSettings frontend() {
+    return passesTlsThrough ? frontend.passingTlsThrough() : frontend;
+  }
 
-/** Forgets and returns those that neither a server nor a host names any more. */
-public List<String> takeUnusedTlsFiles() {
-  return authorities.isEmpty() ? List.of() : authorities.retain(Stream.concat(backends.tlsFiles(), crtList.lines().stream().flatMap(line -> line.clientCa().stream())).collect(Collectors.toSet()));
-}
+  /** Forgets and returns those that neither a server nor a host names any more. */
+  public List<String> takeUnusedTlsFiles() {
+    return authorities.isEmpty()
+        ? List.of()
+        : authorities.retain(
+            Stream.concat(
+                    backends.tlsFiles(),
+                    crtList.lines().stream().flatMap(line -> line.clientCa().stream()))
+                .collect(Collectors.toSet()));
+  }
 
   /** The settings are an argument because HAProxy may have rejected the newest. */
   public ConfigSnapshot snapshot(ConfigFile config) {

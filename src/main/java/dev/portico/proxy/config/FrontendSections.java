@@ -5,11 +5,13 @@ import dev.portico.api.Listener;
 /** Renders the front ends: one for all HTTP listeners, and one for each that carries streams. */
 record FrontendSections(PodCapacity capacity, FrontendSettings settings, boolean listening) {
   private static final String MAIN = "main";
-  /** A client's certificate is judged for each request, by the route's own authorities. */
-private static final String TLS = " ssl crt-list " + CrtList.FILE + " alpn h2,http/1.1 ca-ignore-err all crt-ignore-err all";
 
-/** Where the connections go that the listener https does not pass through. */
-private static final String TERMINATION = "tls-termination";
+  /** A client's certificate is judged for each request, by the route's own authorities. */
+  private static final String TLS =
+      " ssl crt-list " + CrtList.FILE + " alpn h2,http/1.1 ca-ignore-err all crt-ignore-err all";
+
+  /** Where the connections go that the listener https does not pass through. */
+  private static final String TERMINATION = "tls-termination";
 
   /** For a TLS client's hello, and for a new process to be given the latest changes. */
   private static final String INSPECT_DELAY = "tcp-request inspect-delay 30s\n";
@@ -34,7 +36,10 @@ private static final String TERMINATION = "tls-termination";
   String render() {
     StringBuilder text = new StringBuilder("frontend " + MAIN + " from clients\n");
     text.append((binds() + SuccessorRelay.bind(MAIN) + RequestRules.render(settings)).indent(2));
-    text.append(SuccessorRelay.httpBackend(MAIN)).append(InnerSections.render(settings)); if (settings.tlsPassthrough()) { text.append(passthrough()); }
+    text.append(SuccessorRelay.httpBackend(MAIN)).append(InnerSections.render(settings));
+    if (settings.tlsPassthrough()) {
+      text.append(passthrough());
+    }
     for (Listener listener : settings.listeners()) {
       if (listener.carriesStreams()) {
         String name = MAIN + "-" + listener.name();
@@ -47,22 +52,48 @@ private static final String TERMINATION = "tls-termination";
   }
 
   /** Each connection that it ends counts twice, so it takes only half of them. */
-private String passthrough() {
-  String name = MAIN + "-" + Listener.HTTPS;
-  String rules = SuccessorRelay.bind(name) + (listening ? bind(capacity.httpsPort()) + "\n" : "")
-      + "maxconn " + capacity.files().connections() / 2 + "\n" + (settings.accessLog() ? STREAM_LOG : "") + RequestRules.proxyProtocol(settings) + INSPECT_DELAY
-      + BY_SERVER_NAME + "tcp-request content lua.stream " + Listener.HTTPS + "\n"
-      + "tcp-request content reject if { var(txn.route) -m found } !{ var(txn.route),field(2,|) -m reg '^(stream-|successor-)' }\n"
-+ "use_backend %[var(txn.route),field(2,|)] if { var(txn.route) -m found }\n" + "default_backend " + TERMINATION + "\n";
-  return "frontend " + name + " from streams\n" + rules.indent(2) + SuccessorRelay.streamBackend(name) + SuccessorRelay.streamBackendTo(TERMINATION, TERMINATION);
-}
+  private String passthrough() {
+    String name = MAIN + "-" + Listener.HTTPS;
+    String rules =
+        SuccessorRelay.bind(name)
+            + (listening ? bind(capacity.httpsPort()) + "\n" : "")
+            + "maxconn "
+            + capacity.files().connections() / 2
+            + "\n"
+            + (settings.accessLog() ? STREAM_LOG : "")
+            + RequestRules.proxyProtocol(settings)
+            + INSPECT_DELAY
+            + BY_SERVER_NAME
+            + "tcp-request content lua.stream "
+            + Listener.HTTPS
+            + "\n"
+            + "tcp-request content reject if { var(txn.route) -m found } !{"
+            + " var(txn.route),field(2,|) -m reg '^(stream-|successor-)' }\n"
+            + "use_backend %[var(txn.route),field(2,|)] if { var(txn.route) -m found }\n"
+            + "default_backend "
+            + TERMINATION
+            + "\n";
+    return "frontend "
+        + name
+        + " from streams\n"
+        + rules.indent(2)
+        + SuccessorRelay.streamBackend(name)
+        + SuccessorRelay.streamBackendTo(TERMINATION, TERMINATION);
+  }
 
-private String binds() {
-  // Without any TLS listener, the list of certificates would not be loaded.
-  String inner = "bind " + SuccessorRelay.socket(TERMINATION) + " mode 600 accept-proxy" + TLS + "\n";
-  if (!listening) { return inner; }
-  StringBuilder binds = new StringBuilder(bind(capacity.httpPort()) + "\n" + (settings.tlsPassthrough() ? inner : bind(capacity.httpsPort()) + TLS + "\n"));
-  settings
+  private String binds() {
+    // Without any TLS listener, the list of certificates would not be loaded.
+    String inner =
+        "bind " + SuccessorRelay.socket(TERMINATION) + " mode 600 accept-proxy" + TLS + "\n";
+    if (!listening) {
+      return inner;
+    }
+    StringBuilder binds =
+        new StringBuilder(
+            bind(capacity.httpPort())
+                + "\n"
+                + (settings.tlsPassthrough() ? inner : bind(capacity.httpsPort()) + TLS + "\n"));
+    settings
         .furtherHttpListeners()
         .forEach(
             listener ->

@@ -1,5 +1,4 @@
 package dev.portico.proxy.config;
-import java.util.Optional;
 
 import dev.portico.api.HaproxySettings;
 import dev.portico.api.HaproxySettings.TlsVersion;
@@ -7,6 +6,7 @@ import dev.portico.api.Listener;
 import dev.portico.api.LoadBalancerSpec;
 import dev.portico.net.Cidr;
 import java.util.List;
+import java.util.Optional;
 
 /** The settings that stand in the configuration file, and so change only by a reload. */
 public record FrontendSettings(
@@ -14,9 +14,12 @@ public record FrontendSettings(
     List<Cidr> trustedProxies,
     TlsVersion minTlsVersion,
     boolean accessLog,
-    List<Listener> listeners, Optional<LoadBalancerSpec.IngressNginx> ingressNginx, boolean tlsPassthrough) {
+    List<Listener> listeners,
+    Optional<LoadBalancerSpec.IngressNginx> ingressNginx,
+    boolean tlsPassthrough) {
   public static final FrontendSettings DEFAULT =
-      new FrontendSettings(false, List.of(), TlsVersion.TLS_1_2, true, List.of(), Optional.empty(), false);
+      new FrontendSettings(
+          false, List.of(), TlsVersion.TLS_1_2, true, List.of(), Optional.empty(), false);
 
   public static FrontendSettings of(LoadBalancerSpec spec) {
     HaproxySettings settings = spec.haproxy();
@@ -34,9 +37,15 @@ public record FrontendSettings(
         trusted,
         settings.minTlsVersion(),
         settings.accessLog(),
-        Listener.usable(spec.listeners()), Optional.ofNullable(spec.ingressNginx()), spec.ingressNginx() != null && spec.ingressNginx().sslPassthrough()); }
+        Listener.usable(spec.listeners()),
+        Optional.ofNullable(spec.ingressNginx()),
+        spec.ingressNginx() != null && spec.ingressNginx().sslPassthrough());
+  }
 
-FrontendSettings passingTlsThrough() { return new FrontendSettings(proxyProtocol, trustedProxies, minTlsVersion, accessLog, listeners, ingressNginx, true); }
+  FrontendSettings passingTlsThrough() {
+    return new FrontendSettings(
+        proxyProtocol, trustedProxies, minTlsVersion, accessLog, listeners, ingressNginx, true);
+  }
 
   /** Those besides http and https. */
   List<Listener> furtherHttpListeners() {

@@ -1,9 +1,9 @@
 package dev.portico.proxy.config;
-import dev.portico.routing.Filter;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.portico.problem.ObjectKey;
+import dev.portico.routing.Filter;
 import dev.portico.routing.Host;
 import dev.portico.routing.VirtualHost;
 import java.util.HashMap;
@@ -18,10 +18,12 @@ import java.util.stream.Stream;
 /** Chooses the key pair for each host, and finds the hosts whose choice a change can affect. */
 final class HostCertificates {
   /** The part of a virtual host that bears on certificates. */
-  private record Claim(Set<String> namespaces, Optional<ObjectKey> secret, Optional<String> clientCa) {}
+  private record Claim(
+      Set<String> namespaces, Optional<ObjectKey> secret, Optional<String> clientCa) {}
 
   private final KeyPairStore keyPairs;
-  private final CrtList crtList; private final TlsFiles files;
+  private final CrtList crtList;
+  private final TlsFiles files;
   private final Map<Host, Claim> claims = new HashMap<>();
   private final Map<Host, Set<Host>> underWildcard = new HashMap<>();
   private final Map<ObjectKey, Set<Host>> claimants = new HashMap<>();
@@ -35,7 +37,8 @@ final class HostCertificates {
 
   private record PairInUse(ObjectKey secret, PemBundle pair) {}
 
-  HostCertificates(KeyPairStore keyPairs, CrtList crtList, TlsFiles files, PemBundle selfSigned) { this.files = files;
+  HostCertificates(KeyPairStore keyPairs, CrtList crtList, TlsFiles files, PemBundle selfSigned) {
+    this.files = files;
     this.keyPairs = keyPairs;
     this.crtList = crtList;
     this.selfSigned = selfSigned;
@@ -43,12 +46,23 @@ final class HostCertificates {
   }
 
   CrtList.Update update(
-      List<VirtualHost> hosts, Optional<ObjectKey> newDefault, Set<String> changedCopies, boolean retryTls) {
+      List<VirtualHost> hosts,
+      Optional<ObjectKey> newDefault,
+      Set<String> changedCopies,
+      boolean retryTls) {
     Set<ObjectKey> maybeUnwanted = new HashSet<>();
     Set<Host> changed = new HashSet<>();
     for (VirtualHost host : hosts) {
       Claim before = claims.get(host.host());
-      Claim after = host.choosesCertificate() ? new Claim(host.namespaces(), host.keyPair(), host.filters().find(Filter.ClientCertificate.class).map(Filter.ClientCertificate::caBundle)) : null;
+      Claim after =
+          host.choosesCertificate()
+              ? new Claim(
+                  host.namespaces(),
+                  host.keyPair(),
+                  host.filters()
+                      .find(Filter.ClientCertificate.class)
+                      .map(Filter.ClientCertificate::caBundle))
+              : null;
       if (!Objects.equals(before, after)) {
         removeClaim(host.host()).ifPresent(maybeUnwanted::add);
         Optional.ofNullable(after).ifPresent(claim -> addClaim(host.host(), claim));
@@ -116,16 +130,23 @@ final class HostCertificates {
         .ifPresent(pair -> inUse.put(host, pair));
   }
 
-/** Empty where HAProxy would do the same without a line for the host. */
-private Optional<CrtList.Offer> unlessInherited(Host host) {
-  CrtList.Offer inherited = offer(host.wildcard().orElse(Host.ANY));
-  return Optional.of(offer(host)).filter(own -> claims.containsKey(host) && !own.equals(inherited));
-}
+  /** Empty where HAProxy would do the same without a line for the host. */
+  private Optional<CrtList.Offer> unlessInherited(Host host) {
+    CrtList.Offer inherited = offer(host.wildcard().orElse(Host.ANY));
+    return Optional.of(offer(host))
+        .filter(own -> claims.containsKey(host) && !own.equals(inherited));
+  }
 
-/** The catch-all has no line, so its clients cannot be asked for a certificate. */
-private CrtList.Offer offer(Host host) {
-  return new CrtList.Offer(choose(host), Optional.ofNullable(claims.get(host)).filter(unused -> !host.isAny()).flatMap(Claim::clientCa).filter(files::isUsable).map(TlsFiles::fileName));
-}
+  /** The catch-all has no line, so its clients cannot be asked for a certificate. */
+  private CrtList.Offer offer(Host host) {
+    return new CrtList.Offer(
+        choose(host),
+        Optional.ofNullable(claims.get(host))
+            .filter(unused -> !host.isAny())
+            .flatMap(Claim::clientCa)
+            .filter(files::isUsable)
+            .map(TlsFiles::fileName));
+  }
 
   /** {@link Router#keyPair}, among the pairs that are usable, and for patterns as well as names. */
   private PemBundle choose(Host host) {

@@ -33,8 +33,13 @@ final class HostIndex {
             table.ifPresent(present -> touched.addAll(add(present)));
           }
         });
-    for (Host host : List.copyOf(touched)) { holders.getOrDefault(host, Map.of()).values().forEach(table -> table.aliasesOf(host).forEach(touched::add)); }
-for (Host host : touched) {
+    for (Host host : List.copyOf(touched)) {
+      holders
+          .getOrDefault(host, Map.of())
+          .values()
+          .forEach(table -> table.aliasesOf(host).forEach(touched::add));
+    }
+    for (Host host : touched) {
       if (holders.getOrDefault(host, Map.of()).values().stream()
           .anyMatch(table -> table.narrowed().containsKey(host))) {
         narrowed.add(host);
@@ -60,7 +65,8 @@ for (Host host : touched) {
   }
 
   VirtualHost merge(Host host, boolean shareHosts) {
-    return VirtualHost.merge(host, each -> holders.getOrDefault(each, Map.of()).values(), shareHosts);
+    return VirtualHost.merge(
+        host, each -> holders.getOrDefault(each, Map.of()).values(), shareHosts);
   }
 
   private Set<Host> add(ParsedRouteTable table) {

@@ -1,17 +1,22 @@
 package dev.portico.proxy.config;
+
+import dev.portico.routing.Filter;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.List;
-import dev.portico.routing.Filter;
 
-
-/** The sections that only HAProxy itself sends requests to. Like the relay's, their sockets pass from each process to the next. */
+/**
+ * The sections that only HAProxy itself sends requests to. Like the relay's, their sockets pass
+ * from each process to the next.
+ */
 final class InnerSections {
   /** An auth service that is silent for this long has failed. */
   private static final int SUBREQUEST_MILLIS = 10_000;
 
-  // See subrequests.lua. A page that could not be fetched is told from one with the same status by a header.
-  private static final String SUBREQUESTS = """
+  // See subrequests.lua. A page that could not be fetched is told from one with the same status by
+  // a header.
+  private static final String SUBREQUESTS =
+      """
       frontend subrequests from clients
         bind @SOCKET@ mode 600
         timeout http-keep-alive 3s
@@ -30,9 +35,11 @@ final class InnerSections {
         use_backend %[var(txn.backend)]
       """;
 
-  // A filter would slow every request of its backend, and HAProxy's own errors pass no response rule.
+  // A filter would slow every request of its backend, and HAProxy's own errors pass no response
+  // rule.
   // So the few requests that need either go through HAProxy twice.
-  private static final String SECOND_PASS = """
+  private static final String SECOND_PASS =
+      """
       backend to-second-pass from streams
         mode http
         http-reuse never
@@ -59,20 +66,43 @@ final class InnerSections {
 
   static String render(FrontendSettings settings) {
     // What the backends' own rules read.
-    List<String> variables = Stream.concat(
-        Stream.of("txn.route", "txn.response_timeout", "txn.tunnel_timeout", "txn.hash", "txn.cookie", "txn.cookie_attributes", RequestRules.client(settings)),
-        Filter.FastCgi.NAMES.stream().map(name -> "txn.fcgi_" + name)).toList();
+    List<String> variables =
+        Stream.concat(
+                Stream.of(
+                    "txn.route",
+                    "txn.response_timeout",
+                    "txn.tunnel_timeout",
+                    "txn.hash",
+                    "txn.cookie",
+                    "txn.cookie_attributes",
+                    RequestRules.client(settings)),
+                Filter.FastCgi.NAMES.stream().map(name -> "txn.fcgi_" + name))
+            .toList();
     StringBuilder tlvs = new StringBuilder();
     StringBuilder rules = new StringBuilder();
     for (int i = 0; i < variables.size(); i++) {
       int type = SuccessorRelay.FIRST_TLV + i;
       tlvs.append(" set-proxy-v2-tlv-fmt(" + type + ") %[var(" + variables.get(i) + ")]");
-      rules.append("  http-request set-var(" + variables.get(i) + ",ifnotempty) fc_pp_tlv(" + type + ")\n");
+      rules.append(
+          "  http-request set-var(" + variables.get(i) + ",ifnotempty) fc_pp_tlv(" + type + ")\n");
     }
-    return SUBREQUESTS.replace("@SOCKET@", SuccessorRelay.socket("subrequests")).replace("@MILLIS@", Integer.toString(SUBREQUEST_MILLIS))
-        + SECOND_PASS.replace("@SOCKET@", SuccessorRelay.socket("second-pass")).replace(" @TLVS@", tlvs).replace("@VARIABLES@\n", rules)
+    return SUBREQUESTS
+            .replace("@SOCKET@", SuccessorRelay.socket("subrequests"))
+            .replace("@MILLIS@", Integer.toString(SUBREQUEST_MILLIS))
+        + SECOND_PASS
+            .replace("@SOCKET@", SuccessorRelay.socket("second-pass"))
+            .replace(" @TLVS@", tlvs)
+            .replace("@VARIABLES@\n", rules)
         + Filter.FastCgi.NAMES.stream()
-            .map(name -> "  set-param " + name + " %[var(txn.fcgi_" + name + ")] if { var(txn.fcgi_" + name + ") -m found }\n")
+            .map(
+                name ->
+                    "  set-param "
+                        + name
+                        + " %[var(txn.fcgi_"
+                        + name
+                        + ")] if { var(txn.fcgi_"
+                        + name
+                        + ") -m found }\n")
             .collect(Collectors.joining("", "fcgi-app application\n  docroot /\n", ""));
   }
 }

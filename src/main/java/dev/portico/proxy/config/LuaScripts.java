@@ -13,7 +13,18 @@ import java.util.stream.Collectors;
 /** The Lua scripts. They are fixed, and read what tenants wrote only from the maps, as data. */
 final class LuaScripts {
   /** In the order of loading. */
-  static final List<String> FILES = List.of("paths.lua", "rules.lua", "variables.lua", "subrequests.lua", "responses.lua", "filters.lua", "cors.lua", "access.lua", "backends.lua", "route.lua");
+  static final List<String> FILES =
+      List.of(
+          "paths.lua",
+          "rules.lua",
+          "variables.lua",
+          "subrequests.lua",
+          "responses.lua",
+          "filters.lua",
+          "cors.lua",
+          "access.lua",
+          "backends.lua",
+          "route.lua");
 
   /** By file name. */
   static final Map<String, String> TEXTS =

@@ -243,7 +243,10 @@ final class RequestRules {
       http-response return status 200 content-type text/html lf-string %[var(txn.page)] if { var(txn.page) -m found }
       """;
 
-  /** What ingress-nginx gives every backend. The first rules come before the forwarding headers are set. */
+  /**
+   * What ingress-nginx gives every backend. The first rules come before the forwarding headers are
+   * set.
+   */
   private static final String NGINX_ORIGINALS =
       """
       http-request del-header x-original-forwarded- -m beg
@@ -290,9 +293,17 @@ if { var(txn.route),field(4,|) -m str @CODE@ } !https !acme
       rules.append("tcp-request session set-var(sess.port) str(" + listener.port() + ")" + there);
     }
     rules.append(SuccessorRelay.sessionRules()).append(HANDOVER);
-settings.ingressNginx().ifPresent(nginx -> rules.append(NGINX_ORIGINALS).append(nginx.underscoresInHeaders() ? "" : "http-request del-header _ -m sub\n"));
-rules.append(settings.trustedProxies().isEmpty() ? HEADERS_TRUSTING_NOBODY : HEADERS_TRUSTING_PROXIES);
-settings.ingressNginx().ifPresent(unused -> rules.append(NGINX_HEADERS));
+    settings
+        .ingressNginx()
+        .ifPresent(
+            nginx ->
+                rules
+                    .append(NGINX_ORIGINALS)
+                    .append(
+                        nginx.underscoresInHeaders() ? "" : "http-request del-header _ -m sub\n"));
+    rules.append(
+        settings.trustedProxies().isEmpty() ? HEADERS_TRUSTING_NOBODY : HEADERS_TRUSTING_PROXIES);
+    settings.ingressNginx().ifPresent(unused -> rules.append(NGINX_HEADERS));
     if (settings.accessLog()) {
       rules.append("http-request set-var(txn.authority) req.fhdr(host)\n");
     }
@@ -301,7 +312,8 @@ settings.ingressNginx().ifPresent(unused -> rules.append(NGINX_HEADERS));
         .replace("@FURTHER_LISTENERS@\n", further)
         .replace(
             "@LOOKED_UP@\n", further.replace("policy| }", "policy| } { var(txn.host) -m found }"))
-        .replace("@HTTP2@\n", HTTP2).replace("@SECOND_PASS@\n", SECOND_PASS)
+        .replace("@HTTP2@\n", HTTP2)
+        .replace("@SECOND_PASS@\n", SECOND_PASS)
         .replace("@DROP_UPGRADE@", ConfigFile.DROP_UPGRADE)
         .replace("@CLIENT@", client(settings))
         .replace(

@@ -1,10 +1,9 @@
 package dev.portico.proxy.config;
-import dev.portico.routing.RouteFilters;
-import java.util.Locale;
 
 import dev.portico.routing.Host;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.Route;
+import dev.portico.routing.RouteFilters;
 import dev.portico.routing.RouteTarget;
 import dev.portico.routing.StreamRoute;
 import dev.portico.routing.UrlPath;
@@ -17,6 +16,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -30,9 +30,11 @@ import java.util.stream.Stream;
  *
  * @param choices in order of precedence
  * @param guardedHost the entry's host, if its routes are not all protected alike
- * @param foldedHost the entry's host, if some of its routes ignore case. All of its keys are then in lower case.
+ * @param foldedHost the entry's host, if some of its routes ignore case. All of its keys are then
+ *     in lower case.
  */
-record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost, Optional<Host> foldedHost) {
+record RouteAction(
+    List<RouteChoice> choices, Optional<Host> guardedHost, Optional<Host> foldedHost) {
   /** Ends the path in a request's key, so that a prefix tree can match a whole path too. */
   static final String END = "?";
 
@@ -43,7 +45,10 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost, Option
   private record Ranked(int rank, RouteChoice choice) {}
 
   static RouteAction otherwise(Optional<RouteTarget> target) {
-    return new RouteAction(List.of(RouteChoice.otherwise(target, RouteFilters.NONE)), Optional.empty(), Optional.empty());
+    return new RouteAction(
+        List.of(RouteChoice.otherwise(target, RouteFilters.NONE)),
+        Optional.empty(),
+        Optional.empty());
   }
 
   /**
@@ -54,14 +59,17 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost, Option
       VirtualHost host,
       boolean endsHere,
       Optional<RouteTarget> otherwise,
-      RouteChoice.Reach reach) { boolean folded = host.ignoresCase();
+      RouteChoice.Reach reach) {
+    boolean folded = host.ignoresCase();
     NavigableMap<String, List<Ranked>> own = new TreeMap<>();
     Set<String> listeners = new HashSet<>(Route.DEFAULT_LISTENERS);
     for (int rank = 0; rank < host.routes().size(); rank++) {
       Route route = host.routes().get(rank);
       listeners.addAll(route.listeners());
       for (String key : keysOf(route.path())) {
-        own.computeIfAbsent(folded ? key.toLowerCase(Locale.ROOT) : key, unused -> new ArrayList<>(1)).add(new Ranked(rank, RouteChoice.of(route, key, reach, folded)));
+        own.computeIfAbsent(
+                folded ? key.toLowerCase(Locale.ROOT) : key, unused -> new ArrayList<>(1))
+            .add(new Ranked(rank, RouteChoice.of(route, key, reach, folded)));
       }
     }
     if (endsHere) {
@@ -78,13 +86,20 @@ record RouteAction(List<RouteChoice> choices, Optional<Host> guardedHost, Option
             > 1;
     Optional<Host> guardedHost = Optional.of(host.host()).filter(unused -> guarded);
     Map<String, RouteAction> actions = new HashMap<>(4);
-    choices.forEach((key, those) -> actions.put(key, new RouteAction(those, guardedHost, Optional.of(host.host()).filter(unused -> folded))));
+    choices.forEach(
+        (key, those) ->
+            actions.put(
+                key,
+                new RouteAction(
+                    those, guardedHost, Optional.of(host.host()).filter(unused -> folded))));
     for (StreamRoute stream : host.streams()) {
       String key = STREAM + stream.listener() + END;
       actions.put(
           key,
           new RouteAction(
-              List.of(RouteChoice.of(stream, key, reach.externalNames())), Optional.empty(), Optional.empty()));
+              List.of(RouteChoice.of(stream, key, reach.externalNames())),
+              Optional.empty(),
+              Optional.empty()));
     }
     return actions;
   }

@@ -31,52 +31,102 @@ record RouteChoice(
     RequestMatch match,
     Set<String> listeners,
     RouteFilters filters,
-    List<WeightedTarget> backends, boolean closed, boolean checksCase) {
-/** What the load balancer lets tenants aim it at. */
-record Reach(boolean externalNames, boolean anyUrl) {}
+    List<WeightedTarget> backends,
+    boolean closed,
+    boolean checksCase) {
+  /** What the load balancer lets tenants aim it at. */
+  record Reach(boolean externalNames, boolean anyUrl) {}
 
   private static final RequestMatch ANY = RequestMatch.of(PathMatch.FALLBACK);
 
-static RouteChoice of(Route route, String key, Reach reach, boolean folded) {
-  RouteFilters filters = withinReach(route.filters(), route.table().namespace(), reach);
-  boolean lostAuth = route.filters().find(Filter.ExternalAuth.class).isPresent() && filters.find(Filter.ExternalAuth.class).isEmpty();
-  return new RouteChoice(key, route.match(), route.listeners(), filters, allowed(route.backends(), reach.externalNames()), route.closedBy().isPresent() || lostAuth,
-      folded && route.path().pattern().isEmpty() && key.chars().anyMatch(Character::isLetter));
-}
+  static RouteChoice of(Route route, String key, Reach reach, boolean folded) {
+    RouteFilters filters = withinReach(route.filters(), route.table().namespace(), reach);
+    boolean lostAuth =
+        route.filters().find(Filter.ExternalAuth.class).isPresent()
+            && filters.find(Filter.ExternalAuth.class).isEmpty();
+    return new RouteChoice(
+        key,
+        route.match(),
+        route.listeners(),
+        filters,
+        allowed(route.backends(), reach.externalNames()),
+        route.closedBy().isPresent() || lostAuth,
+        folded && route.path().pattern().isEmpty() && key.chars().anyMatch(Character::isLetter));
+  }
 
-private static RouteFilters withinReach(RouteFilters filters, String namespace, Reach reach) {
-  return filters.without(filter -> (!reach.anyUrl() && RouteFilters.sideRequestOf(filter).filter(request -> !request.staysIn(namespace)).isPresent())
-      || (!reach.externalNames() && filter instanceof Filter.Canary canary && canary.target().filter(RouteTarget.External.class::isInstance).isPresent()));
-}
+  private static RouteFilters withinReach(RouteFilters filters, String namespace, Reach reach) {
+    return filters.without(
+        filter ->
+            (!reach.anyUrl()
+                    && RouteFilters.sideRequestOf(filter)
+                        .filter(request -> !request.staysIn(namespace))
+                        .isPresent())
+                || (!reach.externalNames()
+                    && filter instanceof Filter.Canary canary
+                    && canary.target().filter(RouteTarget.External.class::isInstance).isPresent()));
+  }
 
   static RouteChoice of(StreamRoute stream, String key, boolean allowExternalName) {
     return new RouteChoice(
-        key, ANY, Set.of(), stream.ranges(), allowed(stream.backends(), allowExternalName), false, false); }
+        key,
+        ANY,
+        Set.of(),
+        stream.ranges(),
+        allowed(stream.backends(), allowExternalName),
+        false,
+        false);
+  }
 
-  /** The load balancer's default, with the filters of the host that leaves requests to it. */ static RouteChoice otherwise(Optional<RouteTarget> target, RouteFilters filters) { return new RouteChoice( "/", ANY, Set.of(), filters,
-        target.stream().map(each -> new WeightedTarget(each, 1)).toList(), false, false); }
+  /** The load balancer's default, with the filters of the host that leaves requests to it. */
+  static RouteChoice otherwise(Optional<RouteTarget> target, RouteFilters filters) {
+    return new RouteChoice(
+        "/",
+        ANY,
+        Set.of(),
+        filters,
+        target.stream().map(each -> new WeightedTarget(each, 1)).toList(),
+        false,
+        false);
+  }
 
   boolean isStream() {
     return key.startsWith(RouteAction.STREAM);
   }
 
-Stream<BackendKey> backendKeys() {
-  return Stream.of(backends.stream().map(WeightedTarget::target), canary().stream(), filters.sideRequests().flatMap(request -> request.target().stream()))
-      .flatMap(targets -> targets).flatMap(target -> BackendKey.of(target, isStream()).stream());
-}
+  Stream<BackendKey> backendKeys() {
+    return Stream.of(
+            backends.stream().map(WeightedTarget::target),
+            canary().stream(),
+            filters.sideRequests().flatMap(request -> request.target().stream()))
+        .flatMap(targets -> targets)
+        .flatMap(target -> BackendKey.of(target, isStream()).stream());
+  }
 
-Optional<RouteTarget> canary() { return filters.find(Filter.Canary.class).flatMap(Filter.Canary::target); }
+  Optional<RouteTarget> canary() {
+    return filters.find(Filter.Canary.class).flatMap(Filter.Canary::target);
+  }
 
-/** What takes the requests while the backend has no endpoint. */
-Optional<RouteTarget> standby() { return filters.find(Filter.ErrorPages.class).filter(Filter.ErrorPages::withoutEndpoints).flatMap(pages -> pages.request().target()); }
+  /** What takes the requests while the backend has no endpoint. */
+  Optional<RouteTarget> standby() {
+    return filters
+        .find(Filter.ErrorPages.class)
+        .filter(Filter.ErrorPages::withoutEndpoints)
+        .flatMap(pages -> pages.request().target());
+  }
 
-/** Whether it takes every request that has its entry's key. */
-boolean isUnconditional() { return match.isPlain() && !checksCase; }
+  /** Whether it takes every request that has its entry's key. */
+  boolean isUnconditional() {
+    return match.isPlain() && !checksCase;
+  }
 
-/** Whether the script depends on rules of the front end that an open route passes by. */
-boolean needsAllRules() {
-  return isGuarded() || filters.rangeLists().findAny().isPresent() || filters.find(Filter.RateLimit.class).isPresent() || filters.find(Filter.Mirror.class).isPresent() || filters.find(Filter.ErrorPages.class).isPresent();
-}
+  /** Whether the script depends on rules of the front end that an open route passes by. */
+  boolean needsAllRules() {
+    return isGuarded()
+        || filters.rangeLists().findAny().isPresent()
+        || filters.find(Filter.RateLimit.class).isPresent()
+        || filters.find(Filter.Mirror.class).isPresent()
+        || filters.find(Filter.ErrorPages.class).isPresent();
+  }
 
   Optional<Filter.SourceRanges> sourceRanges() {
     return filters.find(Filter.SourceRanges.class);
@@ -89,7 +139,13 @@ boolean needsAllRules() {
 
   /** Two routes of a host that differ in this make the readings of a path matter. */
   List<Object> protection() {
-    return List.of(sourceRanges(), filters.plainHttp(), closed, filters.refusesAll(), filters.accessChecks(), needsAllRules());
+    return List.of(
+        sourceRanges(),
+        filters.plainHttp(),
+        closed,
+        filters.refusesAll(),
+        filters.accessChecks(),
+        needsAllRules());
   }
 
   /** Whether it takes more than the front end's own rules can do. */
@@ -110,7 +166,8 @@ boolean needsAllRules() {
     return !(filter instanceof Filter.SourceRanges
         || filter instanceof Filter.RequireHttps
         || filter instanceof Filter.Hsts
-        || filter instanceof Filter.BodyLimit || filter instanceof Filter.Timeouts);
+        || filter instanceof Filter.BodyLimit
+        || filter instanceof Filter.Timeouts);
   }
 
   private static boolean needsScript(BackendProfile profile) {

@@ -46,7 +46,9 @@ final class RouteValue {
       return String.join("|", "rulesopen", BackendAssignments.CLOSED, id);
     }
     boolean restricted =
-        action.foldedHost().isPresent() || action.choices().stream().anyMatch(choice -> choice.filters().rangeLists().findAny().isPresent());
+        action.foldedHost().isPresent()
+            || action.choices().stream()
+                .anyMatch(choice -> choice.filters().rangeLists().findAny().isPresent());
     return String.join(
         "|",
         "rules",
@@ -118,9 +120,12 @@ final class RouteValue {
                 () ->
                     timeout.filter(
                         time -> time.compareTo(RouteFilters.DEFAULT_TUNNEL_TIMEOUT) > 0));
-    Optional<String> hsts = filters.find(Filter.Hsts.class).map(each -> each.header().replace(" ", "%20"));
+    Optional<String> hsts =
+        filters.find(Filter.Hsts.class).map(each -> each.header().replace(" ", "%20"));
     Optional<String> scheme = key.flatMap(RouteValue::http2Scheme);
-    Optional<String> bodyLimit = filters.find(Filter.BodyLimit.class).map(limit -> Long.toString(limit.bytes())); RouteFilters protections = guarding ? filters : RouteFilters.NONE;
+    Optional<String> bodyLimit =
+        filters.find(Filter.BodyLimit.class).map(limit -> Long.toString(limit.bytes()));
+    RouteFilters protections = guarding ? filters : RouteFilters.NONE;
     if (protections.sourceRanges().isEmpty()
         && protections.plainHttp() == PlainHttp.SERVE
         && Stream.of(response, tunnel, rewritten, guardedHost, hsts, scheme, bodyLimit)
@@ -143,13 +148,24 @@ final class RouteValue {
         guardedHost.map(Host::name).orElse(NONE),
         backends.stream().skip(1).findFirst().orElse(NONE),
         hsts.orElse(NONE),
-        scheme.orElse(NONE), bodyLimit.orElse(NONE), protections.find(Filter.RequireHttps.class).filter(Filter.RequireHttps::dropSlash).isPresent() ? "slash" : NONE);
+        scheme.orElse(NONE),
+        bodyLimit.orElse(NONE),
+        protections
+                .find(Filter.RequireHttps.class)
+                .filter(Filter.RequireHttps::dropSlash)
+                .isPresent()
+            ? "slash"
+            : NONE);
   }
 
   /** The backend for a side request. */
-String backendOf(RouteTarget target) { return BackendKey.of(target, false).map(key -> backendNames.apply(key).get(0)).orElse(BackendAssignments.UNAVAILABLE); }
+  String backendOf(RouteTarget target) {
+    return BackendKey.of(target, false)
+        .map(key -> backendNames.apply(key).get(0))
+        .orElse(BackendAssignments.UNAVAILABLE);
+  }
 
-private static String matched(RouteChoice choice) {
+  private static String matched(RouteChoice choice) {
     return choice.key().replace(RouteAction.END, "");
   }
 

@@ -1,19 +1,15 @@
 package dev.portico.proxy.config;
-import dev.portico.routing.RouteTarget;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.portico.api.PathType;
 import dev.portico.api.StoredNames;
-import dev.portico.routing.BackendProfile;
-import dev.portico.routing.CustomHeader;
 import dev.portico.routing.Filter;
-import dev.portico.routing.HeaderChanges;
-import dev.portico.routing.Host;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.PathRewrite;
 import dev.portico.routing.RequestCondition;
 import dev.portico.routing.Route;
+import dev.portico.routing.RouteTarget;
 import dev.portico.routing.WeightedTarget;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -42,7 +38,8 @@ final class RuleEncoder {
 
   static Encoded encode(RouteAction action, RouteValue values) {
     RuleEncoder encoder = new RuleEncoder(values);
-    List<List<String>> set = new ArrayList<>(); action.foldedHost().ifPresent(host -> set.add(List.of("folded", host.name())));
+    List<List<String>> set = new ArrayList<>();
+    action.foldedHost().ifPresent(host -> set.add(List.of("folded", host.name())));
     action.choices().forEach(choice -> set.add(List.of("rule", encoder.rule(choice))));
     return new Encoded(encoder.store("set", set), encoder.texts);
   }
@@ -56,7 +53,10 @@ final class RuleEncoder {
       rule.add(words("listeners", choice.listeners().stream().sorted()));
     }
     path.pattern().ifPresent(regex -> rule.add(List.of("pattern", regex.embedded(0))));
-    if (choice.checksCase()) { rule.add(List.of("begins", choice.key())); } choice.match().conditions().forEach(condition -> rule.add(condition(condition)));
+    if (choice.checksCase()) {
+      rule.add(List.of("begins", choice.key()));
+    }
+    choice.match().conditions().forEach(condition -> rule.add(condition(condition)));
     if (choice.isGuarded()) {
       rule.add(List.of("guard", values.guard(choice)));
     }
@@ -79,7 +79,8 @@ final class RuleEncoder {
     path.pattern()
         .ifPresent(
             regex ->
-                Stream.concat(rewrites.stream().flatMap(PathRewrite::groups), groupsInHeaders(choice))
+                Stream.concat(
+                        rewrites.stream().flatMap(PathRewrite::groups), groupsInHeaders(choice))
                     .distinct()
                     .filter(group -> group <= regex.groupCount())
                     .forEach(
@@ -91,30 +92,48 @@ final class RuleEncoder {
       rule.add(List.of("to", "1", values.admitted(choice, Optional.empty())));
     }
     choice.backends().forEach(backend -> rule.add(backend(choice, backend)));
-    choice.canary().ifPresent(target -> rule.add(words("canary", Stream.concat(Stream.of(admitted(choice, target)), filters(FilterEncoder.directives(target.profile())).stream()))));
-choice.standby().ifPresent(target -> rule.add(List.of("standby", admitted(choice, target))));
-return store("rule", rule); }
+    choice
+        .canary()
+        .ifPresent(
+            target ->
+                rule.add(
+                    words(
+                        "canary",
+                        Stream.concat(
+                            Stream.of(admitted(choice, target)),
+                            filters(FilterEncoder.directives(target.profile())).stream()))));
+    choice.standby().ifPresent(target -> rule.add(List.of("standby", admitted(choice, target))));
+    return store("rule", rule);
+  }
 
-private static Stream<Integer> groupsInHeaders(RouteChoice choice) {
-  return choice.filters().find(Filter.RequestHeaders.class).stream().flatMap(headers -> headers.changes().written()).flatMap(header -> header.variables().stream())
-      .filter(name -> name.matches("group_[1-9]")).map(name -> Integer.valueOf(name.substring("group_".length())));
-}
+  private static Stream<Integer> groupsInHeaders(RouteChoice choice) {
+    return choice.filters().find(Filter.RequestHeaders.class).stream()
+        .flatMap(headers -> headers.changes().written())
+        .flatMap(header -> header.variables().stream())
+        .filter(name -> name.matches("group_[1-9]"))
+        .map(name -> Integer.valueOf(name.substring("group_".length())));
+  }
 
-private String admitted(RouteChoice choice, RouteTarget target) { return values.admitted(choice, Optional.of(new WeightedTarget(target, 1))); }
+  private String admitted(RouteChoice choice, RouteTarget target) {
+    return values.admitted(choice, Optional.of(new WeightedTarget(target, 1)));
+  }
 
-/**
- * The key under which the inner front end finds the target's backend. It goes with the last rule that has the target, so a late request cannot reach the backend's next user.
- */
-String keyOf(RouteTarget target) {
-  String backend = values.backendOf(target);
-  String id = StoredNames.digest("backend" + backend + target, 32);
-  texts.put(id, backend);
-  return id + "0";
+  /**
+   * The key under which the inner front end finds the target's backend. It goes with the last rule
+   * that has the target, so a late request cannot reach the backend's next user.
+   */
+  String keyOf(RouteTarget target) {
+    String backend = values.backendOf(target);
+    String id = StoredNames.digest("backend" + backend + target, 32);
+    texts.put(id, backend);
+    return id + "0";
   }
 
   private List<String> backend(RouteChoice choice, WeightedTarget backend) {
     Optional<String> filters =
-        choice.isStream() ? Optional.empty() : filters(FilterEncoder.directives(backend.target().profile()));
+        choice.isStream()
+            ? Optional.empty()
+            : filters(FilterEncoder.directives(backend.target().profile()));
     return words(
         "to",
         Stream.concat(

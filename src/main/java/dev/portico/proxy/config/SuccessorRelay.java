@@ -41,7 +41,10 @@ public final class SuccessorRelay {
           Map.entry("port", ""),
           Map.entry("listener", ""),
           Map.entry("tls_version", "%[ssl_fc_protocol]"),
-          Map.entry("sni", "%[ssl_fc_sni]"), Map.entry("certificate", "%[ssl_c_der,base64]"), Map.entry("chain", "%[ssl_c_chain_der,base64]"), Map.entry("subrequest", ""));
+          Map.entry("sni", "%[ssl_fc_sni]"),
+          Map.entry("certificate", "%[ssl_c_der,base64]"),
+          Map.entry("chain", "%[ssl_c_chain_der,base64]"),
+          Map.entry("subrequest", ""));
 
   /** The first type that the PROXY protocol leaves to applications. */
   static final int FIRST_TLV = 0xE0;
@@ -102,17 +105,23 @@ public final class SuccessorRelay {
         server);
   }
 
-static String streamBackend(String frontend) { return streamBackendTo(BackendAssignments.SUCCESSOR + "-" + frontend, frontend); }
+  static String streamBackend(String frontend) {
+    return streamBackendTo(BackendAssignments.SUCCESSOR + "-" + frontend, frontend);
+  }
 
-/** The front end behind it has the real timeouts. */
-static String streamBackendTo(String name, String socket) {
-  return String.format(Locale.ROOT, """
-      backend %s from streams
-        tcp-request content set-log-level silent
-        timeout tunnel 25h
-        server tcp %s send-proxy-v2
-      """, name, socket(socket));
-}
+  /** The front end behind it has the real timeouts. */
+  static String streamBackendTo(String name, String socket) {
+    return String.format(
+        Locale.ROOT,
+        """
+        backend %s from streams
+          tcp-request content set-log-level silent
+          timeout tunnel 25h
+          server tcp %s send-proxy-v2
+        """,
+        name,
+        socket(socket));
+  }
 
   static String socket(String frontend) {
     return "\"unix@${" + DIRECTORY_VARIABLE + "}/" + frontend + "\"";

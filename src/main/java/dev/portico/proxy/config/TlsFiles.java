@@ -1,18 +1,17 @@
 package dev.portico.proxy.config;
-import java.util.Optional;
-import dev.portico.problem.ObjectKey;
 
 import dev.portico.api.StoredNames;
-import dev.portico.routing.BackendTls;
+import dev.portico.problem.ObjectKey;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
- * The authorities that backends are verified against or that clients are told of, and the key pairs for backends. Each is loaded into the running process
- * before anything names it, so one that HAProxy refuses can fail neither an update nor a reload.
+ * The authorities that backends are verified against or that clients are told of, and the key pairs
+ * for backends. Each is loaded into the running process before anything names it, so one that
+ * HAProxy refuses can fail neither an update nor a reload.
  */
 public final class TlsFiles {
   /** Loads a file into the running process, and says what HAProxy made of it. */
@@ -22,7 +21,7 @@ public final class TlsFiles {
 
   private static final String KEY_PAIR = "client.";
 
-private final Loader loader;
+  private final Loader loader;
   private final Map<String, String> loaded = new HashMap<>();
   private final Map<String, String> refused = new HashMap<>();
   private boolean undecided;
@@ -31,29 +30,43 @@ private final Loader loader;
     this.loader = loader;
   }
 
-/** It changes with the content. */
-static String fileName(String caBundle) { return "ca." + StoredNames.digest(caBundle, 32) + ".pem"; }
-
-/** A renewal replaces the content, so that no server has to be made anew. */
-static String fileName(ObjectKey keyPair) { return KEY_PAIR + StoredNames.keyPairCopy(keyPair) + ".pem"; }
-
-public static boolean isKeyPair(String fileName) { return fileName.startsWith(KEY_PAIR); }
-
-boolean isUsable(String caBundle) { return load(fileName(caBundle), caBundle); }
-
-/** The last good one stays. */
-boolean isUsable(ObjectKey secret, Optional<PemBundle> keyPair) {
-  keyPair.ifPresent(pair -> load(fileName(secret), pair.text()));
-  return loaded.containsKey(fileName(secret));
-}
-
-private boolean load(String name, String pem) {
-  if (!pem.equals(loaded.get(name)) && !pem.equals(refused.get(name))) {
-    PemCheck result = loader.load(name, pem);
-    if (result instanceof PemCheck.Accepted) { loaded.put(name, pem); } else if (result instanceof PemCheck.Refused) { refused.put(name, pem); } else { undecided = true; }
+  /** It changes with the content. */
+  static String fileName(String caBundle) {
+    return "ca." + StoredNames.digest(caBundle, 32) + ".pem";
   }
-  return loaded.containsKey(name);
-}
+
+  /** A renewal replaces the content, so that no server has to be made anew. */
+  static String fileName(ObjectKey keyPair) {
+    return KEY_PAIR + StoredNames.keyPairCopy(keyPair) + ".pem";
+  }
+
+  public static boolean isKeyPair(String fileName) {
+    return fileName.startsWith(KEY_PAIR);
+  }
+
+  boolean isUsable(String caBundle) {
+    return load(fileName(caBundle), caBundle);
+  }
+
+  /** The last good one stays. */
+  boolean isUsable(ObjectKey secret, Optional<PemBundle> keyPair) {
+    keyPair.ifPresent(pair -> load(fileName(secret), pair.text()));
+    return loaded.containsKey(fileName(secret));
+  }
+
+  private boolean load(String name, String pem) {
+    if (!pem.equals(loaded.get(name)) && !pem.equals(refused.get(name))) {
+      PemCheck result = loader.load(name, pem);
+      if (result instanceof PemCheck.Accepted) {
+        loaded.put(name, pem);
+      } else if (result instanceof PemCheck.Refused) {
+        refused.put(name, pem);
+      } else {
+        undecided = true;
+      }
+    }
+    return loaded.containsKey(name);
+  }
 
   /** Whether HAProxy could not be asked about one since the last call. */
   boolean takeUndecided() {

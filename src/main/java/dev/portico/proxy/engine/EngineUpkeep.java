@@ -1,9 +1,9 @@
 package dev.portico.proxy.engine;
-import dev.portico.proxy.config.TlsFiles;
 
 import dev.portico.proxy.config.BackendLayout;
 import dev.portico.proxy.config.DesiredConfig;
 import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.UpdateFilter;
 import dev.portico.proxy.process.RuntimeApi;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -35,7 +35,8 @@ final class EngineUpkeep {
     drained.remove(api);
     for (String file : desired.takeUnusedTlsFiles()) {
       // A refusal leaves only some memory in use, until the next reload.
-      api.ask(RuntimeCommand.of(TlsFiles.isKeyPair(file) ? "del ssl cert" : "del ssl ca-file", file));
+      api.ask(
+          RuntimeCommand.of(TlsFiles.isKeyPair(file) ? "del ssl cert" : "del ssl ca-file", file));
     }
     if (filter.hasPassedAll()) {
       api.run(filter.filter(desired.sweep()));

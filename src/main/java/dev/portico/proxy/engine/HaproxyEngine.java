@@ -1,11 +1,9 @@
 package dev.portico.proxy.engine;
-import dev.portico.proxy.credentials.CredentialVerifier;
 
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.HaproxyReport;
 import dev.portico.proxy.config.BackendLayout;
-import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.ChangeBatch;
 import dev.portico.proxy.config.ConfigFile;
 import dev.portico.proxy.config.ConfigSources;
@@ -15,7 +13,9 @@ import dev.portico.proxy.config.KeyPairStore;
 import dev.portico.proxy.config.PemBundle;
 import dev.portico.proxy.config.PemCheck;
 import dev.portico.proxy.config.PodCapacity;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.config.UpdateFilter;
+import dev.portico.proxy.credentials.CredentialVerifier;
 import dev.portico.proxy.process.FallbackCertificate;
 import dev.portico.proxy.process.HaproxyLauncher;
 import dev.portico.proxy.process.HaproxyProcesses;
@@ -52,7 +52,8 @@ public final class HaproxyEngine implements AutoCloseable {
   private final Setup setup;
   private final ProxyMeters meters;
   private final StateDirectory directory;
-  private final StateSaver saver; private final CredentialVerifier verifier;
+  private final StateSaver saver;
+  private final CredentialVerifier verifier;
   private final HaproxyProcesses haproxy;
   private final KeyPairStore keyPairs;
   private final TlsFiles authorities;
@@ -82,7 +83,8 @@ public final class HaproxyEngine implements AutoCloseable {
     this.setup = setup;
     meters = new ProxyMeters(registry);
     directory = new StateDirectory(setup.stateDirectory());
-    saver = new StateSaver(directory); verifier = new CredentialVerifier(directory.scratch(), sources::passwords);
+    saver = new StateSaver(directory);
+    verifier = new CredentialVerifier(directory.scratch(), sources::passwords);
     OldWorkers old = new OldWorkers(setup.capacity().memoryBytes(), registry);
     haproxy = new HaproxyProcesses(setup.launcher(), directory.scratch(), old);
     List<PemBundle> lastGood = directory.keyPairs();
@@ -228,7 +230,8 @@ public final class HaproxyEngine implements AutoCloseable {
   public void close() {
     reload.ifPresent(Reload::abandon);
     haproxy.close();
-    saver.close(); verifier.close();
+    saver.close();
+    verifier.close();
   }
 
   private boolean hasEveryRoute() {

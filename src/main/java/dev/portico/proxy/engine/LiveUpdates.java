@@ -1,11 +1,11 @@
 package dev.portico.proxy.engine;
-import dev.portico.proxy.config.TlsFiles;
 
 import dev.portico.proxy.config.CrtList;
 import dev.portico.proxy.config.DesiredConfig;
 import dev.portico.proxy.config.PemBundle;
 import dev.portico.proxy.config.PemCheck;
 import dev.portico.proxy.config.RuntimeCommand;
+import dev.portico.proxy.config.TlsFiles;
 import dev.portico.proxy.process.RuntimeApi;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -64,7 +64,10 @@ final class LiveUpdates {
   }
 
   /** The file may be there already, from an earlier use. Its name is a hash of its content. */
-  PemCheck loadTlsFiles(String file, String pem) throws IOException { if (TlsFiles.isKeyPair(file)) { return loadKeyPair(file, pem); }
+  PemCheck loadTlsFiles(String file, String pem) throws IOException {
+    if (TlsFiles.isKeyPair(file)) {
+      return loadKeyPair(file, pem);
+    }
     if (api.ask(RuntimeCommand.of("new ssl ca-file", file)).contains("already exists")) {
       return new PemCheck.Accepted();
     }
@@ -83,21 +86,21 @@ final class LiveUpdates {
   }
 
   /** Servers that name the file present the new pair from then on. */
-private PemCheck loadKeyPair(String file, String pem) throws IOException {
-  api.ask(RuntimeCommand.of("new ssl cert", file));
-  for (RuntimeCommand command : CrtList.replace(file, pem)) {
-    String reply = api.ask(command);
-    if (!command.succeeded(reply)) {
-      api.ask(RuntimeCommand.of("abort ssl cert", file));
-      PemCheck.Refused refused = refusal(reply);
-      LOG.warnf("HAProxy refused the key pair for a backend: %s", refused.reason());
-      return refused;
+  private PemCheck loadKeyPair(String file, String pem) throws IOException {
+    api.ask(RuntimeCommand.of("new ssl cert", file));
+    for (RuntimeCommand command : CrtList.replace(file, pem)) {
+      String reply = api.ask(command);
+      if (!command.succeeded(reply)) {
+        api.ask(RuntimeCommand.of("abort ssl cert", file));
+        PemCheck.Refused refused = refusal(reply);
+        LOG.warnf("HAProxy refused the key pair for a backend: %s", refused.reason());
+        return refused;
+      }
     }
+    return new PemCheck.Accepted();
   }
-  return new PemCheck.Accepted();
-}
 
-private static PemCheck.Refused refusal(String reply) {
+  private static PemCheck.Refused refusal(String reply) {
     String reason = reply.replaceAll("\\s+", " ");
     return new PemCheck.Refused(reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH)));
   }

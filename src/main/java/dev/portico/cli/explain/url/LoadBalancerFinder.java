@@ -240,7 +240,10 @@ final class LoadBalancerFinder {
     Optional<Problem> refusal =
         visible.tables().stream()
             .filter(table -> ObjectKey.of(table).equals(key))
-            .flatMap(table -> table.statusOrEmpty().problems().stream()).filter(problem -> problem.severity() != Problem.Severity.NOTE).findFirst(); ReadResult<IngressClass> classes = context.lookup().listAll(IngressClass.class);
+            .flatMap(table -> table.statusOrEmpty().problems().stream())
+            .filter(problem -> problem.severity() != Problem.Severity.NOTE)
+            .findFirst();
+    ReadResult<IngressClass> classes = context.lookup().listAll(IngressClass.class);
     ObjectStore store = new ObjectStore();
     classes.items().forEach(store::store);
     context.lookup().listAll(LoadBalancerClass.class).items().forEach(store::store);

@@ -2,6 +2,7 @@ package dev.portico.operator.ingress.annotations;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.portico.api.AccessFilters;
 import dev.portico.api.BackendSettings;
 import dev.portico.api.BackendSettings.AffinityType;
 import dev.portico.api.RouteFilter;
@@ -54,10 +55,11 @@ public final class AnnotationValues {
       Pattern.compile("([^:=\\s]+)(?::([-a-z0-9]{1,15}))?\\s*=\\s*(\\d{1,7})");
   private static final Pattern CONDITION = Pattern.compile("([^=~\\s]+)(?:\\s*([=~])\\s*(.*))?");
 
-  private static final Pattern SIZE = Pattern.compile("(?i)(\\d{1,15}(?![kmg\\d])|\\d{1,9})(?:([kmg])i?)?");
-private static final Pattern RATE = Pattern.compile("([1-9]\\d{0,5})\\s*/\\s*([sm])");
+  private static final Pattern SIZE =
+      Pattern.compile("(?i)(\\d{1,15}(?![kmg\\d])|\\d{1,9})(?:([kmg])i?)?");
+  private static final Pattern RATE = Pattern.compile("([1-9]\\d{0,5})\\s*/\\s*([sm])");
 
-private AnnotationValues() {}
+  private AnnotationValues() {}
 
   /** Sorted, and never empty. */
   public static Parsed<List<Cidr>> ranges(String text) {
@@ -201,8 +203,7 @@ private AnnotationValues() {}
 
   static Parsed<String> contentType(String text) {
     return checked(
-        text.strip(),
-        type -> RouteFilter.of(new RouteFilter.FixedResponse(200, type, null)));
+        text.strip(), type -> RouteFilter.of(new RouteFilter.FixedResponse(200, type, null)));
   }
 
   static Parsed<List<String>> origins(String text) {
@@ -304,19 +305,34 @@ private AnnotationValues() {}
     return new Parsed.Valid<>(pattern.matcher(text)).require(Matcher::matches, fault);
   }
 
-public static Parsed<Integer> number(String text, int least, int most) {
-  return new Parsed.Valid<>(text.strip()).require(digits -> digits.matches("\\d{1,9}") && Integer.parseInt(digits) >= least && Integer.parseInt(digits) <= most,
-      "is not a whole number from " + least + " to " + most).map(Integer::valueOf);
-}
+  public static Parsed<Integer> number(String text, int least, int most) {
+    return new Parsed.Valid<>(text.strip())
+        .require(
+            digits ->
+                digits.matches("\\d{1,9}")
+                    && Integer.parseInt(digits) >= least
+                    && Integer.parseInt(digits) <= most,
+            "is not a whole number from " + least + " to " + most)
+        .map(Integer::valueOf);
+  }
 
-/** Digits, perhaps with k, m or g, or Ki, Mi or Gi. All are powers of 1,024. */
-public static Parsed<Long> bytes(String text) {
-  return matching(SIZE, text.strip(), "is not a size").map(parts -> Long.parseLong(parts.group(1))
-      << (parts.group(2) == null ? 0 : 10 * (1 + "kmg".indexOf(parts.group(2).toLowerCase(Locale.ROOT)))));
-}
+  /** Digits, perhaps with k, m or g, or Ki, Mi or Gi. All are powers of 1,024. */
+  public static Parsed<Long> bytes(String text) {
+    return matching(SIZE, text.strip(), "is not a size")
+        .map(
+            parts ->
+                Long.parseLong(parts.group(1))
+                    << (parts.group(2) == null
+                        ? 0
+                        : 10 * (1 + "kmg".indexOf(parts.group(2).toLowerCase(Locale.ROOT)))));
+  }
 
-/** Without a burst. */
-static Parsed<AccessFilters.Rate> rate(String text) {
-  return matching(RATE, text.strip(), "is not a number of requests with /s or /m").map(parts -> new AccessFilters.Rate(Integer.parseInt(parts.group(1)), parts.group(2).equals("s") ? 1 : 60, 0));
-}
+  /** Without a burst. */
+  static Parsed<AccessFilters.Rate> rate(String text) {
+    return matching(RATE, text.strip(), "is not a number of requests with /s or /m")
+        .map(
+            parts ->
+                new AccessFilters.Rate(
+                    Integer.parseInt(parts.group(1)), parts.group(2).equals("s") ? 1 : 60, 0));
+  }
 }

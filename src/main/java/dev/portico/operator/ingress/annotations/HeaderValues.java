@@ -1,5 +1,4 @@
 package dev.portico.operator.ingress.annotations;
-import dev.portico.routing.Template;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,6 +6,7 @@ import dev.portico.api.BackendSettings;
 import dev.portico.api.RouteFilter;
 import dev.portico.problem.Parsed;
 import dev.portico.routing.CustomHeader;
+import dev.portico.routing.Template;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -48,7 +48,8 @@ final class HeaderValues {
     return CustomHeader.parse(
             requireNonNullElse(line.group(2), line.group(4)), requireNonNullElse(line.group(3), ""))
         .require(
-            header -> header.variables().stream().allMatch(Template::isKnown), "has an unknown variable; a literal brace is doubled")
+            header -> header.variables().stream().allMatch(Template::isKnown),
+            "has an unknown variable; a literal brace is doubled")
         .map(unused -> line);
   }
 

@@ -32,7 +32,8 @@ public record OwnAnnotation(
     CORS_OFF(", so CORS is off", "CORS is off"),
     REFUSES_HTTP(", so " + Problem.HTTP_REFUSED, "Plain HTTP gets 403"),
     PROTECTS(", so every route answers 503", "503"),
-    PROTECTS_HOST(", so every route of its hosts answers 503", "503 for the whole host"), MISROUTES(", so every route answers 503", "503"),
+    PROTECTS_HOST(", so every route of its hosts answers 503", "503 for the whole host"),
+    MISROUTES(", so every route answers 503", "503"),
     NOT_SERVED(", so these routes are not served", "Not served");
 
     private final String consequence;
@@ -44,9 +45,12 @@ public record OwnAnnotation(
     }
 
     /** Ends a sentence about the fault. */
-public String consequence() { return consequence; }
+    public String consequence() {
+      return consequence;
+    }
 
-/** For the manual. */ public String summary() {
+    /** For the manual. */
+    public String summary() {
       return summary;
     }
   }

@@ -329,7 +329,8 @@ public final class OwnAnnotations {
           text -> new Parsed.Valid<>(settings -> {}));
 
   public static final List<OwnAnnotation> ALL =
-      Stream.of(HTTPS, OwnAccess.ROWS, MATCHING, ANSWERS, CHANGES, CORS, BACKENDS, List.of(PLACEMENT))
+      Stream.of(
+              HTTPS, OwnAccess.ROWS, MATCHING, ANSWERS, CHANGES, CORS, BACKENDS, List.of(PLACEMENT))
           .flatMap(List::stream)
           .toList();
 
@@ -382,9 +383,11 @@ public final class OwnAnnotations {
   }
 
   /** As it would stand in a manifest. */
-public static String exampleLine(String key) { return key + ": \"" + named(key).example() + "\""; }
+  public static String exampleLine(String key) {
+    return key + ": \"" + named(key).example() + "\"";
+  }
 
-static OwnAnnotation named(String key) {
+  static OwnAnnotation named(String key) {
     return requireNonNull(BY_KEY.get(key));
   }
 }

@@ -62,7 +62,7 @@ public final class RouteSettings {
   Optional<String> serverName = Optional.empty();
   final OwnAccess access = new OwnAccess();
 
-private final List<Fault> faults = new ArrayList<>();
+  private final List<Fault> faults = new ArrayList<>();
   private final List<Problem> warnings = new ArrayList<>();
 
   private RouteSettings() {}
@@ -84,9 +84,11 @@ private final List<Fault> faults = new ArrayList<>();
     return settings;
   }
 
-  public OwnAccess access() { return access; }
+  public OwnAccess access() {
+    return access;
+  }
 
-public List<Fault> faults() {
+  public List<Fault> faults() {
     return faults;
   }
 

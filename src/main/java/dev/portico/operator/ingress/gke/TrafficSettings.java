@@ -147,7 +147,14 @@ final class TrafficSettings {
   }
 
   private void reportEmptyVariables(CustomHeader header, ObjectField field) {
-    List<String> known = List.of("client_encrypted", "client_ip_address", "client_port", "client_protocol", "tls_sni_hostname", "tls_version");
+    List<String> known =
+        List.of(
+            "client_encrypted",
+            "client_ip_address",
+            "client_port",
+            "client_protocol",
+            "tls_sni_hostname",
+            "tls_version");
     List<String> unknown =
         header.variables().stream().filter(name -> !known.contains(name)).distinct().toList();
     if (collector.kind() == LoadBalancerKind.HAPROXY && !unknown.isEmpty()) {

@@ -1,20 +1,50 @@
 package dev.portico.operator.ingress.nginx;
 
+import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Parsed;
+import dev.portico.routing.Template;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Turns text with nginx's variables into a template of the route model. */
 final class NginxVariables {
   private static final Pattern VARIABLE = Pattern.compile("\\$(?:([1-9])|\\{(\\w+)}|(\\w+))");
 
   /** Each of the route model's, followed by nginx's names for it. */
-  private static final Map<String, String> NAMES = Stream.of(
-      "host host server_name", "authority http_host best_http_host", "scheme scheme pass_access_scheme", "server_port server_port pass_port pass_server_port",
-      "method request_method", "path uri document_uri", "query args query_string", "query_mark is_args", "request_uri request_uri", "escaped_request_uri escaped_request_uri",
-      "request_id req_id request_id", "client_ip_address remote_addr binary_remote_addr the_real_ip", "client_port remote_port", "client_protocol server_protocol",
-      "header_x_forwarded_for proxy_add_x_forwarded_for full_x_forwarded_for", "tls_version ssl_protocol", "tls_sni_hostname ssl_server_name",
-      "client_certificate ssl_client_escaped_cert", "client_certificate_verify ssl_client_verify", "client_certificate_subject ssl_client_s_dn", "client_certificate_issuer ssl_client_i_dn",
-      "service_name service_name", "script_name fastcgi_script_name")
-      .map(line -> List.of(line.split(" ", -1))).flatMap(words -> words.stream().skip(1).map(name -> Map.entry(name, words.get(0))))
-      .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
+  private static final Map<String, String> NAMES =
+      Stream.of(
+              "host host server_name",
+              "authority http_host best_http_host",
+              "scheme scheme pass_access_scheme",
+              "server_port server_port pass_port pass_server_port",
+              "method request_method",
+              "path uri document_uri",
+              "query args query_string",
+              "query_mark is_args",
+              "request_uri request_uri",
+              "escaped_request_uri escaped_request_uri",
+              "request_id req_id request_id",
+              "client_ip_address remote_addr binary_remote_addr the_real_ip",
+              "client_port remote_port",
+              "client_protocol server_protocol",
+              "header_x_forwarded_for proxy_add_x_forwarded_for full_x_forwarded_for",
+              "tls_version ssl_protocol",
+              "tls_sni_hostname ssl_server_name",
+              "client_certificate ssl_client_escaped_cert",
+              "client_certificate_verify ssl_client_verify",
+              "client_certificate_subject ssl_client_s_dn",
+              "client_certificate_issuer ssl_client_i_dn",
+              "service_name service_name",
+              "script_name fastcgi_script_name")
+          .map(line -> List.of(line.split(" ", -1)))
+          .flatMap(words -> words.stream().skip(1).map(name -> Map.entry(name, words.get(0))))
+          .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
 
   private NginxVariables() {}
 
@@ -25,17 +55,27 @@ final class NginxVariables {
     while (variable.find()) {
       String name = variable.group().replaceAll("[${}]", "").toLowerCase(Locale.ROOT);
       Optional<String> translated = translateName(name, ingress);
-      if (translated.isEmpty()) { return new Parsed.Invalid<>("has the variable $" + name + ", which Portico does not know"); }
-      template.append(Template.escape(text.substring(end, variable.start()))).append(translated.get());
+      if (translated.isEmpty()) {
+        return new Parsed.Invalid<>("has the variable $" + name + ", which Portico does not know");
+      }
+      template
+          .append(Template.escape(text.substring(end, variable.start())))
+          .append(translated.get());
       end = variable.end();
     }
     return new Parsed.Valid<>(template + Template.escape(text.substring(end)));
   }
 
   private static Optional<String> translateName(String name, ObjectKey ingress) {
-    if (name.equals("namespace") || name.equals("ingress_name")) { return Optional.of(name.equals("namespace") ? ingress.namespace() : ingress.name()); }
-    Optional<String> family = Optional.of(name.replaceFirst("^(?=[1-9]$)", "group_").replaceFirst("^http_", "header_").replaceFirst("^arg_", "parameter_"))
-        .filter(each -> name.matches("[1-9]|(http|arg|cookie)_\\w{1,50}"));
+    if (name.equals("namespace") || name.equals("ingress_name")) {
+      return Optional.of(name.equals("namespace") ? ingress.namespace() : ingress.name());
+    }
+    Optional<String> family =
+        Optional.of(
+                name.replaceFirst("^(?=[1-9]$)", "group_")
+                    .replaceFirst("^http_", "header_")
+                    .replaceFirst("^arg_", "parameter_"))
+            .filter(each -> name.matches("[1-9]|(http|arg|cookie)_\\w{1,50}"));
     return Optional.ofNullable(NAMES.get(name)).or(() -> family).map(own -> "{" + own + "}");
   }
 }

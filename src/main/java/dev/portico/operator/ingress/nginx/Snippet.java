@@ -1,7 +1,13 @@
 package dev.portico.operator.ingress.nginx;
+
 import dev.portico.api.AccessFilters.CopiedHeader;
 import dev.portico.api.BackendSettings.Header;
-
+import dev.portico.api.RouteFilter;
+import dev.portico.routing.PathMatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What a snippet, or one of its blocks, asks for. */
 final class Snippet {

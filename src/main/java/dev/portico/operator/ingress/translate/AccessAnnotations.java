@@ -4,9 +4,9 @@ import static dev.portico.operator.ingress.translate.AnnotationRule.ReadFrom.BOT
 import static dev.portico.operator.ingress.translate.AnnotationTable.ALB;
 import static dev.portico.operator.ingress.translate.AnnotationTable.F5;
 import static dev.portico.operator.ingress.translate.AnnotationTable.KONG;
-import static dev.portico.operator.ingress.translate.AnnotationTable.NGINX;
 import static dev.portico.operator.ingress.translate.AnnotationTable.TRAEFIK;
 
+import dev.portico.operator.ingress.annotations.OwnAccess;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import dev.portico.operator.ingress.translate.AnnotationRule.Effect;
 import java.util.List;
@@ -53,7 +53,10 @@ final class AccessAnnotations {
 
   private static final List<AnnotationRule> OWN_PATHS =
       List.of(
-          path("*/auth-*", "*/oauth*", "*/basic-auth-*", "*/jwt-*").on(BOTH).unless(AccessAnnotations::isTurnedOff).remedy("Replace it with " + OwnAccess.PASSWORDS + " or " + OwnAccess.AUTH_URL),
+          path("*/auth-*", "*/oauth*", "*/basic-auth-*", "*/jwt-*")
+              .on(BOTH)
+              .unless(AccessAnnotations::isTurnedOff)
+              .remedy("Replace it with " + OwnAccess.PASSWORDS + " or " + OwnAccess.AUTH_URL),
           path(
                   "*/whitelist-source-range",
                   "*/allowlist-source-range",
@@ -65,7 +68,9 @@ final class AccessAnnotations {
               .unless(it -> it.allowsEveryone() || it.equalsSourceRanges())
               .remedy(USE_RANGES),
           path("*source-range").on(BOTH).unless(it -> it.key().matches(".*/(white|allow)list-.*")),
-          path("*/denylist", "*/deny-list", "*/blacklist", "*/black-list").on(BOTH).remedy("Replace it with " + OwnAccess.DENY),
+          path("*/denylist", "*/deny-list", "*/blacklist", "*/black-list")
+              .on(BOTH)
+              .remedy("Replace it with " + OwnAccess.DENY),
           path("*/inbound-cidrs", "*/security-groups").unless(it -> it.key().startsWith(ALB)),
           path("*/allowed-hosts"),
           path("*/waf*").on(BOTH).unless(it -> it.companion("waf-mode").equals("detect")),

@@ -72,7 +72,8 @@ record AnnotationRule(
         Pattern.compile(pattern, Pattern.CASE_INSENSITIVE),
         ReadFrom.INGRESS,
         ForeignAnnotation::isOff,
-        (annotation, route) -> true, "");
+        (annotation, route) -> true,
+        "");
   }
 
   AnnotationRule on(ReadFrom place) {

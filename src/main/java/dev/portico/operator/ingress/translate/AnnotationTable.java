@@ -2,6 +2,7 @@ package dev.portico.operator.ingress.translate;
 
 import dev.portico.api.CloudStatus;
 import dev.portico.api.gke.GkeAnnotations;
+import dev.portico.operator.ingress.annotations.OwnAccess;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import java.util.List;
 import java.util.Map;
@@ -41,10 +42,20 @@ final class AnnotationTable {
 
   private static final Map<String, String> EQUIVALENTS =
       Map.of(
-          "ssl-redirect", OwnAnnotations.HTTPS_REDIRECT,
-          "proxy-read-timeout", OwnAnnotations.RESPONSE_TIMEOUT, "client-max-body-size", OwnAccess.BODY, "proxy-body-size", OwnAccess.BODY, "limit-rps", OwnAccess.RATE,
-          "timeout-server", OwnAnnotations.RESPONSE_TIMEOUT,
-          "timeout-tunnel", OwnAnnotations.TUNNEL_TIMEOUT);
+          "ssl-redirect",
+          OwnAnnotations.HTTPS_REDIRECT,
+          "proxy-read-timeout",
+          OwnAnnotations.RESPONSE_TIMEOUT,
+          "client-max-body-size",
+          OwnAccess.BODY,
+          "proxy-body-size",
+          OwnAccess.BODY,
+          "limit-rps",
+          OwnAccess.RATE,
+          "timeout-server",
+          OwnAnnotations.RESPONSE_TIMEOUT,
+          "timeout-tunnel",
+          OwnAnnotations.TUNNEL_TIMEOUT);
 
   private static final List<AnnotationRule> RULES =
       Stream.concat(AccessAnnotations.RULES.stream(), RoutingAnnotations.RULES.stream())

@@ -1,38 +1,31 @@
 package dev.portico.operator.ingress.translate;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.portico.api.BackendSettings;
 import dev.portico.api.ServiceBackend;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
+import dev.portico.operator.ingress.annotations.SecretReader;
+import dev.portico.operator.ingress.nginx.NginxBackends;
 import dev.portico.problem.ObjectField;
-import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
-import dev.portico.routing.BackendTls;
-import dev.portico.tls.ParsedCertificate;
-import io.fabric8.kubernetes.api.model.Secret;
-import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
-import java.util.Base64;
-import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Adds what an Ingress's annotations say of its backends to each Service port's settings. */
 final class BackendAnnotations {
-  
 
   private final TranslationContext context;
   private final Optional<Parsed<String>> caBundle;
 
   BackendAnnotations(TranslationContext context) {
     this.context = context;
-    caBundle = context.settings().caSecret().map(context::sibling).map(secret -> SecretReader.caBundle(secret, context.cluster()));
+    caBundle =
+        context
+            .settings()
+            .caSecret()
+            .map(context::sibling)
+            .map(secret -> SecretReader.caBundle(secret, context.cluster()));
   }
-
-
 
   /** Why the backend cannot be verified as asked. It then gets no requests. */
   Optional<Problem> unverifiable(ServiceBackend backend) {
@@ -63,10 +56,15 @@ final class BackendAnnotations {
   }
 
   /** A BackendConfig's affinity wins, since every Ingress of the Service shares it. */
-  Optional<BackendSettings> addTo(Optional<BackendSettings> configured, ServiceBackend backend) { NginxBackends nginx = context.nginx().backends(); Optional<BackendSettings.Affinity> affinity = context.settings().affinity().or(nginx::affinity);
-Optional<String> authorities = caBundle.flatMap(Parsed::ifValid).or(() -> nginx.caBundle().filter(unused -> nginx.usesTls(backend)));
-BackendSettings.Connection connection = nginx.connection(backend);
-if (affinity.isEmpty() && authorities.isEmpty() && connection == null) {
+  Optional<BackendSettings> addTo(Optional<BackendSettings> configured, ServiceBackend backend) {
+    NginxBackends nginx = context.nginx().backends();
+    Optional<BackendSettings.Affinity> affinity = context.settings().affinity().or(nginx::affinity);
+    Optional<String> authorities =
+        caBundle
+            .flatMap(Parsed::ifValid)
+            .or(() -> nginx.caBundle().filter(unused -> nginx.usesTls(backend)));
+    BackendSettings.Connection connection = nginx.connection(backend);
+    if (affinity.isEmpty() && authorities.isEmpty() && connection == null) {
       return configured;
     }
     BackendSettings settings =
@@ -84,13 +82,17 @@ if (affinity.isEmpty() && authorities.isEmpty() && connection == null) {
     String serverName =
         context
             .settings()
-            .serverName().or(nginx::serverName).orElse(
+            .serverName()
+            .or(nginx::serverName)
+            .orElse(
                 backend.service() + "." + context.ingress().getMetadata().getNamespace() + ".svc");
     return Optional.of(
-        settings.with(
-            own.or(() -> affinity).orElse(null),
-            authorities.map(pem -> new BackendSettings.TlsVerification(serverName, pem)).orElse(null)).connecting(connection));
+        settings
+            .with(
+                own.or(() -> affinity).orElse(null),
+                authorities
+                    .map(pem -> new BackendSettings.TlsVerification(serverName, pem))
+                    .orElse(null))
+            .connecting(connection));
   }
-
-
 }

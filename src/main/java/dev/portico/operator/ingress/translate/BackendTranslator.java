@@ -100,8 +100,14 @@ final class BackendTranslator {
 
   private Resolution configured(Resolution plain, ObjectField field) {
     // An unknown appProtocol says nothing where an annotation names the protocol.
-plain.problem().filter(problem -> plain.backend().isEmpty() || !context.nginx().backends().namesProtocol()).ifPresent(context::report);
-    return plain.backend().map(context.nginx().backends()::speaking).map(found -> resolved.computeIfAbsent(found, unused -> configure(found, field)))
+    plain
+        .problem()
+        .filter(problem -> plain.backend().isEmpty() || !context.nginx().backends().namesProtocol())
+        .ifPresent(context::report);
+    return plain
+        .backend()
+        .map(context.nginx().backends()::speaking)
+        .map(found -> resolved.computeIfAbsent(found, unused -> configure(found, field)))
         .orElse(plain);
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.RouteTable;
 import dev.portico.api.StoredNames;
+import dev.portico.operator.ingress.nginx.config.ControllerConfig;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Reason;
 import dev.portico.routing.ClusterView;
@@ -141,12 +142,22 @@ public final class ClassSelection {
   }
 
   /** For an Ingress whose LoadBalancerClass has been found, by whichever way. */
-  static IngressOwnership servedBy(LoadBalancerClass loadBalancerClass, String adoptedClass, ClusterView cluster) {
-// It may have held protections for every route, and goes when the old controller is uninstalled.
-return ControllerConfig.sourceOf(loadBalancerClass.getSpec()).filter(source -> cluster.configMap(source).isEmpty())
-  .<IngressOwnership>map(source -> new IngressOwnership.Frozen(adoptedClass, Reason.INVALID_CLASS.at(ObjectField.of(loadBalancerClass, "spec.ingressNginx.configMap"),
-     "ConfigMap " + source + " does not exist" + FROZEN, "Restore it, or name a copy of it")))
-  .orElse(new IngressOwnership.Ours(adoptedClass, loadBalancerClass)); }
+  static IngressOwnership servedBy(
+      LoadBalancerClass loadBalancerClass, String adoptedClass, ClusterView cluster) {
+    // It may have held protections for every route, and goes when the old controller is
+    // uninstalled.
+    return ControllerConfig.sourceOf(loadBalancerClass.getSpec())
+        .filter(source -> cluster.configMap(source).isEmpty())
+        .<IngressOwnership>map(
+            source ->
+                new IngressOwnership.Frozen(
+                    adoptedClass,
+                    Reason.INVALID_CLASS.at(
+                        ObjectField.of(loadBalancerClass, "spec.ingressNginx.configMap"),
+                        "ConfigMap " + source + " does not exist" + FROZEN,
+                        "Restore it, or name a copy of it")))
+        .orElse(new IngressOwnership.Ours(adoptedClass, loadBalancerClass));
+  }
 
   private static IngressOwnership withParameters(
       IngressClass ingressClass, String adoptedClass, ClusterView cluster) {

@@ -1,8 +1,10 @@
 package dev.portico.operator.ingress.translate;
 
 import dev.portico.api.PlainHttp;
+import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import dev.portico.operator.ingress.translate.AnnotationRule.Effect;
 import dev.portico.operator.ingress.translate.RouteRestrictions.Refusal;
+import dev.portico.problem.KubectlCommands;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
@@ -16,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -25,7 +29,7 @@ import java.util.stream.Stream;
 final class ForeignSettings {
   private static final Pattern OWN_KEY = Pattern.compile("portico\\.dev/[-a-z]+");
 
-private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
+  private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
 
   private final TranslationContext context;
 
@@ -41,7 +45,10 @@ private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
     onIngress =
         read(
             context.ingress(),
-            key -> AnnotationTable.isForeignOnIngress(key) && !AnnotationNameCheck.isMisspelt(key) && !context.nginx().covers(key));
+            key ->
+                AnnotationTable.isForeignOnIngress(key)
+                    && !AnnotationNameCheck.isMisspelt(key)
+                    && !context.nginx().covers(key));
   }
 
   /** The Ingress's annotations of these effects, unless they are waived. */
@@ -100,24 +107,41 @@ private record Applied(ForeignAnnotation annotation, AnnotationRule rule) {}
       ForeignAnnotation annotation =
           new ForeignAnnotation(object, key, context.ingress(), context.settings());
       List<AnnotationRule> rules = AnnotationTable.rulesFor(annotation);
-      boolean ignored = context.classSpec().ingressNginx() != null || key.startsWith(AnnotationTable.NGINX);
-List<AnnotationRule> inForce = rules.stream().filter(rule -> !rule.harmless().test(annotation) && (!ignored || closesAnyway(annotation, rule))).toList();
+      boolean ignored =
+          context.classSpec().ingressNginx() != null || key.startsWith(AnnotationTable.NGINX);
+      List<AnnotationRule> inForce =
+          rules.stream()
+              .filter(
+                  rule ->
+                      !rule.harmless().test(annotation)
+                          && (!ignored || closesAnyway(annotation, rule)))
+              .toList();
       inForce.forEach(rule -> applied.add(new Applied(annotation, rule)));
       if (!inForce.isEmpty() || !isMetAllowList(annotation)) {
-        harmless.put(annotation.field(), ignored ? Reason.IGNORED_BY_NGINX.at(annotation.field(), "it has no effect, here or in ingress-nginx", "") : noEffect(annotation));
+        harmless.put(
+            annotation.field(),
+            ignored
+                ? Reason.IGNORED_BY_NGINX.at(
+                    annotation.field(), "it has no effect, here or in ingress-nginx", "")
+                : noEffect(annotation));
       }
     }
     return applied;
   }
 
-  /** ingress-nginx would have passed over it. But it is meant to keep someone out, unless that has a twin which does. */
-private boolean closesAnyway(ForeignAnnotation annotation, AnnotationRule rule) {
-  String twin = AnnotationTable.NGINX + annotation.key().substring(annotation.key().indexOf('/') + 1);
-  return (rule.effect() == Effect.PROTECTS_HOST || rule.effect() == Effect.PROTECTS_PATH)
-      && !(context.nginx().covers(twin) && annotation.object().getMetadata().getAnnotations().containsKey(twin));
-}
+  /**
+   * ingress-nginx would have passed over it. But it is meant to keep someone out, unless that has a
+   * twin which does.
+   */
+  private boolean closesAnyway(ForeignAnnotation annotation, AnnotationRule rule) {
+    String twin =
+        AnnotationTable.NGINX + annotation.key().substring(annotation.key().indexOf('/') + 1);
+    return (rule.effect() == Effect.PROTECTS_HOST || rule.effect() == Effect.PROTECTS_PATH)
+        && !(context.nginx().covers(twin)
+            && annotation.object().getMetadata().getAnnotations().containsKey(twin));
+  }
 
-/** Of several rules for one annotation, the first counts. */
+  /** Of several rules for one annotation, the first counts. */
   private RouteRestrictions apply(Stream<Applied> applied) {
     List<Refusal> refusals = new ArrayList<>();
     Set<ObjectField> judged = new HashSet<>();
@@ -146,10 +170,14 @@ private boolean closesAnyway(ForeignAnnotation annotation, AnnotationRule rule) 
       case CANARY -> unsupported(annotation, rule, "it is not served, and the other gets all");
       case CONDITION ->
           Reason.UNSUPPORTED_MATCH.at(
-              annotation.field(), fault(rule, "those routes are not served"), remedy(annotation, rule));
+              annotation.field(),
+              fault(rule, "those routes are not served"),
+              remedy(annotation, rule));
       case PATTERN ->
           Reason.UNSUPPORTED_MATCH.at(
-              annotation.field(), fault(rule, "the patterns are not served"), remedy(annotation, rule));
+              annotation.field(),
+              fault(rule, "the patterns are not served"),
+              remedy(annotation, rule));
       case CHANGES_DESTINATION -> unsupported(annotation, rule, "those routes answer 503");
       case REDIRECTS_ROOT -> unsupported(annotation, rule, "that path answers 503");
       case ADDS_HOSTS -> unsupported(annotation, rule, "those are not served");
@@ -185,17 +213,26 @@ private boolean closesAnyway(ForeignAnnotation annotation, AnnotationRule rule) 
     return Reason.NO_EFFECT.at(
         annotation.field(),
         "it is another controller's, and has no effect",
-        AnnotationTable.equivalent(annotation.key()).map(own -> "Add `" + OwnAnnotations.exampleLine(own) + "`").orElse(KubectlCommands.dropAnnotation(annotation.object(), annotation.key())));
+        AnnotationTable.equivalent(annotation.key())
+            .map(own -> "Add `" + OwnAnnotations.exampleLine(own) + "`")
+            .orElse(KubectlCommands.dropAnnotation(annotation.object(), annotation.key())));
   }
 
-/** Each of Portico's annotations that it names comes with a value, as a line to paste. */
-private static String remedy(ForeignAnnotation annotation, AnnotationRule rule) {
-  if (annotation.key().startsWith(AnnotationTable.NGINX) && annotation.key().matches(".*/(server|configuration|auth)-snippet")) {
-    return "Ask for `ingressNginx: {}` in the spec of a haproxy LoadBalancerClass, which reads the common idioms";
+  /** Each of Portico's annotations that it names comes with a value, as a line to paste. */
+  private static String remedy(ForeignAnnotation annotation, AnnotationRule rule) {
+    if (annotation.key().startsWith(AnnotationTable.NGINX)
+        && annotation.key().matches(".*/(server|configuration|auth)-snippet")) {
+      return "Ask for `ingressNginx: {}` in the spec of a haproxy LoadBalancerClass, which reads"
+                 + " the common idioms";
+    }
+    if (rule.remedy().isEmpty()) {
+      return "Have something in front, or the backend, do it. Then "
+          + KubectlCommands.removeAnnotation(annotation.object(), annotation.key())
+              .replaceFirst("^R", "r");
+    }
+    return OWN_KEY
+        .matcher(rule.remedy())
+        .replaceAll(
+            key -> Matcher.quoteReplacement("`" + OwnAnnotations.exampleLine(key.group()) + "`"));
   }
-  if (rule.remedy().isEmpty()) {
-    return "Have something in front, or the backend, do it. Then " + KubectlCommands.removeAnnotation(annotation.object(), annotation.key()).replaceFirst("^R", "r");
-  }
-  return OWN_KEY.matcher(rule.remedy()).replaceAll(key -> Matcher.quoteReplacement("`" + OwnAnnotations.exampleLine(key.group()) + "`"));
-}
 }

@@ -1,9 +1,12 @@
 package dev.portico.operator.ingress.translate;
 
+import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.LoadBalancerClassSpec.PathStyle;
 import dev.portico.api.PathType;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
+import dev.portico.operator.ingress.nginx.NginxSettings;
 import dev.portico.problem.ObjectField;
+import dev.portico.problem.Parsed;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.PathMatch;
@@ -32,18 +35,22 @@ final class PathSyntax {
                 unused ->
                     route.isImplementationSpecific() && !given.isEmpty() && !isChallenge(given));
     if (asked.equals(Optional.of(PathType.PATTERN))) {
-      return pattern(given, Regex.parse(given), field, context); }
-if (asked.isEmpty() && isNginxPattern(route, field, context)) { return pattern(given, NginxSettings.pattern(given.isEmpty() ? "/" : given), field, context); }
+      return pattern(given, Regex.parse(given), field, context);
+    }
+    if (asked.isEmpty() && isNginxPattern(route, field, context)) {
+      return pattern(given, NginxSettings.pattern(given.isEmpty() ? "/" : given), field, context);
+    }
     if (conflictsWithAnnotations(route, field, context)) {
       return Optional.empty();
     }
     PathType kind =
         switch (route.pathType()) {
           case "Exact" -> PathType.EXACT;
-          case "Prefix" -> context.classSpec().ingressNginx() != null && given.endsWith("/") ? PathType.STRING_PREFIX : PathType.PREFIX;
-          default ->
-              asked.orElseGet(
-                  () -> implementationSpecific(given, context.classSpec()));
+          case "Prefix" ->
+              context.classSpec().ingressNginx() != null && given.endsWith("/")
+                  ? PathType.STRING_PREFIX
+                  : PathType.PREFIX;
+          default -> asked.orElseGet(() -> implementationSpecific(given, context.classSpec()));
         };
     String text = kind == PathType.BELOW ? given.substring(0, given.length() - 1) : given;
     Optional<UrlPath> path =
@@ -94,7 +101,9 @@ if (asked.isEmpty() && isNginxPattern(route, field, context)) { return pattern(g
   }
 
   private static Optional<PathMatch> pattern(
-      String text, Parsed<Regex> parsed, ObjectField field, TranslationContext context) { int groups = context.settings().lastGroup(); return parsed
+      String text, Parsed<Regex> parsed, ObjectField field, TranslationContext context) {
+    int groups = context.settings().lastGroup();
+    return parsed
         .require(
             regex -> regex.groupCount() >= groups, "has no group " + groups + " for the new path")
         .orReport(
@@ -108,20 +117,44 @@ if (asked.isEmpty() && isNginxPattern(route, field, context)) { return pattern(g
   }
 
   private static PathType implementationSpecific(String path, LoadBalancerClassSpec classSpec) {
-if (path.endsWith("/*")) { return PathType.BELOW; }
-if (classSpec.ingressNginx() != null && classSpec.implementationSpecificPaths() == null && !isChallenge(path)) { return PathType.STRING_PREFIX; }
-return path.isEmpty() || classSpec.pathStyleOrDefault() == PathStyle.PREFIX ? PathType.PREFIX : PathType.EXACT; }
-
-/** In ingress-nginx another Ingress of the host can make it one, and as plain text it would match nothing. */
-private static boolean isNginxPattern(IngressPath route, ObjectField field, TranslationContext context) {
-  NginxSettings nginx = context.nginx();
-  if (isChallenge(route.path()) || (route.path() + "/").equals(RouteFilters.ACME_CHALLENGES)) { return false; }
-  boolean inferred = !nginx.usesPatterns() && nginx.infersPatterns() && (ClosedPaths.isPattern(route) || route.path().replaceFirst("(?<!\\.)/\\*$", "").matches(".*[*|\\[?].*"));
-  if (inferred && !nginx.isCanary()) {
-    context.report(Reason.MET_OTHERWISE.at(field, "it is read as a pattern, which in ingress-nginx it is only while some Ingress of its host has use-regex", ""));
+    if (path.endsWith("/*")) {
+      return PathType.BELOW;
+    }
+    if (classSpec.ingressNginx() != null
+        && classSpec.implementationSpecificPaths() == null
+        && !isChallenge(path)) {
+      return PathType.STRING_PREFIX;
+    }
+    return path.isEmpty() || classSpec.pathStyleOrDefault() == PathStyle.PREFIX
+        ? PathType.PREFIX
+        : PathType.EXACT;
   }
-  return inferred || nginx.usesPatterns();
-}
+
+  /**
+   * In ingress-nginx another Ingress of the host can make it one, and as plain text it would match
+   * nothing.
+   */
+  private static boolean isNginxPattern(
+      IngressPath route, ObjectField field, TranslationContext context) {
+    NginxSettings nginx = context.nginx();
+    if (isChallenge(route.path()) || (route.path() + "/").equals(RouteFilters.ACME_CHALLENGES)) {
+      return false;
+    }
+    boolean inferred =
+        !nginx.usesPatterns()
+            && nginx.infersPatterns()
+            && (ClosedPaths.isPattern(route)
+                || route.path().replaceFirst("(?<!\\.)/\\*$", "").matches(".*[*|\\[?].*"));
+    if (inferred && !nginx.isCanary()) {
+      context.report(
+          Reason.MET_OTHERWISE.at(
+              field,
+              "it is read as a pattern, which in ingress-nginx it is only while some Ingress of its"
+                  + " host has use-regex",
+              ""));
+    }
+    return inferred || nginx.usesPatterns();
+  }
 
   private static Problem pathProblem(ObjectField field, String path, String fault) {
     String said = ObjectField.quote(path) + " " + fault + ", so it is not served";

@@ -168,7 +168,9 @@ final class RoutingAnnotations {
                     && !(route.isImplementationSpecific()
                         && it.own().pathType().equals(Optional.of(PathType.PATTERN))))
         .remedy(
-            "Use " + OwnAnnotations.PATH_MATCH + ", with "
+            "Use "
+                + OwnAnnotations.PATH_MATCH
+                + ", with "
                 + OwnAnnotations.REWRITE_PATH
                 + " for a rewrite");
   }

@@ -11,6 +11,7 @@ import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.api.WeightedBackend;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import dev.portico.operator.ingress.annotations.RouteSettings;
+import dev.portico.operator.ingress.nginx.AnnotationReferences;
 import dev.portico.operator.ingress.translate.AnnotationRule.Effect;
 import dev.portico.operator.loadbalancer.classes.ProviderCapabilities;
 import dev.portico.problem.ConditionTypes;
@@ -31,6 +32,7 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressRule;
 import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +81,13 @@ public final class RuleTranslator {
 
   /** Every Service that the Ingress names. */
   public static Set<ObjectKey> servicesOf(Ingress ingress) {
-    return Stream.concat(Stream.concat(backendsOf(ingress).map(IngressServiceBackend::getName), OwnAnnotations.weightsOf(ingress).stream().map(RouteSettings.Weight::service)).map(ObjectKey.of(ingress)::sibling), AnnotationReferences.services(ingress)).collect(Collectors.toSet());
+    return Stream.concat(
+            Stream.concat(
+                    backendsOf(ingress).map(IngressServiceBackend::getName),
+                    OwnAnnotations.weightsOf(ingress).stream().map(RouteSettings.Weight::service))
+                .map(ObjectKey.of(ingress)::sibling),
+            AnnotationReferences.services(ingress))
+        .collect(Collectors.toSet());
   }
 
   public static int pathCount(Ingress ingress) {
@@ -153,7 +161,9 @@ public final class RuleTranslator {
             .put(root, closed(host, root, Reason.UNSUPPORTED_ANNOTATION));
       }
     }
-    if (rules.isEmpty() && !context.nginx().answers() && Problem.errors(context.problems()).isEmpty()) {
+    if (rules.isEmpty()
+        && !context.nginx().answers()
+        && Problem.errors(context.problems()).isEmpty()) {
       context.report(
           Reason.NO_ROUTES.at(
               context.field("spec.rules"),
@@ -175,9 +185,11 @@ public final class RuleTranslator {
   }
 
   /** After {@link #translate}, in the order of the rules. */
-List<Host> hosts() { return List.copyOf(hosts); }
+  List<Host> hosts() {
+    return List.copyOf(hosts);
+  }
 
-/** After {@link #translate}. */
+  /** After {@link #translate}. */
   List<String> closedHosts() {
     return closedHosts.stream().map(Host::name).toList();
   }
@@ -220,7 +232,8 @@ List<Host> hosts() { return List.copyOf(hosts); }
     RouteRestrictions refusals = ofIngress.and(foreign.refusals(written));
     BooleanSupplier guarded =
         () ->
-            context.protects() || refusals.protection().isPresent()
+            context.protects()
+                || refusals.protection().isPresent()
                 || backends.isGuarded(path.getBackend(), field.child("backend"));
     if (!withinLimit && !guarded.getAsBoolean()) {
       return;
@@ -257,7 +270,8 @@ List<Host> hosts() { return List.copyOf(hosts); }
         ClosedPaths.asPattern(path).ifPresent(each -> close(host, each, Reason.INVALID_PATH));
       }
     } else if (refusals.has(Effect.PATTERN, Effect.CONDITION)
-        || context.nginx().usesPatterns() || settings.pathType().isPresent()
+        || context.nginx().usesPatterns()
+        || settings.pathType().isPresent()
         || settings.hasFault(OwnAnnotations.PATH_MATCH)) {
       ClosedPaths.aroundOpen(path).forEach(each -> close(host, each, Reason.UNSUPPORTED_MATCH));
     } else if (plainHttp != PlainHttp.SERVE) {

@@ -1,5 +1,4 @@
 package dev.portico.operator.loadbalancer.classes;
-import dev.portico.operator.ingress.nginx.config.ControllerConfig;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.Conditions;
@@ -15,6 +14,7 @@ import dev.portico.api.StoredNames;
 import dev.portico.net.Cidr;
 import dev.portico.net.HostAddresses;
 import dev.portico.operator.ingress.gke.ResolvedServicePort;
+import dev.portico.operator.ingress.nginx.config.ControllerConfig;
 import dev.portico.operator.ingress.nginx.config.ControllerConfigCheck;
 import dev.portico.problem.ConditionTypes;
 import dev.portico.problem.ObjectField;
@@ -83,7 +83,10 @@ public record ResolvedClass(
             });
     return new ResolvedClass(
         placements.stream()
-            .map(placement -> loadBalancer(placement, spec, defaultBackend, ControllerConfig.of(spec, cluster)))
+            .map(
+                placement ->
+                    loadBalancer(
+                        placement, spec, defaultBackend, ControllerConfig.of(spec, cluster)))
             .toList(),
         keyPairs,
         problems);
@@ -194,7 +197,11 @@ public record ResolvedClass(
 
   // No owner reference: deleting the class must not take a load balancer that is in use with it.
   private static LoadBalancer loadBalancer(
-      Attachment placement, LoadBalancerClassSpec spec, @Nullable DefaultBackend defaultBackend, Optional<ControllerConfig> nginx) { LoadBalancer loadBalancer = new LoadBalancer();
+      Attachment placement,
+      LoadBalancerClassSpec spec,
+      @Nullable DefaultBackend defaultBackend,
+      Optional<ControllerConfig> nginx) {
+    LoadBalancer loadBalancer = new LoadBalancer();
     loadBalancer.setMetadata(
         new ObjectMetaBuilder()
             .withName(placement.loadBalancer())
@@ -211,7 +218,15 @@ public record ResolvedClass(
             defaultBackend,
             spec.haproxy(),
             spec.gcp(),
-            spec.domains(), List.of(), nginx.map(config -> new LoadBalancerSpec.IngressNginx(config.isOn("enable-underscores-in-headers", false), config.settings().sslPassthrough())).orElse(null)));
+            spec.domains(),
+            List.of(),
+            nginx
+                .map(
+                    config ->
+                        new LoadBalancerSpec.IngressNginx(
+                            config.isOn("enable-underscores-in-headers", false),
+                            config.settings().sslPassthrough()))
+                .orElse(null)));
     return loadBalancer;
   }
 }

@@ -97,7 +97,12 @@ public final class RouteTableClaims {
             .map(
                 rule ->
                     new RouteRule(
-                        rule.matches(), rule.filters(), rule.backends(), rule.unavailable(), null, rule.role()))
+                        rule.matches(),
+                        rule.filters(),
+                        rule.backends(),
+                        rule.unavailable(),
+                        null,
+                        rule.role()))
             .toList();
     return spec.with(spec.source(), List.of())
         .withRouting(rules, spec.filters(), spec.streams(), spec.backends());

@@ -2,11 +2,13 @@ package dev.portico.operator.routetable.status;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.Conditions;
+import dev.portico.api.ExternalNameFault;
 import dev.portico.api.FirstReleaseForm;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerStatus;
 import dev.portico.api.PendingReason;
 import dev.portico.api.ResourceVersions;
+import dev.portico.api.RouteFilter;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableStatus;
 import dev.portico.api.RouteTableStatus.Claim;
@@ -71,7 +73,9 @@ public record RouteTableProgress(
         Stream.of(
                 found.stream(),
                 refusedKeyPairs(),
-                externalNameProblems(), urlProblems(), balancerStatus().cloudOrNone().problemsOf(table.sourceKey()).stream())
+                externalNameProblems(),
+                urlProblems(),
+                balancerStatus().cloudOrNone().problemsOf(table.sourceKey()).stream())
             .flatMap(each -> each),
         unprogrammed,
         unready,
@@ -192,12 +196,22 @@ public record RouteTableProgress(
   }
 
   private Stream<Problem> urlProblems() {
-  ObjectField field = new ObjectField(table.getSpec().source().kind(), table.sourceKey(), "metadata.annotations");
-  return table.getSpec().allFilters().flatMap(RouteFilter::subrequests).flatMap(request -> Stream.ofNullable(request.service())).flatMap(service -> Stream.ofNullable(service.externalName()))
-      .flatMap(host -> ExternalNameFault.of(balancerStatus().externalNameFaults().get(host)).map(fault -> fault.inUrl(field, host)).stream());
-}
+    ObjectField field =
+        new ObjectField(table.getSpec().source().kind(), table.sourceKey(), "metadata.annotations");
+    return table
+        .getSpec()
+        .allFilters()
+        .flatMap(RouteFilter::subrequests)
+        .flatMap(request -> Stream.ofNullable(request.service()))
+        .flatMap(service -> Stream.ofNullable(service.externalName()))
+        .flatMap(
+            host ->
+                ExternalNameFault.of(balancerStatus().externalNameFaults().get(host))
+                    .map(fault -> fault.inUrl(field, host))
+                    .stream());
+  }
 
-private Stream<String> secrets() {
+  private Stream<String> secrets() {
     return table.keyPairSecrets().stream().map(ObjectKey::toString);
   }
 

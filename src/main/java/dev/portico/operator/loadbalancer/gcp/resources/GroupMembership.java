@@ -137,7 +137,16 @@ record GroupMembership(
     Set<Host> closed =
         asked.closed().stream().filter(asked.held()::contains).collect(Collectors.toSet());
     return new ParsedRouteTable(
-        asked.key(), asked.created(), closed, Map.of(), Map.of(), Map.of(), Map.of(), closed, Optional.empty(), false);
+        asked.key(),
+        asked.created(),
+        closed,
+        Map.of(),
+        Map.of(),
+        Map.of(),
+        Map.of(),
+        closed,
+        Optional.empty(),
+        false);
   }
 
   private static boolean admitUnless(
