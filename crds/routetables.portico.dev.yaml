@@ -219,6 +219,22 @@ spec:
                             type: "integer"
                           type: "array"
                       type: "object"
+                    connection:
+                      description: "How the load balancer connects, if not as usual."
+                      properties:
+                        clusterIp:
+                          description: "The Service's address, to use in place of\
+                            \ its endpoints."
+                          type: "string"
+                        keyPair:
+                          description: "The Secret with the certificate to present,\
+                            \ as namespace/name."
+                          type: "string"
+                        serverName:
+                          description: "The name to ask for by SNI, in place of the\
+                            \ request's host."
+                          type: "string"
+                      type: "object"
                     healthCheck:
                       description: "Always present on gcp; on haproxy only when a\
                         \ BackendConfig asks."
@@ -495,6 +511,101 @@ spec:
                 description: "Filters for all of the rules."
                 items:
                   properties:
+                    basicAuth:
+                      description: "Asks for a password."
+                      properties:
+                        keyPerUser:
+                          description: "Whether it has a key for each user, and not\
+                            \ htpasswd lines under the key auth."
+                          type: "boolean"
+                        realm:
+                          description: "What browsers show."
+                          type: "string"
+                        secret:
+                          description: "The Secret with the password hashes, as namespace/name.\
+                            \ The operator keeps a copy."
+                          type: "string"
+                      required:
+                      - "secret"
+                      type: "object"
+                    bodyLimit:
+                      description: "A request with a larger body gets 413."
+                      properties:
+                        bytes:
+                          description: "The largest body."
+                          minimum: 1.0
+                          type: "integer"
+                      required:
+                      - "bytes"
+                      type: "object"
+                    canary:
+                      description: "The rule takes some requests of another table's\
+                        \ rule for the same paths, and none of its own."
+                      properties:
+                        cookie:
+                          description: "A cookie that decides next: always or never."
+                          type: "string"
+                        header:
+                          description: "A header that decides first: always or never,\
+                            \ unless a pattern is given."
+                          type: "string"
+                        headerPattern:
+                          description: "What that header must match for the canary."
+                          type: "string"
+                        sticky:
+                          description: "Whether a session cookie keeps a client with\
+                            \ the canary."
+                          type: "boolean"
+                        total:
+                          description: "What the weight is a part of."
+                          minimum: 1.0
+                          type: "integer"
+                        weight:
+                          description: "The share of the other requests, out of the\
+                            \ total."
+                          minimum: 0.0
+                          type: "integer"
+                      required:
+                      - "total"
+                      type: "object"
+                    clientCertificate:
+                      description: "Asks for a certificate. Only in a host policy."
+                      properties:
+                        caBundle:
+                          description: "The authorities to trust, in PEM."
+                          type: "string"
+                        crl:
+                          description: "Their revocation lists, in PEM."
+                          type: "string"
+                        depth:
+                          description: "How many intermediate authorities there may\
+                            \ be."
+                          minimum: 0.0
+                          type: "integer"
+                        errorPage:
+                          description: "Where a failure is redirected to, in place\
+                            \ of 400."
+                          type: "string"
+                        forward:
+                          description: "Gives the backend the certificate too."
+                          type: "boolean"
+                        subject:
+                          description: "A pattern that the whole subject must match,\
+                            \ or the client gets 403."
+                          type: "string"
+                        verification:
+                          description: "Required: a valid one must be sent. Optional:\
+                            \ one that is sent must be valid. Unverified: the backend\
+                            \ is told the result."
+                          enum:
+                          - "Optional"
+                          - "Required"
+                          - "Unverified"
+                          type: "string"
+                      required:
+                      - "caBundle"
+                      - "verification"
+                      type: "object"
                     cors:
                       description: "Answers preflights, and marks responses for browsers."
                       properties:
@@ -517,6 +628,11 @@ spec:
                           items:
                             type: "string"
                           type: "array"
+                        eager:
+                          description: "Answers any OPTIONS of an allowed origin,\
+                            \ before access control, marks every response to it, and\
+                            \ leaves other origins alone. A * in a host is one label."
+                          type: "boolean"
                         exposeHeaders:
                           description: "Response headers that scripts may read."
                           items:
@@ -526,6 +642,231 @@ spec:
                           description: "For how long browsers keep a preflight's answer."
                           minimum: 0.0
                           type: "integer"
+                      type: "object"
+                    deniedRanges:
+                      description: "Clients from there get 403."
+                      properties:
+                        deny:
+                          description: "The CIDRs whose clients are turned away."
+                          items:
+                            type: "string"
+                          type: "array"
+                      type: "object"
+                    errorPages:
+                      description: "Replaces error responses."
+                      properties:
+                        request:
+                          description: "It also gets X-Code, with the status."
+                          properties:
+                            headers:
+                              description: "Set in place of the client's. One that\
+                                \ comes out empty is left out."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            host:
+                              description: "The Host header, with variables such as\
+                                \ {host}."
+                              type: "string"
+                            method:
+                              description: "Absent: GET, or for a mirror the client's."
+                              type: "string"
+                            namespace:
+                              description: "The Service's namespace."
+                              type: "string"
+                            path:
+                              description: "The path and query, with variables."
+                              type: "string"
+                            service:
+                              description: "Where it goes. Absent: to this load balancer,\
+                                \ as if the client had sent it."
+                              properties:
+                                externalName:
+                                  description: "For an ExternalName Service, the host\
+                                    \ that stands in for endpoints."
+                                  type: "string"
+                                port:
+                                  description: "The Service's port."
+                                  maximum: 65535.0
+                                  minimum: 1.0
+                                  type: "integer"
+                                portName:
+                                  description: "That port's name, by which EndpointSlices\
+                                    \ know it."
+                                  type: "string"
+                                protocol:
+                                  description: "What the backend speaks."
+                                  enum:
+                                  - "FCGI"
+                                  - "H2"
+                                  - "H2C"
+                                  - "HTTP"
+                                  - "HTTPS"
+                                  type: "string"
+                                service:
+                                  description: "The Service's name."
+                                  type: "string"
+                              required:
+                              - "port"
+                              - "protocol"
+                              - "service"
+                              type: "object"
+                            tls:
+                              description: "Without a service: whether it counts as\
+                                \ HTTPS. Absent: as the client's request."
+                              type: "boolean"
+                          required:
+                          - "host"
+                          - "path"
+                          type: "object"
+                        statuses:
+                          description: "Responses with these are replaced by its answer."
+                          items:
+                            type: "integer"
+                          type: "array"
+                        withoutEndpoints:
+                          description: "Whether its Service takes the requests while\
+                            \ the rule's has no endpoint."
+                          type: "boolean"
+                      required:
+                      - "request"
+                      type: "object"
+                    externalAuth:
+                      description: "Asks a service about each request."
+                      properties:
+                        alwaysSetCookie:
+                          description: "Passes its cookies on whatever the status,\
+                            \ and not only for 2xx and 3xx."
+                          type: "boolean"
+                        copyHeaders:
+                          description: "From its answer to the backend's request.\
+                            \ The client's own are removed."
+                          items:
+                            properties:
+                              from:
+                                description: "Its name in the answer."
+                                type: "string"
+                              to:
+                                description: "Its name in the backend's request."
+                                type: "string"
+                            required:
+                            - "from"
+                            - "to"
+                            type: "object"
+                          type: "array"
+                        request:
+                          description: "A status of 2xx admits, 401 and 403 go to\
+                            \ the client, and any other gives 500."
+                          properties:
+                            headers:
+                              description: "Set in place of the client's. One that\
+                                \ comes out empty is left out."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            host:
+                              description: "The Host header, with variables such as\
+                                \ {host}."
+                              type: "string"
+                            method:
+                              description: "Absent: GET, or for a mirror the client's."
+                              type: "string"
+                            namespace:
+                              description: "The Service's namespace."
+                              type: "string"
+                            path:
+                              description: "The path and query, with variables."
+                              type: "string"
+                            service:
+                              description: "Where it goes. Absent: to this load balancer,\
+                                \ as if the client had sent it."
+                              properties:
+                                externalName:
+                                  description: "For an ExternalName Service, the host\
+                                    \ that stands in for endpoints."
+                                  type: "string"
+                                port:
+                                  description: "The Service's port."
+                                  maximum: 65535.0
+                                  minimum: 1.0
+                                  type: "integer"
+                                portName:
+                                  description: "That port's name, by which EndpointSlices\
+                                    \ know it."
+                                  type: "string"
+                                protocol:
+                                  description: "What the backend speaks."
+                                  enum:
+                                  - "FCGI"
+                                  - "H2"
+                                  - "H2C"
+                                  - "HTTP"
+                                  - "HTTPS"
+                                  type: "string"
+                                service:
+                                  description: "The Service's name."
+                                  type: "string"
+                              required:
+                              - "port"
+                              - "protocol"
+                              - "service"
+                              type: "object"
+                            tls:
+                              description: "Without a service: whether it counts as\
+                                \ HTTPS. Absent: as the client's request."
+                              type: "boolean"
+                          required:
+                          - "host"
+                          - "path"
+                          type: "object"
+                        signIn:
+                          description: "Where a 401 is redirected to, with variables."
+                          type: "string"
+                      required:
+                      - "request"
+                      type: "object"
+                    fastCgi:
+                      description: "For backends that speak FastCGI."
+                      properties:
+                        index:
+                          description: "What {script_name} adds to a path that ends\
+                            \ in a slash."
+                          type: "string"
+                        parameters:
+                          description: "Set for the application, with variables."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
                       type: "object"
                     fixedResponse:
                       description: "Answers without a backend."
@@ -544,6 +885,16 @@ spec:
                       required:
                       - "status"
                       type: "object"
+                    hash:
+                      description: "What backends with the affinity ClientIP go by\
+                        \ in place of the address."
+                      properties:
+                        key:
+                          description: "Text with variables."
+                          type: "string"
+                      required:
+                      - "key"
+                      type: "object"
                     hsts:
                       description: "Sets Strict-Transport-Security on responses over\
                         \ TLS."
@@ -559,6 +910,136 @@ spec:
                         preload:
                           description: "Asks for a place on browsers' built-in lists."
                           type: "boolean"
+                      type: "object"
+                    mirror:
+                      description: "Sends a copy of each request elsewhere."
+                      properties:
+                        body:
+                          description: "Whether the copy has the request's body."
+                          type: "boolean"
+                        request:
+                          description: "Its answer is dropped."
+                          properties:
+                            headers:
+                              description: "Set in place of the client's. One that\
+                                \ comes out empty is left out."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            host:
+                              description: "The Host header, with variables such as\
+                                \ {host}."
+                              type: "string"
+                            method:
+                              description: "Absent: GET, or for a mirror the client's."
+                              type: "string"
+                            namespace:
+                              description: "The Service's namespace."
+                              type: "string"
+                            path:
+                              description: "The path and query, with variables."
+                              type: "string"
+                            service:
+                              description: "Where it goes. Absent: to this load balancer,\
+                                \ as if the client had sent it."
+                              properties:
+                                externalName:
+                                  description: "For an ExternalName Service, the host\
+                                    \ that stands in for endpoints."
+                                  type: "string"
+                                port:
+                                  description: "The Service's port."
+                                  maximum: 65535.0
+                                  minimum: 1.0
+                                  type: "integer"
+                                portName:
+                                  description: "That port's name, by which EndpointSlices\
+                                    \ know it."
+                                  type: "string"
+                                protocol:
+                                  description: "What the backend speaks."
+                                  enum:
+                                  - "FCGI"
+                                  - "H2"
+                                  - "H2C"
+                                  - "HTTP"
+                                  - "HTTPS"
+                                  type: "string"
+                                service:
+                                  description: "The Service's name."
+                                  type: "string"
+                              required:
+                              - "port"
+                              - "protocol"
+                              - "service"
+                              type: "object"
+                            tls:
+                              description: "Without a service: whether it counts as\
+                                \ HTTPS. Absent: as the client's request."
+                              type: "boolean"
+                          required:
+                          - "host"
+                          - "path"
+                          type: "object"
+                      required:
+                      - "request"
+                      type: "object"
+                    rateLimit:
+                      description: "Limits each client's address, in each pod."
+                      properties:
+                        connections:
+                          description: "How many requests may be open at once."
+                          minimum: 1.0
+                          type: "integer"
+                        connectionsStatus:
+                          description: "For a request beyond the connections."
+                          type: "integer"
+                        exempt:
+                          description: "The CIDRs whose clients are not limited."
+                          items:
+                            type: "string"
+                          type: "array"
+                        rates:
+                          description: "At most two."
+                          items:
+                            properties:
+                              burst:
+                                description: "How many more may come at once."
+                                minimum: 0.0
+                                type: "integer"
+                              requests:
+                                description: "How many are admitted in each period."
+                                minimum: 1.0
+                                type: "integer"
+                              seconds:
+                                description: "The period."
+                                minimum: 1.0
+                                type: "integer"
+                            required:
+                            - "requests"
+                            - "seconds"
+                            type: "object"
+                          type: "array"
+                        scope:
+                          description: "Rules with the same scope count together."
+                          type: "string"
+                        status:
+                          description: "For a request beyond a rate."
+                          type: "integer"
+                      required:
+                      - "connectionsStatus"
+                      - "scope"
+                      - "status"
                       type: "object"
                     redirect:
                       description: "Answers with a redirect."
@@ -643,6 +1124,12 @@ spec:
                     requireHttps:
                       description: "Redirects or refuses requests without TLS."
                       properties:
+                        dropSlash:
+                          description: "The redirect leaves out a path's final slash."
+                          type: "boolean"
+                        onlyWithTls:
+                          description: "Only while some table gives the host a certificate."
+                          type: "boolean"
                         redirect:
                           description: "Redirects them to HTTPS. Otherwise they get\
                             \ 403."
@@ -704,6 +1191,44 @@ spec:
                           description: "Replaces the matched part of the path."
                           type: "string"
                       type: "object"
+                    satisfyAny:
+                      description: "One of the passwords, the service or these ranges\
+                        \ is enough."
+                      properties:
+                        ranges:
+                          description: "The CIDRs whose clients need no authentication."
+                          items:
+                            type: "string"
+                          type: "array"
+                      type: "object"
+                    sessionCookie:
+                      description: "The cookie for backends with that affinity."
+                      properties:
+                        domain:
+                          description: "Its Domain."
+                          type: "string"
+                        expiresSeconds:
+                          description: "How far ahead its Expires lies."
+                          type: "integer"
+                        maxAgeSeconds:
+                          description: "Its Max-Age."
+                          type: "integer"
+                        name:
+                          description: "Its name."
+                          type: "string"
+                        path:
+                          description: "Its Path."
+                          type: "string"
+                        sameSite:
+                          description: "None, Lax or Strict."
+                          type: "string"
+                        secure:
+                          description: "Makes it Secure over plain HTTP too."
+                          type: "boolean"
+                      required:
+                      - "name"
+                      - "path"
+                      type: "object"
                     sourceRanges:
                       description: "Clients from elsewhere get 403."
                       properties:
@@ -711,6 +1236,88 @@ spec:
                           description: "The CIDRs that clients must come from."
                           items:
                             type: "string"
+                          type: "array"
+                      type: "object"
+                    steps:
+                      description: "Answers or rewrites some requests, before any\
+                        \ access control."
+                      properties:
+                        steps:
+                          description: "The first whose tests all hold acts."
+                          items:
+                            properties:
+                              contentType:
+                                description: "The body's. Absent: text/plain."
+                                type: "string"
+                              status:
+                                description: "Answers with it; 444 closes the connection.\
+                                  \ Absent: the text is the backend's path."
+                                type: "integer"
+                              text:
+                                description: "A redirect's location, a body or a path,\
+                                  \ with variables."
+                                type: "string"
+                              when:
+                                description: "{group_1} to {group_9} stand for the\
+                                  \ groups of the last pattern among these."
+                                items:
+                                  properties:
+                                    negate:
+                                      description: "Holds if it does not match."
+                                      type: "boolean"
+                                    pattern:
+                                      description: "A regular expression for the whole\
+                                        \ value."
+                                      type: "string"
+                                    value:
+                                      description: "Text with variables."
+                                      type: "string"
+                                  required:
+                                  - "pattern"
+                                  - "value"
+                                  type: "object"
+                                type: "array"
+                            type: "object"
+                          type: "array"
+                      type: "object"
+                    successHeaders:
+                      description: "Changes the headers of a response with a status\
+                        \ of 2xx or 3xx."
+                      properties:
+                        add:
+                          description: "Each is added to those of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
+                          type: "array"
+                        remove:
+                          description: "Names, which are removed first."
+                          items:
+                            type: "string"
+                          type: "array"
+                        set:
+                          description: "Each replaces any of that name."
+                          items:
+                            properties:
+                              name:
+                                description: "The header's name."
+                                type: "string"
+                              value:
+                                description: "Text, with variables such as {client_ip_address}.\
+                                  \ A literal brace is doubled."
+                                type: "string"
+                            required:
+                            - "name"
+                            type: "object"
                           type: "array"
                       type: "object"
                     timeouts:
@@ -763,6 +1370,880 @@ spec:
                     description: "The name of an existing SSL policy. Absent: the\
                       \ cloud's default."
                     type: "string"
+                type: "object"
+              hostPolicy:
+                description: "What the table asks for all routes of its hosts, other\
+                  \ tables' too."
+                properties:
+                  aliases:
+                    description: "Further names for those hosts."
+                    items:
+                      properties:
+                        host:
+                          description: "The host whose routes it gets."
+                          type: "string"
+                        name:
+                          description: "It is served unless it has rules of its own."
+                          type: "string"
+                      required:
+                      - "host"
+                      - "name"
+                      type: "object"
+                    type: "array"
+                  filters:
+                    description: "For every table's routes of those hosts, except\
+                      \ those for ACME challenges."
+                    items:
+                      properties:
+                        basicAuth:
+                          description: "Asks for a password."
+                          properties:
+                            keyPerUser:
+                              description: "Whether it has a key for each user, and\
+                                \ not htpasswd lines under the key auth."
+                              type: "boolean"
+                            realm:
+                              description: "What browsers show."
+                              type: "string"
+                            secret:
+                              description: "The Secret with the password hashes, as\
+                                \ namespace/name. The operator keeps a copy."
+                              type: "string"
+                          required:
+                          - "secret"
+                          type: "object"
+                        bodyLimit:
+                          description: "A request with a larger body gets 413."
+                          properties:
+                            bytes:
+                              description: "The largest body."
+                              minimum: 1.0
+                              type: "integer"
+                          required:
+                          - "bytes"
+                          type: "object"
+                        canary:
+                          description: "The rule takes some requests of another table's\
+                            \ rule for the same paths, and none of its own."
+                          properties:
+                            cookie:
+                              description: "A cookie that decides next: always or\
+                                \ never."
+                              type: "string"
+                            header:
+                              description: "A header that decides first: always or\
+                                \ never, unless a pattern is given."
+                              type: "string"
+                            headerPattern:
+                              description: "What that header must match for the canary."
+                              type: "string"
+                            sticky:
+                              description: "Whether a session cookie keeps a client\
+                                \ with the canary."
+                              type: "boolean"
+                            total:
+                              description: "What the weight is a part of."
+                              minimum: 1.0
+                              type: "integer"
+                            weight:
+                              description: "The share of the other requests, out of\
+                                \ the total."
+                              minimum: 0.0
+                              type: "integer"
+                          required:
+                          - "total"
+                          type: "object"
+                        clientCertificate:
+                          description: "Asks for a certificate. Only in a host policy."
+                          properties:
+                            caBundle:
+                              description: "The authorities to trust, in PEM."
+                              type: "string"
+                            crl:
+                              description: "Their revocation lists, in PEM."
+                              type: "string"
+                            depth:
+                              description: "How many intermediate authorities there\
+                                \ may be."
+                              minimum: 0.0
+                              type: "integer"
+                            errorPage:
+                              description: "Where a failure is redirected to, in place\
+                                \ of 400."
+                              type: "string"
+                            forward:
+                              description: "Gives the backend the certificate too."
+                              type: "boolean"
+                            subject:
+                              description: "A pattern that the whole subject must\
+                                \ match, or the client gets 403."
+                              type: "string"
+                            verification:
+                              description: "Required: a valid one must be sent. Optional:\
+                                \ one that is sent must be valid. Unverified: the\
+                                \ backend is told the result."
+                              enum:
+                              - "Optional"
+                              - "Required"
+                              - "Unverified"
+                              type: "string"
+                          required:
+                          - "caBundle"
+                          - "verification"
+                          type: "object"
+                        cors:
+                          description: "Answers preflights, and marks responses for\
+                            \ browsers."
+                          properties:
+                            allowCredentials:
+                              description: "Whether requests may carry cookies."
+                              type: "boolean"
+                            allowHeaders:
+                              description: "Request headers, or *."
+                              items:
+                                type: "string"
+                              type: "array"
+                            allowMethods:
+                              description: "Methods, or *."
+                              items:
+                                type: "string"
+                              type: "array"
+                            allowOrigins:
+                              description: "Origins such as https://a.example or https://*.a.example,\
+                                \ or *."
+                              items:
+                                type: "string"
+                              type: "array"
+                            eager:
+                              description: "Answers any OPTIONS of an allowed origin,\
+                                \ before access control, marks every response to it,\
+                                \ and leaves other origins alone. A * in a host is\
+                                \ one label."
+                              type: "boolean"
+                            exposeHeaders:
+                              description: "Response headers that scripts may read."
+                              items:
+                                type: "string"
+                              type: "array"
+                            maxAgeSeconds:
+                              description: "For how long browsers keep a preflight's\
+                                \ answer."
+                              minimum: 0.0
+                              type: "integer"
+                          type: "object"
+                        deniedRanges:
+                          description: "Clients from there get 403."
+                          properties:
+                            deny:
+                              description: "The CIDRs whose clients are turned away."
+                              items:
+                                type: "string"
+                              type: "array"
+                          type: "object"
+                        errorPages:
+                          description: "Replaces error responses."
+                          properties:
+                            request:
+                              description: "It also gets X-Code, with the status."
+                              properties:
+                                headers:
+                                  description: "Set in place of the client's. One\
+                                    \ that comes out empty is left out."
+                                  items:
+                                    properties:
+                                      name:
+                                        description: "The header's name."
+                                        type: "string"
+                                      value:
+                                        description: "Text, with variables such as\
+                                          \ {client_ip_address}. A literal brace is\
+                                          \ doubled."
+                                        type: "string"
+                                    required:
+                                    - "name"
+                                    type: "object"
+                                  type: "array"
+                                host:
+                                  description: "The Host header, with variables such\
+                                    \ as {host}."
+                                  type: "string"
+                                method:
+                                  description: "Absent: GET, or for a mirror the client's."
+                                  type: "string"
+                                namespace:
+                                  description: "The Service's namespace."
+                                  type: "string"
+                                path:
+                                  description: "The path and query, with variables."
+                                  type: "string"
+                                service:
+                                  description: "Where it goes. Absent: to this load\
+                                    \ balancer, as if the client had sent it."
+                                  properties:
+                                    externalName:
+                                      description: "For an ExternalName Service, the\
+                                        \ host that stands in for endpoints."
+                                      type: "string"
+                                    port:
+                                      description: "The Service's port."
+                                      maximum: 65535.0
+                                      minimum: 1.0
+                                      type: "integer"
+                                    portName:
+                                      description: "That port's name, by which EndpointSlices\
+                                        \ know it."
+                                      type: "string"
+                                    protocol:
+                                      description: "What the backend speaks."
+                                      enum:
+                                      - "FCGI"
+                                      - "H2"
+                                      - "H2C"
+                                      - "HTTP"
+                                      - "HTTPS"
+                                      type: "string"
+                                    service:
+                                      description: "The Service's name."
+                                      type: "string"
+                                  required:
+                                  - "port"
+                                  - "protocol"
+                                  - "service"
+                                  type: "object"
+                                tls:
+                                  description: "Without a service: whether it counts\
+                                    \ as HTTPS. Absent: as the client's request."
+                                  type: "boolean"
+                              required:
+                              - "host"
+                              - "path"
+                              type: "object"
+                            statuses:
+                              description: "Responses with these are replaced by its\
+                                \ answer."
+                              items:
+                                type: "integer"
+                              type: "array"
+                            withoutEndpoints:
+                              description: "Whether its Service takes the requests\
+                                \ while the rule's has no endpoint."
+                              type: "boolean"
+                          required:
+                          - "request"
+                          type: "object"
+                        externalAuth:
+                          description: "Asks a service about each request."
+                          properties:
+                            alwaysSetCookie:
+                              description: "Passes its cookies on whatever the status,\
+                                \ and not only for 2xx and 3xx."
+                              type: "boolean"
+                            copyHeaders:
+                              description: "From its answer to the backend's request.\
+                                \ The client's own are removed."
+                              items:
+                                properties:
+                                  from:
+                                    description: "Its name in the answer."
+                                    type: "string"
+                                  to:
+                                    description: "Its name in the backend's request."
+                                    type: "string"
+                                required:
+                                - "from"
+                                - "to"
+                                type: "object"
+                              type: "array"
+                            request:
+                              description: "A status of 2xx admits, 401 and 403 go\
+                                \ to the client, and any other gives 500."
+                              properties:
+                                headers:
+                                  description: "Set in place of the client's. One\
+                                    \ that comes out empty is left out."
+                                  items:
+                                    properties:
+                                      name:
+                                        description: "The header's name."
+                                        type: "string"
+                                      value:
+                                        description: "Text, with variables such as\
+                                          \ {client_ip_address}. A literal brace is\
+                                          \ doubled."
+                                        type: "string"
+                                    required:
+                                    - "name"
+                                    type: "object"
+                                  type: "array"
+                                host:
+                                  description: "The Host header, with variables such\
+                                    \ as {host}."
+                                  type: "string"
+                                method:
+                                  description: "Absent: GET, or for a mirror the client's."
+                                  type: "string"
+                                namespace:
+                                  description: "The Service's namespace."
+                                  type: "string"
+                                path:
+                                  description: "The path and query, with variables."
+                                  type: "string"
+                                service:
+                                  description: "Where it goes. Absent: to this load\
+                                    \ balancer, as if the client had sent it."
+                                  properties:
+                                    externalName:
+                                      description: "For an ExternalName Service, the\
+                                        \ host that stands in for endpoints."
+                                      type: "string"
+                                    port:
+                                      description: "The Service's port."
+                                      maximum: 65535.0
+                                      minimum: 1.0
+                                      type: "integer"
+                                    portName:
+                                      description: "That port's name, by which EndpointSlices\
+                                        \ know it."
+                                      type: "string"
+                                    protocol:
+                                      description: "What the backend speaks."
+                                      enum:
+                                      - "FCGI"
+                                      - "H2"
+                                      - "H2C"
+                                      - "HTTP"
+                                      - "HTTPS"
+                                      type: "string"
+                                    service:
+                                      description: "The Service's name."
+                                      type: "string"
+                                  required:
+                                  - "port"
+                                  - "protocol"
+                                  - "service"
+                                  type: "object"
+                                tls:
+                                  description: "Without a service: whether it counts\
+                                    \ as HTTPS. Absent: as the client's request."
+                                  type: "boolean"
+                              required:
+                              - "host"
+                              - "path"
+                              type: "object"
+                            signIn:
+                              description: "Where a 401 is redirected to, with variables."
+                              type: "string"
+                          required:
+                          - "request"
+                          type: "object"
+                        fastCgi:
+                          description: "For backends that speak FastCGI."
+                          properties:
+                            index:
+                              description: "What {script_name} adds to a path that\
+                                \ ends in a slash."
+                              type: "string"
+                            parameters:
+                              description: "Set for the application, with variables."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                          type: "object"
+                        fixedResponse:
+                          description: "Answers without a backend."
+                          properties:
+                            body:
+                              description: "The body."
+                              type: "string"
+                            contentType:
+                              description: "Absent: text/plain."
+                              type: "string"
+                            status:
+                              description: "The status."
+                              maximum: 599.0
+                              minimum: 200.0
+                              type: "integer"
+                          required:
+                          - "status"
+                          type: "object"
+                        hash:
+                          description: "What backends with the affinity ClientIP go\
+                            \ by in place of the address."
+                          properties:
+                            key:
+                              description: "Text with variables."
+                              type: "string"
+                          required:
+                          - "key"
+                          type: "object"
+                        hsts:
+                          description: "Sets Strict-Transport-Security on responses\
+                            \ over TLS."
+                          properties:
+                            includeSubdomains:
+                              description: "Whether that covers subdomains."
+                              type: "boolean"
+                            maxAgeSeconds:
+                              description: "For how long browsers insist on HTTPS.\
+                                \ 0 makes them forget."
+                              minimum: 0.0
+                              type: "integer"
+                            preload:
+                              description: "Asks for a place on browsers' built-in\
+                                \ lists."
+                              type: "boolean"
+                          type: "object"
+                        mirror:
+                          description: "Sends a copy of each request elsewhere."
+                          properties:
+                            body:
+                              description: "Whether the copy has the request's body."
+                              type: "boolean"
+                            request:
+                              description: "Its answer is dropped."
+                              properties:
+                                headers:
+                                  description: "Set in place of the client's. One\
+                                    \ that comes out empty is left out."
+                                  items:
+                                    properties:
+                                      name:
+                                        description: "The header's name."
+                                        type: "string"
+                                      value:
+                                        description: "Text, with variables such as\
+                                          \ {client_ip_address}. A literal brace is\
+                                          \ doubled."
+                                        type: "string"
+                                    required:
+                                    - "name"
+                                    type: "object"
+                                  type: "array"
+                                host:
+                                  description: "The Host header, with variables such\
+                                    \ as {host}."
+                                  type: "string"
+                                method:
+                                  description: "Absent: GET, or for a mirror the client's."
+                                  type: "string"
+                                namespace:
+                                  description: "The Service's namespace."
+                                  type: "string"
+                                path:
+                                  description: "The path and query, with variables."
+                                  type: "string"
+                                service:
+                                  description: "Where it goes. Absent: to this load\
+                                    \ balancer, as if the client had sent it."
+                                  properties:
+                                    externalName:
+                                      description: "For an ExternalName Service, the\
+                                        \ host that stands in for endpoints."
+                                      type: "string"
+                                    port:
+                                      description: "The Service's port."
+                                      maximum: 65535.0
+                                      minimum: 1.0
+                                      type: "integer"
+                                    portName:
+                                      description: "That port's name, by which EndpointSlices\
+                                        \ know it."
+                                      type: "string"
+                                    protocol:
+                                      description: "What the backend speaks."
+                                      enum:
+                                      - "FCGI"
+                                      - "H2"
+                                      - "H2C"
+                                      - "HTTP"
+                                      - "HTTPS"
+                                      type: "string"
+                                    service:
+                                      description: "The Service's name."
+                                      type: "string"
+                                  required:
+                                  - "port"
+                                  - "protocol"
+                                  - "service"
+                                  type: "object"
+                                tls:
+                                  description: "Without a service: whether it counts\
+                                    \ as HTTPS. Absent: as the client's request."
+                                  type: "boolean"
+                              required:
+                              - "host"
+                              - "path"
+                              type: "object"
+                          required:
+                          - "request"
+                          type: "object"
+                        rateLimit:
+                          description: "Limits each client's address, in each pod."
+                          properties:
+                            connections:
+                              description: "How many requests may be open at once."
+                              minimum: 1.0
+                              type: "integer"
+                            connectionsStatus:
+                              description: "For a request beyond the connections."
+                              type: "integer"
+                            exempt:
+                              description: "The CIDRs whose clients are not limited."
+                              items:
+                                type: "string"
+                              type: "array"
+                            rates:
+                              description: "At most two."
+                              items:
+                                properties:
+                                  burst:
+                                    description: "How many more may come at once."
+                                    minimum: 0.0
+                                    type: "integer"
+                                  requests:
+                                    description: "How many are admitted in each period."
+                                    minimum: 1.0
+                                    type: "integer"
+                                  seconds:
+                                    description: "The period."
+                                    minimum: 1.0
+                                    type: "integer"
+                                required:
+                                - "requests"
+                                - "seconds"
+                                type: "object"
+                              type: "array"
+                            scope:
+                              description: "Rules with the same scope count together."
+                              type: "string"
+                            status:
+                              description: "For a request beyond a rate."
+                              type: "integer"
+                          required:
+                          - "connectionsStatus"
+                          - "scope"
+                          - "status"
+                          type: "object"
+                        redirect:
+                          description: "Answers with a redirect."
+                          properties:
+                            code:
+                              description: "The status."
+                              maximum: 308.0
+                              minimum: 301.0
+                              type: "integer"
+                            dropQuery:
+                              description: "Leaves out the request's query."
+                              type: "boolean"
+                            host:
+                              description: "Absent: the request's."
+                              type: "string"
+                            path:
+                              description: "Absent: the request's."
+                              properties:
+                                full:
+                                  description: "Replaces the whole path. $1 to $9\
+                                    \ stand for a pattern's groups."
+                                  type: "string"
+                                prefix:
+                                  description: "Replaces the matched part of the path."
+                                  type: "string"
+                              type: "object"
+                            port:
+                              description: "Absent: the request's, or the scheme's\
+                                \ own if the scheme or host is given."
+                              maximum: 65535.0
+                              minimum: 1.0
+                              type: "integer"
+                            scheme:
+                              description: "http or https. Absent: the request's."
+                              type: "string"
+                            suffix:
+                              description: "A query or fragment, with its ? or #,\
+                                \ in place of the request's query."
+                              type: "string"
+                          required:
+                          - "code"
+                          type: "object"
+                        requestHeaders:
+                          description: "Changes the request's headers."
+                          properties:
+                            add:
+                              description: "Each is added to those of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            remove:
+                              description: "Names, which are removed first."
+                              items:
+                                type: "string"
+                              type: "array"
+                            set:
+                              description: "Each replaces any of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                          type: "object"
+                        requireHttps:
+                          description: "Redirects or refuses requests without TLS."
+                          properties:
+                            dropSlash:
+                              description: "The redirect leaves out a path's final\
+                                \ slash."
+                              type: "boolean"
+                            onlyWithTls:
+                              description: "Only while some table gives the host a\
+                                \ certificate."
+                              type: "boolean"
+                            redirect:
+                              description: "Redirects them to HTTPS. Otherwise they\
+                                \ get 403."
+                              type: "boolean"
+                            redirectCode:
+                              description: "The redirect's status, if a FrontendConfig\
+                                \ gives one. Absent: 308."
+                              maximum: 308.0
+                              minimum: 301.0
+                              type: "integer"
+                          type: "object"
+                        responseHeaders:
+                          description: "Changes the response's headers."
+                          properties:
+                            add:
+                              description: "Each is added to those of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            remove:
+                              description: "Names, which are removed first."
+                              items:
+                                type: "string"
+                              type: "array"
+                            set:
+                              description: "Each replaces any of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                          type: "object"
+                        rewrite:
+                          description: "Changes the path that the backend gets."
+                          properties:
+                            full:
+                              description: "Replaces the whole path. $1 to $9 stand\
+                                \ for a pattern's groups."
+                              type: "string"
+                            prefix:
+                              description: "Replaces the matched part of the path."
+                              type: "string"
+                          type: "object"
+                        satisfyAny:
+                          description: "One of the passwords, the service or these\
+                            \ ranges is enough."
+                          properties:
+                            ranges:
+                              description: "The CIDRs whose clients need no authentication."
+                              items:
+                                type: "string"
+                              type: "array"
+                          type: "object"
+                        sessionCookie:
+                          description: "The cookie for backends with that affinity."
+                          properties:
+                            domain:
+                              description: "Its Domain."
+                              type: "string"
+                            expiresSeconds:
+                              description: "How far ahead its Expires lies."
+                              type: "integer"
+                            maxAgeSeconds:
+                              description: "Its Max-Age."
+                              type: "integer"
+                            name:
+                              description: "Its name."
+                              type: "string"
+                            path:
+                              description: "Its Path."
+                              type: "string"
+                            sameSite:
+                              description: "None, Lax or Strict."
+                              type: "string"
+                            secure:
+                              description: "Makes it Secure over plain HTTP too."
+                              type: "boolean"
+                          required:
+                          - "name"
+                          - "path"
+                          type: "object"
+                        sourceRanges:
+                          description: "Clients from elsewhere get 403."
+                          properties:
+                            allow:
+                              description: "The CIDRs that clients must come from."
+                              items:
+                                type: "string"
+                              type: "array"
+                          type: "object"
+                        steps:
+                          description: "Answers or rewrites some requests, before\
+                            \ any access control."
+                          properties:
+                            steps:
+                              description: "The first whose tests all hold acts."
+                              items:
+                                properties:
+                                  contentType:
+                                    description: "The body's. Absent: text/plain."
+                                    type: "string"
+                                  status:
+                                    description: "Answers with it; 444 closes the\
+                                      \ connection. Absent: the text is the backend's\
+                                      \ path."
+                                    type: "integer"
+                                  text:
+                                    description: "A redirect's location, a body or\
+                                      \ a path, with variables."
+                                    type: "string"
+                                  when:
+                                    description: "{group_1} to {group_9} stand for\
+                                      \ the groups of the last pattern among these."
+                                    items:
+                                      properties:
+                                        negate:
+                                          description: "Holds if it does not match."
+                                          type: "boolean"
+                                        pattern:
+                                          description: "A regular expression for the\
+                                            \ whole value."
+                                          type: "string"
+                                        value:
+                                          description: "Text with variables."
+                                          type: "string"
+                                      required:
+                                      - "pattern"
+                                      - "value"
+                                      type: "object"
+                                    type: "array"
+                                type: "object"
+                              type: "array"
+                          type: "object"
+                        successHeaders:
+                          description: "Changes the headers of a response with a status\
+                            \ of 2xx or 3xx."
+                          properties:
+                            add:
+                              description: "Each is added to those of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                            remove:
+                              description: "Names, which are removed first."
+                              items:
+                                type: "string"
+                              type: "array"
+                            set:
+                              description: "Each replaces any of that name."
+                              items:
+                                properties:
+                                  name:
+                                    description: "The header's name."
+                                    type: "string"
+                                  value:
+                                    description: "Text, with variables such as {client_ip_address}.\
+                                      \ A literal brace is doubled."
+                                    type: "string"
+                                required:
+                                - "name"
+                                type: "object"
+                              type: "array"
+                          type: "object"
+                        timeouts:
+                          description: "How long a backend or a WebSocket may stay\
+                            \ silent."
+                          properties:
+                            responseMillis:
+                              description: "For a backend, in milliseconds."
+                              minimum: 1.0
+                              type: "integer"
+                            tunnelMillis:
+                              description: "For a WebSocket, in milliseconds."
+                              minimum: 1.0
+                              type: "integer"
+                          type: "object"
+                      type: "object"
+                    type: "array"
+                  hosts:
+                    description: "The hosts that it is for."
+                    items:
+                      type: "string"
+                    type: "array"
+                  patternPaths:
+                    description: "Every path of those hosts then ignores case and\
+                      \ matches whatever begins with it, and the longest text wins."
+                    type: "boolean"
+                  tls:
+                    description: "Whether the hosts count as having a certificate,\
+                      \ even if none is named."
+                    type: "boolean"
                 type: "object"
               options:
                 description: "The filters, as the first release's pods read them.\
@@ -843,6 +2324,7 @@ spec:
                         protocol:
                           description: "What the backend speaks."
                           enum:
+                          - "FCGI"
                           - "H2"
                           - "H2C"
                           - "HTTP"
@@ -913,6 +2395,7 @@ spec:
                               protocol:
                                 description: "What the backend speaks."
                                 enum:
+                                - "FCGI"
                                 - "H2"
                                 - "H2C"
                                 - "HTTP"
@@ -938,6 +2421,103 @@ spec:
                       description: "Each replaces the table's filter of the same kind."
                       items:
                         properties:
+                          basicAuth:
+                            description: "Asks for a password."
+                            properties:
+                              keyPerUser:
+                                description: "Whether it has a key for each user,\
+                                  \ and not htpasswd lines under the key auth."
+                                type: "boolean"
+                              realm:
+                                description: "What browsers show."
+                                type: "string"
+                              secret:
+                                description: "The Secret with the password hashes,\
+                                  \ as namespace/name. The operator keeps a copy."
+                                type: "string"
+                            required:
+                            - "secret"
+                            type: "object"
+                          bodyLimit:
+                            description: "A request with a larger body gets 413."
+                            properties:
+                              bytes:
+                                description: "The largest body."
+                                minimum: 1.0
+                                type: "integer"
+                            required:
+                            - "bytes"
+                            type: "object"
+                          canary:
+                            description: "The rule takes some requests of another\
+                              \ table's rule for the same paths, and none of its own."
+                            properties:
+                              cookie:
+                                description: "A cookie that decides next: always or\
+                                  \ never."
+                                type: "string"
+                              header:
+                                description: "A header that decides first: always\
+                                  \ or never, unless a pattern is given."
+                                type: "string"
+                              headerPattern:
+                                description: "What that header must match for the\
+                                  \ canary."
+                                type: "string"
+                              sticky:
+                                description: "Whether a session cookie keeps a client\
+                                  \ with the canary."
+                                type: "boolean"
+                              total:
+                                description: "What the weight is a part of."
+                                minimum: 1.0
+                                type: "integer"
+                              weight:
+                                description: "The share of the other requests, out\
+                                  \ of the total."
+                                minimum: 0.0
+                                type: "integer"
+                            required:
+                            - "total"
+                            type: "object"
+                          clientCertificate:
+                            description: "Asks for a certificate. Only in a host policy."
+                            properties:
+                              caBundle:
+                                description: "The authorities to trust, in PEM."
+                                type: "string"
+                              crl:
+                                description: "Their revocation lists, in PEM."
+                                type: "string"
+                              depth:
+                                description: "How many intermediate authorities there\
+                                  \ may be."
+                                minimum: 0.0
+                                type: "integer"
+                              errorPage:
+                                description: "Where a failure is redirected to, in\
+                                  \ place of 400."
+                                type: "string"
+                              forward:
+                                description: "Gives the backend the certificate too."
+                                type: "boolean"
+                              subject:
+                                description: "A pattern that the whole subject must\
+                                  \ match, or the client gets 403."
+                                type: "string"
+                              verification:
+                                description: "Required: a valid one must be sent.\
+                                  \ Optional: one that is sent must be valid. Unverified:\
+                                  \ the backend is told the result."
+                                enum:
+                                - "Optional"
+                                - "Required"
+                                - "Unverified"
+                                type: "string"
+                            required:
+                            - "caBundle"
+                            - "verification"
+                            type: "object"
                           cors:
                             description: "Answers preflights, and marks responses\
                               \ for browsers."
@@ -961,6 +2541,12 @@ spec:
                                 items:
                                   type: "string"
                                 type: "array"
+                              eager:
+                                description: "Answers any OPTIONS of an allowed origin,\
+                                  \ before access control, marks every response to\
+                                  \ it, and leaves other origins alone. A * in a host\
+                                  \ is one label."
+                                type: "boolean"
                               exposeHeaders:
                                 description: "Response headers that scripts may read."
                                 items:
@@ -971,6 +2557,236 @@ spec:
                                   \ answer."
                                 minimum: 0.0
                                 type: "integer"
+                            type: "object"
+                          deniedRanges:
+                            description: "Clients from there get 403."
+                            properties:
+                              deny:
+                                description: "The CIDRs whose clients are turned away."
+                                items:
+                                  type: "string"
+                                type: "array"
+                            type: "object"
+                          errorPages:
+                            description: "Replaces error responses."
+                            properties:
+                              request:
+                                description: "It also gets X-Code, with the status."
+                                properties:
+                                  headers:
+                                    description: "Set in place of the client's. One\
+                                      \ that comes out empty is left out."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                  host:
+                                    description: "The Host header, with variables\
+                                      \ such as {host}."
+                                    type: "string"
+                                  method:
+                                    description: "Absent: GET, or for a mirror the\
+                                      \ client's."
+                                    type: "string"
+                                  namespace:
+                                    description: "The Service's namespace."
+                                    type: "string"
+                                  path:
+                                    description: "The path and query, with variables."
+                                    type: "string"
+                                  service:
+                                    description: "Where it goes. Absent: to this load\
+                                      \ balancer, as if the client had sent it."
+                                    properties:
+                                      externalName:
+                                        description: "For an ExternalName Service,\
+                                          \ the host that stands in for endpoints."
+                                        type: "string"
+                                      port:
+                                        description: "The Service's port."
+                                        maximum: 65535.0
+                                        minimum: 1.0
+                                        type: "integer"
+                                      portName:
+                                        description: "That port's name, by which EndpointSlices\
+                                          \ know it."
+                                        type: "string"
+                                      protocol:
+                                        description: "What the backend speaks."
+                                        enum:
+                                        - "FCGI"
+                                        - "H2"
+                                        - "H2C"
+                                        - "HTTP"
+                                        - "HTTPS"
+                                        type: "string"
+                                      service:
+                                        description: "The Service's name."
+                                        type: "string"
+                                    required:
+                                    - "port"
+                                    - "protocol"
+                                    - "service"
+                                    type: "object"
+                                  tls:
+                                    description: "Without a service: whether it counts\
+                                      \ as HTTPS. Absent: as the client's request."
+                                    type: "boolean"
+                                required:
+                                - "host"
+                                - "path"
+                                type: "object"
+                              statuses:
+                                description: "Responses with these are replaced by\
+                                  \ its answer."
+                                items:
+                                  type: "integer"
+                                type: "array"
+                              withoutEndpoints:
+                                description: "Whether its Service takes the requests\
+                                  \ while the rule's has no endpoint."
+                                type: "boolean"
+                            required:
+                            - "request"
+                            type: "object"
+                          externalAuth:
+                            description: "Asks a service about each request."
+                            properties:
+                              alwaysSetCookie:
+                                description: "Passes its cookies on whatever the status,\
+                                  \ and not only for 2xx and 3xx."
+                                type: "boolean"
+                              copyHeaders:
+                                description: "From its answer to the backend's request.\
+                                  \ The client's own are removed."
+                                items:
+                                  properties:
+                                    from:
+                                      description: "Its name in the answer."
+                                      type: "string"
+                                    to:
+                                      description: "Its name in the backend's request."
+                                      type: "string"
+                                  required:
+                                  - "from"
+                                  - "to"
+                                  type: "object"
+                                type: "array"
+                              request:
+                                description: "A status of 2xx admits, 401 and 403\
+                                  \ go to the client, and any other gives 500."
+                                properties:
+                                  headers:
+                                    description: "Set in place of the client's. One\
+                                      \ that comes out empty is left out."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                  host:
+                                    description: "The Host header, with variables\
+                                      \ such as {host}."
+                                    type: "string"
+                                  method:
+                                    description: "Absent: GET, or for a mirror the\
+                                      \ client's."
+                                    type: "string"
+                                  namespace:
+                                    description: "The Service's namespace."
+                                    type: "string"
+                                  path:
+                                    description: "The path and query, with variables."
+                                    type: "string"
+                                  service:
+                                    description: "Where it goes. Absent: to this load\
+                                      \ balancer, as if the client had sent it."
+                                    properties:
+                                      externalName:
+                                        description: "For an ExternalName Service,\
+                                          \ the host that stands in for endpoints."
+                                        type: "string"
+                                      port:
+                                        description: "The Service's port."
+                                        maximum: 65535.0
+                                        minimum: 1.0
+                                        type: "integer"
+                                      portName:
+                                        description: "That port's name, by which EndpointSlices\
+                                          \ know it."
+                                        type: "string"
+                                      protocol:
+                                        description: "What the backend speaks."
+                                        enum:
+                                        - "FCGI"
+                                        - "H2"
+                                        - "H2C"
+                                        - "HTTP"
+                                        - "HTTPS"
+                                        type: "string"
+                                      service:
+                                        description: "The Service's name."
+                                        type: "string"
+                                    required:
+                                    - "port"
+                                    - "protocol"
+                                    - "service"
+                                    type: "object"
+                                  tls:
+                                    description: "Without a service: whether it counts\
+                                      \ as HTTPS. Absent: as the client's request."
+                                    type: "boolean"
+                                required:
+                                - "host"
+                                - "path"
+                                type: "object"
+                              signIn:
+                                description: "Where a 401 is redirected to, with variables."
+                                type: "string"
+                            required:
+                            - "request"
+                            type: "object"
+                          fastCgi:
+                            description: "For backends that speak FastCGI."
+                            properties:
+                              index:
+                                description: "What {script_name} adds to a path that\
+                                  \ ends in a slash."
+                                type: "string"
+                              parameters:
+                                description: "Set for the application, with variables."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
                             type: "object"
                           fixedResponse:
                             description: "Answers without a backend."
@@ -989,6 +2805,16 @@ spec:
                             required:
                             - "status"
                             type: "object"
+                          hash:
+                            description: "What backends with the affinity ClientIP\
+                              \ go by in place of the address."
+                            properties:
+                              key:
+                                description: "Text with variables."
+                                type: "string"
+                            required:
+                            - "key"
+                            type: "object"
                           hsts:
                             description: "Sets Strict-Transport-Security on responses\
                               \ over TLS."
@@ -1005,6 +2831,139 @@ spec:
                                 description: "Asks for a place on browsers' built-in\
                                   \ lists."
                                 type: "boolean"
+                            type: "object"
+                          mirror:
+                            description: "Sends a copy of each request elsewhere."
+                            properties:
+                              body:
+                                description: "Whether the copy has the request's body."
+                                type: "boolean"
+                              request:
+                                description: "Its answer is dropped."
+                                properties:
+                                  headers:
+                                    description: "Set in place of the client's. One\
+                                      \ that comes out empty is left out."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                  host:
+                                    description: "The Host header, with variables\
+                                      \ such as {host}."
+                                    type: "string"
+                                  method:
+                                    description: "Absent: GET, or for a mirror the\
+                                      \ client's."
+                                    type: "string"
+                                  namespace:
+                                    description: "The Service's namespace."
+                                    type: "string"
+                                  path:
+                                    description: "The path and query, with variables."
+                                    type: "string"
+                                  service:
+                                    description: "Where it goes. Absent: to this load\
+                                      \ balancer, as if the client had sent it."
+                                    properties:
+                                      externalName:
+                                        description: "For an ExternalName Service,\
+                                          \ the host that stands in for endpoints."
+                                        type: "string"
+                                      port:
+                                        description: "The Service's port."
+                                        maximum: 65535.0
+                                        minimum: 1.0
+                                        type: "integer"
+                                      portName:
+                                        description: "That port's name, by which EndpointSlices\
+                                          \ know it."
+                                        type: "string"
+                                      protocol:
+                                        description: "What the backend speaks."
+                                        enum:
+                                        - "FCGI"
+                                        - "H2"
+                                        - "H2C"
+                                        - "HTTP"
+                                        - "HTTPS"
+                                        type: "string"
+                                      service:
+                                        description: "The Service's name."
+                                        type: "string"
+                                    required:
+                                    - "port"
+                                    - "protocol"
+                                    - "service"
+                                    type: "object"
+                                  tls:
+                                    description: "Without a service: whether it counts\
+                                      \ as HTTPS. Absent: as the client's request."
+                                    type: "boolean"
+                                required:
+                                - "host"
+                                - "path"
+                                type: "object"
+                            required:
+                            - "request"
+                            type: "object"
+                          rateLimit:
+                            description: "Limits each client's address, in each pod."
+                            properties:
+                              connections:
+                                description: "How many requests may be open at once."
+                                minimum: 1.0
+                                type: "integer"
+                              connectionsStatus:
+                                description: "For a request beyond the connections."
+                                type: "integer"
+                              exempt:
+                                description: "The CIDRs whose clients are not limited."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              rates:
+                                description: "At most two."
+                                items:
+                                  properties:
+                                    burst:
+                                      description: "How many more may come at once."
+                                      minimum: 0.0
+                                      type: "integer"
+                                    requests:
+                                      description: "How many are admitted in each\
+                                        \ period."
+                                      minimum: 1.0
+                                      type: "integer"
+                                    seconds:
+                                      description: "The period."
+                                      minimum: 1.0
+                                      type: "integer"
+                                  required:
+                                  - "requests"
+                                  - "seconds"
+                                  type: "object"
+                                type: "array"
+                              scope:
+                                description: "Rules with the same scope count together."
+                                type: "string"
+                              status:
+                                description: "For a request beyond a rate."
+                                type: "integer"
+                            required:
+                            - "connectionsStatus"
+                            - "scope"
+                            - "status"
                             type: "object"
                           redirect:
                             description: "Answers with a redirect."
@@ -1090,6 +3049,14 @@ spec:
                           requireHttps:
                             description: "Redirects or refuses requests without TLS."
                             properties:
+                              dropSlash:
+                                description: "The redirect leaves out a path's final\
+                                  \ slash."
+                                type: "boolean"
+                              onlyWithTls:
+                                description: "Only while some table gives the host\
+                                  \ a certificate."
+                                type: "boolean"
                               redirect:
                                 description: "Redirects them to HTTPS. Otherwise they\
                                   \ get 403."
@@ -1151,6 +3118,44 @@ spec:
                                 description: "Replaces the matched part of the path."
                                 type: "string"
                             type: "object"
+                          satisfyAny:
+                            description: "One of the passwords, the service or these\
+                              \ ranges is enough."
+                            properties:
+                              ranges:
+                                description: "The CIDRs whose clients need no authentication."
+                                items:
+                                  type: "string"
+                                type: "array"
+                            type: "object"
+                          sessionCookie:
+                            description: "The cookie for backends with that affinity."
+                            properties:
+                              domain:
+                                description: "Its Domain."
+                                type: "string"
+                              expiresSeconds:
+                                description: "How far ahead its Expires lies."
+                                type: "integer"
+                              maxAgeSeconds:
+                                description: "Its Max-Age."
+                                type: "integer"
+                              name:
+                                description: "Its name."
+                                type: "string"
+                              path:
+                                description: "Its Path."
+                                type: "string"
+                              sameSite:
+                                description: "None, Lax or Strict."
+                                type: "string"
+                              secure:
+                                description: "Makes it Secure over plain HTTP too."
+                                type: "boolean"
+                            required:
+                            - "name"
+                            - "path"
+                            type: "object"
                           sourceRanges:
                             description: "Clients from elsewhere get 403."
                             properties:
@@ -1158,6 +3163,89 @@ spec:
                                 description: "The CIDRs that clients must come from."
                                 items:
                                   type: "string"
+                                type: "array"
+                            type: "object"
+                          steps:
+                            description: "Answers or rewrites some requests, before\
+                              \ any access control."
+                            properties:
+                              steps:
+                                description: "The first whose tests all hold acts."
+                                items:
+                                  properties:
+                                    contentType:
+                                      description: "The body's. Absent: text/plain."
+                                      type: "string"
+                                    status:
+                                      description: "Answers with it; 444 closes the\
+                                        \ connection. Absent: the text is the backend's\
+                                        \ path."
+                                      type: "integer"
+                                    text:
+                                      description: "A redirect's location, a body\
+                                        \ or a path, with variables."
+                                      type: "string"
+                                    when:
+                                      description: "{group_1} to {group_9} stand for\
+                                        \ the groups of the last pattern among these."
+                                      items:
+                                        properties:
+                                          negate:
+                                            description: "Holds if it does not match."
+                                            type: "boolean"
+                                          pattern:
+                                            description: "A regular expression for\
+                                              \ the whole value."
+                                            type: "string"
+                                          value:
+                                            description: "Text with variables."
+                                            type: "string"
+                                        required:
+                                        - "pattern"
+                                        - "value"
+                                        type: "object"
+                                      type: "array"
+                                  type: "object"
+                                type: "array"
+                            type: "object"
+                          successHeaders:
+                            description: "Changes the headers of a response with a\
+                              \ status of 2xx or 3xx."
+                            properties:
+                              add:
+                                description: "Each is added to those of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
+                                type: "array"
+                              remove:
+                                description: "Names, which are removed first."
+                                items:
+                                  type: "string"
+                                type: "array"
+                              set:
+                                description: "Each replaces any of that name."
+                                items:
+                                  properties:
+                                    name:
+                                      description: "The header's name."
+                                      type: "string"
+                                    value:
+                                      description: "Text, with variables such as {client_ip_address}.\
+                                        \ A literal brace is doubled."
+                                      type: "string"
+                                  required:
+                                  - "name"
+                                  type: "object"
                                 type: "array"
                             type: "object"
                           timeouts:
@@ -1175,6 +3263,8 @@ spec:
                             type: "object"
                         type: "object"
                       type: "array"
+                    implied:
+                      type: "boolean"
                     matches:
                       description: "The rule takes a request that meets any of these."
                       items:
@@ -1272,6 +3362,15 @@ spec:
                     origin:
                       description: "The field of the source that it came from."
                       type: "string"
+                    role:
+                      description: "With any role, the table's filters do not apply.\
+                        \ Standalone: no more than that. UnlessPathServed, UnlessHostServed:\
+                        \ any other rule for the path, or the host, wins."
+                      enum:
+                      - "Standalone"
+                      - "UnlessHostServed"
+                      - "UnlessPathServed"
+                      type: "string"
                     unavailable:
                       description: "The reason of the problem that leaves the rule\
                         \ without a backend."
@@ -1320,6 +3419,7 @@ spec:
                               protocol:
                                 description: "What the backend speaks."
                                 enum:
+                                - "FCGI"
                                 - "H2"
                                 - "H2C"
                                 - "HTTP"
@@ -1346,7 +3446,8 @@ spec:
                         \ * for any. TCP has only *."
                       type: "string"
                     listener:
-                      description: "A TLS or TCP listener of the load balancer."
+                      description: "A TLS or TCP listener of the load balancer, or\
+                        \ https."
                       type: "string"
                     origin:
                       description: "The field of the source that it came from."

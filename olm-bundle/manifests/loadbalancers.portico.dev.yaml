@@ -74,6 +74,7 @@ spec:
                       protocol:
                         description: "What the backend speaks."
                         enum:
+                        - "FCGI"
                         - "H2"
                         - "H2C"
                         - "HTTP"
@@ -234,6 +235,22 @@ spec:
                             items:
                               type: "integer"
                             type: "array"
+                        type: "object"
+                      connection:
+                        description: "How the load balancer connects, if not as usual."
+                        properties:
+                          clusterIp:
+                            description: "The Service's address, to use in place of\
+                              \ its endpoints."
+                            type: "string"
+                          keyPair:
+                            description: "The Secret with the certificate to present,\
+                              \ as namespace/name."
+                            type: "string"
+                          serverName:
+                            description: "The name to ask for by SNI, in place of\
+                              \ the request's host."
+                            type: "string"
                         type: "object"
                       healthCheck:
                         description: "Always present on gcp; on haproxy only when\
@@ -1159,6 +1176,19 @@ spec:
                     \ forge its address"
                   rule: "!self.proxyProtocol || (has(self.trustedProxies) && size(self.trustedProxies)\
                     \ > 0)"
+              ingressNginx:
+                description: "Present if backends get ingress-nginx's request headers,\
+                  \ and tenants' URLs may name any host."
+                properties:
+                  sslPassthrough:
+                    description: "Looks at each TLS connection's server name before\
+                      \ a stream needs that."
+                    type: "boolean"
+                  underscoresInHeaders:
+                    description: "Passes on request headers with an underscore in\
+                      \ their names."
+                    type: "boolean"
+                type: "object"
               listeners:
                 description: "Ports besides those of the listeners http and https.\
                   \ Only haproxy has any."

@@ -285,6 +285,10 @@ spec:
       - description: The settings of the haproxy provider.
         displayName: Haproxy
         path: haproxy
+      - description: Present if backends get ingress-nginx's request headers, and
+          tenants' URLs may name any host.
+        displayName: Ingress Nginx
+        path: ingressNginx
       - description: Ports besides those of the listeners http and https. Only haproxy
           has any.
         displayName: Listeners
@@ -482,6 +486,10 @@ spec:
           gcp has them.
         displayName: Front End
         path: frontEnd
+      - description: What the table asks for all routes of its hosts, other tables'
+          too.
+        displayName: Host Policy
+        path: hostPolicy
       - description: The filters, as the first release's pods read them. Present only
           while such pods run.
         displayName: Options

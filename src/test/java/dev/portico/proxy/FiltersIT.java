@@ -279,7 +279,7 @@ class FiltersIT {
 
     for (String client : List.of("192.0.2.5", "192.0.2.6")) {
       assertThat(proxy.https(HOST, "/").from(client).send().header("strict-transport-security"))
-          .isEqualTo("max-age=60;includeSubDomains");
+          .isEqualTo("max-age=60; includeSubDomains");
       assertThat(proxy.http(HOST, "/").from(client).send().header("strict-transport-security"))
           .isEmpty();
     }
