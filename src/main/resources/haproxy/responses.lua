@@ -54,32 +54,42 @@ core.register_service("answer", "http", function(applet)
   if answer.body ~= "" and not bodiless then applet:send(answer.body) end
 end)
 
-core.register_action("error_page", { "http-res" }, function(txn)
-  local changes, status = txn:get_priv(), txn.f:status()
-  if changes.pages[status] then
-    local code, page = fetch_page(changes, status, MAX_PAGE)
-    if code then
-      changes.page_status = code
-      txn:set_var("txn.page", page)
-    end
-  end
-end)
-
-core.register_action("finish_response", { "http-after-res" }, function(txn)
-  local changes, http = txn:get_priv(), txn.http
-  if changes.page_status then http:res_set_status(changes.page_status) end
+-- Takes an object with HAProxy's three methods for a response's headers.
+local function apply_changes(changes, txn, response, status)
   for i = 1, #changes do
     local change = changes[i]
-    if change.on_success and not SUCCESS[txn.f:status()] then
-      -- Nothing.
-    elseif change.verb == "set" then
-      http:res_set_header(change.name, change[1])
-    elseif change.verb == "add" then
-      http:res_add_header(change.name, change[1])
-    else
-      http:res_del_header(change.name)
+    if not change.on_success or SUCCESS[status or txn.f:status()] then
+      if change.verb == "set" then
+        response:res_set_header(change.name, change[1])
+      elseif change.verb == "add" then
+        response:res_add_header(change.name, change[1])
+      else
+        response:res_del_header(change.name)
+      end
     end
   end
+end
+
+core.register_action("finish_response", { "http-after-res" }, function(txn) apply_changes(txn:get_priv(), txn, txn.http) end)
+
+local Page = {}
+Page.__index = Page
+
+function Page:res_set_header(name, value) self.headers[name:lower()] = { value } end
+
+function Page:res_add_header(name, value) portico.append(self.headers, name:lower(), value) end
+
+function Page:res_del_header(name) self.headers[name:lower()] = nil end
+
+-- It ends the request itself, so the front end runs no other action after it.
+core.register_action("error_page", { "http-res" }, function(txn)
+  local changes, status = txn:get_priv(), txn.f:status()
+  if not changes.pages[status] then return end
+  local code, body = fetch_page(changes, status, MAX_PAGE)
+  if not code then return end
+  local page = setmetatable({ headers = {} }, Page)
+  apply_changes(changes, txn, page, code)
+  txn:done({ status = code, headers = page.headers, body = body })
 end)
 
 -- Counts a body whose length the request does not give. Only the second pass has this filter.

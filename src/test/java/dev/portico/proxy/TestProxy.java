@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.portico.api.HaproxyReport;
+import dev.portico.api.LoadBalancerSpec;
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.api.StoredNames;
 import dev.portico.net.IpAddress;
@@ -16,6 +17,8 @@ import dev.portico.proxy.config.PodCapacity;
 import dev.portico.proxy.engine.HaproxyEngine;
 import dev.portico.proxy.engine.ReloadReason;
 import dev.portico.proxy.process.HaproxyLauncher;
+import dev.portico.routing.ParsedRouteTable;
+import dev.portico.routing.PasswordFile;
 import dev.portico.testing.EchoBackend;
 import dev.portico.testing.HttpCall;
 import dev.portico.testing.Processes;
@@ -182,6 +185,19 @@ final class TestProxy implements AutoCloseable {
     inbox.loadBalancer(settings.build());
     Stream.of(tables).forEach(table -> inbox.table(table.key, Optional.of(table.member()), 0));
     return settle();
+  }
+
+  /** As the operator would have it. A table that has left is empty. */
+  TestProxy sync(LoadBalancerSpec spec, Map<ObjectKey, Optional<ParsedRouteTable>> tables) {
+    synchronized (inbox) {
+      inbox.loadBalancer(spec);
+      tables.forEach((key, table) -> inbox.table(key, table, 0));
+    }
+    return settle();
+  }
+
+  void passwords(String copy, Optional<PasswordFile> file) {
+    sources.passwords.compute(copy, (same, old) -> file.orElse(null));
   }
 
   /** All in one batch. */

@@ -1,19 +1,23 @@
 package dev.portico.testing;
 
 import dev.portico.api.ServiceBackend.Protocol;
+import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.ClientAuth;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.PemKeyCertOptions;
+import io.vertx.core.net.TrustOptions;
 import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 
 /** A server that answers with its name and the request that it got. It echoes WebSockets too. */
 public final class EchoBackend implements AutoCloseable {
@@ -41,6 +45,7 @@ public final class EchoBackend implements AutoCloseable {
   private final Queue<Runnable> held = new ConcurrentLinkedQueue<>();
   private final AtomicInteger connections = new AtomicInteger();
 
+  private volatile Predicate<HttpServerRequest> script = request -> false;
   private final AtomicInteger hangUps = new AtomicInteger();
 
   private EchoBackend(
@@ -54,6 +59,8 @@ public final class EchoBackend implements AutoCloseable {
       options
           .setSsl(true)
           .setUseAlpn(true)
+          .setClientAuth(ClientAuth.REQUEST)
+          .setTrustOptions(TrustOptions.wrap(InsecureTrustManagerFactory.INSTANCE))
           .setAlpnVersions(preferred)
           .setKeyCertOptions(
               new PemKeyCertOptions()
@@ -91,6 +98,12 @@ public final class EchoBackend implements AutoCloseable {
         List.of(HttpVersion.HTTP_1_1, HttpVersion.HTTP_2));
   }
 
+  /** Sees each request first, and returns whether it has taken it over. */
+  public EchoBackend scripted(Predicate<HttpServerRequest> first) {
+    script = first;
+    return this;
+  }
+
   public String address() {
     return address;
   }
@@ -125,6 +138,9 @@ public final class EchoBackend implements AutoCloseable {
   }
 
   private void handle(HttpServerRequest request) {
+    if (script.test(request)) {
+      return;
+    }
     StringBuilder body = new StringBuilder();
     body.append(":method: ").append(request.method()).append('\n');
     body.append(":target: ").append(request.uri()).append('\n');

@@ -1,9 +1,13 @@
 package dev.portico.testing;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import javax.net.ssl.SSLContext;
 
 /**
  * An HTTP/1.1 request that is sent exactly as written, which no ordinary client would do for an odd
@@ -15,6 +19,8 @@ public final class HttpCall {
   Optional<String> source = Optional.empty();
   Optional<String> tlsVersion = Optional.empty();
   String preamble = "";
+  Optional<SSLContext> tlsContext = Optional.empty();
+  private String body = "";
 
   private final List<String> headers = new ArrayList<>();
   private String host;
@@ -28,6 +34,30 @@ public final class HttpCall {
 
   public static HttpCall to(String address, int port) {
     return new HttpCall(address, port);
+  }
+
+  /** A POST with this ASCII text. */
+  public HttpCall post(String text) {
+    body = text;
+    return method("POST").header("Content-Length", Integer.toString(text.length()));
+  }
+
+  /** The same, without saying its length. */
+  public HttpCall postChunked(String text) {
+    body = Integer.toHexString(text.length()) + "\r\n" + text + "\r\n0\r\n\r\n";
+    return method("POST").header("Transfer-Encoding", "chunked");
+  }
+
+  public HttpCall password(String user, String password) {
+    return header(
+        "Authorization",
+        "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(UTF_8)));
+  }
+
+  /** For a client certificate, or to resume a session. */
+  public HttpCall tlsContext(SSLContext context) {
+    tlsContext = Optional.of(context);
+    return this;
   }
 
   /** It has no body, whatever the method. */
@@ -103,6 +133,7 @@ public final class HttpCall {
         + host
         + "\r\n"
         + String.join("", headers)
-        + "\r\n";
+        + "\r\n"
+        + body;
   }
 }

@@ -109,7 +109,8 @@ public final class HttpLink implements AutoCloseable {
   private void shakeHands(HttpCall call) throws IOException {
     SSLSocket tls =
         (SSLSocket)
-            trustingEveryone()
+            call.tlsContext
+                .orElseGet(HttpLink::trustingEveryone)
                 .getSocketFactory()
                 .createSocket(socket, call.server.getHostString(), call.server.getPort(), true);
     socket = tls;

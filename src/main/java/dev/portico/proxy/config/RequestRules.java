@@ -240,7 +240,6 @@ final class RequestRules {
       http-response unset-var(txn.respond)
       http-response lua.error_page
       http-response set-var(txn.respond) str(headers)
-      http-response return status 200 content-type text/html lf-string %[var(txn.page)] if { var(txn.page) -m found }
       """;
 
   /**
