@@ -10,7 +10,7 @@ NAMESPACE := portico-system
 RUNTIME := native
 SEED := random
 MINUTES := 20
-SMOKE := ExecutableIT,KubeconfigIT,KeyPairFormsIT,HaproxyCommandIT,GcpRecipesIT,CausesIT,LiveCommandsIT,MigrateIT,ExternalIpTrafficIT
+SMOKE := ExecutableIT,KubeconfigIT,KeyPairFormsIT,HaproxyCommandIT,NginxIngressIT,GcpRecipesIT,CausesIT,LiveCommandsIT,MigrateIT,ExternalIpTrafficIT
 
 # $(call in-sandbox,OPTIONS OF UP,COMMAND)
 in-sandbox = $(SANDBOX) down; trap '$(SANDBOX) down' EXIT; trap 'exit 1' INT TERM; \

@@ -17,6 +17,10 @@ for _, list in ipairs({ "request", "response", "success" }) do
   end
 end
 
+for _, list in ipairs({ "response", "success" }) do
+  directives["step_" .. list] = function(filters, ...) directives[list](filters.steps[#filters.steps], ...) end
+end
+
 function directives.rewrite(filters, kind, text) filters.rewrite = { kind = kind, text = text } end
 
 function directives.redirect(filters, status, scheme, host, port, kind, text, suffix)
@@ -29,7 +33,9 @@ function directives.respond(filters, status, type, body)
 end
 
 function directives.step(filters, status, type, ...)
-  append(filters, "steps", { status = tonumber(status), type = type, checks = {}, groups = {}, ... })
+  local step = { status = tonumber(status), type = type, checks = {}, groups = {}, ... }
+  step.is_last = step.status or #step > 1 or step[1] ~= ""
+  append(filters, "steps", step)
 end
 
 function directives.check(filters, negate, pattern, ...)
@@ -112,7 +118,7 @@ function portico.refusing_step(filters, request, path)
   request.path = path
   local status
   for _, step in ipairs(filters.steps or NONE) do
-    if text_of_step(step, request) then
+    if step.is_last and text_of_step(step, request) then
       status = step.status
       break
     end
@@ -125,12 +131,15 @@ end
 function portico.apply_steps(filters, request)
   for _, step in ipairs(filters.steps) do
     local text = text_of_step(step, request)
-    if text and not step.status then
+    if text then portico.add_changes(step.response, request) end
+    if text and step.is_last and not step.status then
       request.new_uri = text
       return
-    elseif text then
+    elseif text and step.is_last then
       local redirects = REDIRECTS[step.status]
-      if redirects or text ~= "" then change(request, "set", redirects and "location" or "content-type", redirects and text or step.type) end
+      -- It comes first, so that the rule's own change of the type wins.
+      local header = redirects and { verb = "set", name = "location", text } or { verb = "set", name = "content-type", step.type }
+      if redirects or text ~= "" then table.insert(request.changes, 1, header) end
       return step.status, not redirects and present(text) or nil
     end
   end

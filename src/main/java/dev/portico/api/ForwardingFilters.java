@@ -1,5 +1,6 @@
 package dev.portico.api;
 
+
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Min;
@@ -13,7 +14,9 @@ public final class ForwardingFilters {
 
   @ApiType
   public record Steps(
-      @JsonPropertyDescription("The first whose tests all hold acts.") List<Step> steps) {
+      @JsonPropertyDescription(
+              "Each whose checks all hold acts, up to the first with a status or a text.")
+          List<Step> steps) {
     public Steps {
       steps = EmptyDefaults.orEmpty(steps);
     }
@@ -29,7 +32,19 @@ public final class ForwardingFilters {
           @Nullable Integer status,
       @JsonPropertyDescription("A redirect's location, a body or a path, with variables.")
           @Nullable String text,
-      @JsonPropertyDescription("The body's. Absent: text/plain.") @Nullable String contentType) {
+      @JsonPropertyDescription("The body's. Absent: text/plain.") @Nullable String contentType,
+      @JsonPropertyDescription("Changes to the response's headers.")
+          RouteFilter.@Nullable HeaderChanges responseHeaders,
+      @JsonPropertyDescription("The same, for a status of 2xx or 3xx.")
+          RouteFilter.@Nullable HeaderChanges successHeaders) {
+    public Step(
+        List<Check> when,
+        @Nullable Integer status,
+        @Nullable String text,
+        @Nullable String contentType) {
+      this(when, status, text, contentType, null, null);
+    }
+
     public Step {
       when = EmptyDefaults.orEmpty(when);
     }

@@ -3,20 +3,28 @@ package dev.portico.routing;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.ForwardingFilters;
+import dev.portico.api.RouteFilter;
 import dev.portico.problem.Parsed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Answers the requests that pass its checks, or gives them a new path.
+ * Answers the requests that pass its checks, gives them a new path, or changes their responses'
+ * headers.
  *
  * @param status empty where the text is the backend's path
  * @param text for a redirect its location, and for any other status the body
  */
 public record RequestStep(
-    List<Check> when, Optional<Integer> status, Template text, String contentType) {
+    List<Check> when,
+    Optional<Integer> status,
+    Template text,
+    String contentType,
+    HeaderChanges responseHeaders,
+    HeaderChanges successHeaders) {
   /** Closes the connection, in place of an answer. */
   public static final int CLOSE = 444;
 
@@ -39,7 +47,27 @@ public record RequestStep(
                     .flatMap(
                         when ->
                             (isBody ? Template.parseBody(text) : Template.parse(text))
-                                .map(template -> new RequestStep(when, status, template, type))));
+                                .flatMap(
+                                    template ->
+                                        headers(stored.responseHeaders())
+                                            .flatMap(
+                                                always ->
+                                                    headers(stored.successHeaders())
+                                                        .map(
+                                                            success ->
+                                                                new RequestStep(
+                                                                    when, status, template, type,
+                                                                    always, success))))));
+  }
+
+  /** Whether it neither answers nor rewrites, so that the later steps still act. */
+  public boolean changesOnlyHeaders() {
+    return status.isEmpty() && text.parts().equals(List.of(""));
+  }
+
+  private static Parsed<HeaderChanges> headers(RouteFilter.@Nullable HeaderChanges stored) {
+    return Parsed.optional(stored, HeaderChanges::parse)
+        .map(changes -> changes.orElse(HeaderChanges.NONE));
   }
 
   public boolean refuses() {

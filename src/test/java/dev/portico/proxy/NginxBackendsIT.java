@@ -126,6 +126,11 @@ class NginxBackendsIT {
               () -> assertThat(LB.http("/").send().body()).isEqualTo("backend.test CN=" + name));
     }
 
+    // A new process reads the pair from its files.
+    LB.put(ingress("through", "ssl-passthrough: true").route("through.test", "/", "other"));
+    LB.awaitReload();
+    assertThat(LB.http("/").send().body()).endsWith("CN=renewed.test");
+
     LB.put(ingress("shop", annotations + "wrong.test").route(HOST, "/", "tls"));
     assertThat(LB.get("/")).isEqualTo("503");
   }
@@ -371,6 +376,26 @@ class NginxBackendsIT {
 
     LB.proxy.endpoints("shop/other");
     assertThat(LB.get("/")).isEqualTo("502");
+  }
+
+  @Test
+  void aRouteWithPagesKeepsItsTimeoutAndItsAffinityAndHttp2GetsThePageWhole() throws Exception {
+    LB.put(
+        ingress(
+                "shop",
+                "default-backend: other\n"
+                    + "custom-http-errors: 504\n"
+                    + "proxy-read-timeout: 1\n"
+                    + "affinity: cookie")
+            .route(null, "/", "web"));
+    LB.web.scripted(request -> request.path().equals("/silent"));
+
+    assertThat(LB.http("/").send().header("set-cookie"))
+        .matches("INGRESSCOOKIE=\\w+; Path=/; HttpOnly");
+    try (SlowHttp2Client client = new SlowHttp2Client(TestProxy.ADDRESS, LB.proxy.httpPort)) {
+      client.get(HOST, "/silent");
+      assertThat(client.body()).endsWith("x-code: 504\n");
+    }
   }
 
   private static void canary(String annotations) {

@@ -210,7 +210,9 @@ class NginxClassIT {
                 proxy_set_header Upgrade $http_upgrade;
                 auth_request_set $email $upstream_http_x_auth_email;
                 proxy_set_header 'remote-user' $email;
-                if ($request_method !~ ^(GET|HEAD)$) { return 405; }
+                if ($request_method !~ ^(GET|OPTIONS)$) { return 405; }
+                if ($uri ~* \\.(js|css)$) { expires -1; add_header X-Static $service_port; }
+                if ($request_method = OPTIONS) { return 204; add_header X-Preflight 1; }
                 rewrite ^/moved/(.*)$ /new/$1 permanent;
                 rewrite (?i)/kibana/(.*) /$1 break;
                 rewrite (?i)/kibana$ / break;
@@ -227,10 +229,12 @@ class NginxClassIT {
         .containsEntry("x-ok", "yes")
         .containsEntry("cache-control", "max-age=3600")
         .containsKey("expires")
-        .doesNotContainKeys("server", "x-powered-by");
+        .doesNotContainKeys("server", "x-powered-by", "x-static", "x-preflight");
     assertThat(LB.http("/missing").send().headers())
         .containsEntry("x-any", "a; b")
         .doesNotContainKeys("x-ok", "expires");
+    assertThat(LB.http("/a.JS").send().header("x-static")).isEqualTo("80");
+    assertThat(LB.http("/").method("OPTIONS").send().header("x-preflight")).isEqualTo("1");
     assertThat(LB.http("/kibana").send().receivedTarget()).isEqualTo("/");
     assertThat(LB.http("/").post("").send().status()).isEqualTo(405);
     assertThat(NginxRoutingIT.redirect(LB.http("/moved/a?q"))).isEqualTo("301 /new/a?q");

@@ -150,7 +150,9 @@ final class FilterEncoder {
                 .map(
                     check ->
                         list("check", check.negate(), check.pattern().embedded(0), check.value())),
-            groups)
+            groups,
+            directives("step_response", step.responseHeaders()),
+            directives("step_success", step.successHeaders()))
         .flatMap(each -> each);
   }
 

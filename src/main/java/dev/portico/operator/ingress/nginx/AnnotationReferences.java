@@ -56,7 +56,7 @@ public final class AnnotationReferences {
         Stream.concat(
             values(ingress, OwnAccess.AUTH_URL),
             values(ingress, NGINX + "auth-url", NGINX + "mirror-target")
-                .flatMap(text -> NginxVariables.translate(text, self).ifValid().stream()));
+                .flatMap(text -> NginxVariables.translate(text, ingress).ifValid().stream()));
     return Stream.concat(
         named(ingress, NGINX + "default-backend"),
         urls.flatMap(

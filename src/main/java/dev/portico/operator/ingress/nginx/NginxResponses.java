@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Reads the annotations that answer a request or change its response: redirects, CORS, headers and
@@ -256,19 +255,6 @@ final class NginxResponses {
                   + " does not exist or cannot be used, so there are no error pages",
               "Create it with a TCP port, or correct the name"));
     }
-    List<String> ports =
-        source.ingress.getSpec().getRules().stream()
-            .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
-            .flatMap(http -> http.getPaths().stream())
-            .flatMap(path -> Stream.ofNullable(path.getBackend().getService()))
-            .map(
-                each ->
-                    String.valueOf(
-                        each.getPort().getNumber() == null
-                            ? each.getPort().getName()
-                            : each.getPort().getNumber()))
-            .distinct()
-            .toList();
     ObjectKey self = ObjectKey.of(source.ingress);
     List<Header> headers =
         List.of(
@@ -278,7 +264,7 @@ final class NginxResponses {
             new Header("X-Namespace", self.namespace()),
             new Header("X-Ingress-Name", self.name()),
             new Header("X-Service-Name", "{service_name}"),
-            new Header("X-Service-Port", ports.size() == 1 ? ports.get(0) : ""),
+            new Header("X-Service-Port", NginxVariables.onlyPort(source.ingress).orElse("")),
             new Header("X-Request-ID", "{request_id}"),
             // The page is handled as text, and whole.
             new Header("Accept-Encoding", ""),

@@ -167,9 +167,7 @@ public final class NginxRules {
       return rule;
     }
     int longest =
-        source.ingress.getSpec().getRules().stream()
-            .flatMap(each -> Stream.ofNullable(each.getHttp()))
-            .flatMap(http -> http.getPaths().stream())
+        NginxSource.pathsOf(source.ingress)
             .map(path -> requireNonNullElse(path.getPath(), ""))
             .filter(path -> NginxPatterns.ofPath(path).ifValid().isEmpty())
             .mapToInt(String::length)

@@ -31,7 +31,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** What an Ingress's annotations for ingress-nginx, and its class's ingressNginx, ask for. */
 public final class NginxSettings {
@@ -107,6 +106,16 @@ public final class NginxSettings {
   /** Whether no backend gets the requests. */
   public boolean answers() {
     return answers;
+  }
+
+  /** Whether it does something for a host that has no paths. */
+  public boolean servesWithoutPaths() {
+    return answers
+        || redirectsTwin
+        || appRoot.isPresent()
+        || !locations.isEmpty()
+        || !aliases.isEmpty()
+        || !source.requested.forHosts().isEmpty();
   }
 
   public boolean isSatisfiedByAny() {
@@ -200,6 +209,13 @@ public final class NginxSettings {
             !source.text("affinity-canary-behavior").equals(Optional.of("legacy"))),
         IfInvalid.NOT_SERVED);
     backends.readBalancing();
+    if (!source.ingress.getSpec().getTls().isEmpty()) {
+      source.requested.report(
+          Reason.IGNORED_BY_NGINX.at(
+              ObjectField.of(source.ingress, "spec.tls"),
+              "a canary's host has the main Ingress's certificate, as in ingress-nginx",
+              ""));
+    }
   }
 
   private void readPaths() {
@@ -218,9 +234,7 @@ public final class NginxSettings {
     }
     boolean rewrites =
         rewriteTarget.isPresent()
-            && source.ingress.getSpec().getRules().stream()
-                .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
-                .flatMap(http -> http.getPaths().stream())
+            && NginxSource.pathsOf(source.ingress)
                 .map(
                     path -> requireNonNullElse(path.getPath(), "").isEmpty() ? "/" : path.getPath())
                 .anyMatch(

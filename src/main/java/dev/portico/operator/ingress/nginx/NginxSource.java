@@ -18,6 +18,7 @@ import dev.portico.problem.Reason;
 import dev.portico.routing.ClusterView;
 import dev.portico.routing.ProtectionWaivers;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.networking.v1.HTTPIngressPath;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -165,7 +166,7 @@ final class NginxSource {
 
   /** With nginx's variables turned into the route model's. */
   Parsed<String> template(String text) {
-    return NginxVariables.translate(text, ObjectKey.of(ingress));
+    return NginxVariables.translate(text, ingress);
   }
 
   /**
@@ -263,5 +264,11 @@ final class NginxSource {
         + ": \""
         + example
         + "\"`";
+  }
+
+  static Stream<HTTPIngressPath> pathsOf(Ingress ingress) {
+    return ingress.getSpec().getRules().stream()
+        .flatMap(rule -> Stream.ofNullable(rule.getHttp()))
+        .flatMap(http -> http.getPaths().stream());
   }
 }

@@ -1,8 +1,8 @@
 package dev.portico.operator.ingress.nginx;
 
-import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
 import dev.portico.routing.Template;
+import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -48,7 +48,7 @@ final class NginxVariables {
 
   private NginxVariables() {}
 
-  static Parsed<String> translate(String text, ObjectKey ingress) {
+  static Parsed<String> translate(String text, Ingress ingress) {
     StringBuilder template = new StringBuilder();
     Matcher variable = VARIABLE.matcher(text);
     int end = 0;
@@ -66,9 +66,15 @@ final class NginxVariables {
     return new Parsed.Valid<>(template + Template.escape(text.substring(end)));
   }
 
-  private static Optional<String> translateName(String name, ObjectKey ingress) {
+  private static Optional<String> translateName(String name, Ingress ingress) {
     if (name.equals("namespace") || name.equals("ingress_name")) {
-      return Optional.of(name.equals("namespace") ? ingress.namespace() : ingress.name());
+      return Optional.of(
+          name.equals("namespace")
+              ? ingress.getMetadata().getNamespace()
+              : ingress.getMetadata().getName());
+    }
+    if (name.equals("service_port")) {
+      return onlyPort(ingress);
     }
     Optional<String> family =
         Optional.of(
@@ -77,5 +83,21 @@ final class NginxVariables {
                     .replaceFirst("^arg_", "parameter_"))
             .filter(each -> name.matches("[1-9]|(http|arg|cookie)_\\w{1,50}"));
     return Optional.ofNullable(NAMES.get(name)).or(() -> family).map(own -> "{" + own + "}");
+  }
+
+  /** It is known only where every path names the same. */
+  static Optional<String> onlyPort(Ingress ingress) {
+    List<String> ports =
+        NginxSource.pathsOf(ingress)
+            .flatMap(path -> Stream.ofNullable(path.getBackend().getService()))
+            .map(
+                each ->
+                    String.valueOf(
+                        each.getPort().getNumber() == null
+                            ? each.getPort().getName()
+                            : each.getPort().getNumber()))
+            .distinct()
+            .toList();
+    return ports.stream().findFirst().filter(unused -> ports.size() == 1);
   }
 }

@@ -191,6 +191,9 @@ final class SnippetReader {
       case "if" -> conditional(directive, into);
       case "location" -> !inLocation && location(directive, into);
       case "return", "rewrite" -> step(directive, List.of(), into);
+      case "internal" ->
+          inLocation
+              && step(new Directive("return", List.of("404"), Optional.empty()), List.of(), into);
       case "allow", "deny" -> directive.takes(1, 1) && range(directive, into);
       default ->
           directive.block().isEmpty()
@@ -212,9 +215,38 @@ final class SnippetReader {
 
   private boolean conditional(Directive directive, Snippet into) {
     Optional<Check> check = steps.condition(directive.arguments());
-    return check.isPresent()
-        && directive.block().isPresent()
-        && all(directive.block().get(), inner -> step(inner, List.of(check.get()), into));
+    if (check.isEmpty() || directive.block().isEmpty()) {
+      return false;
+    }
+    List<Check> when = List.of(check.get());
+    Snippet inner = new Snippet();
+    // Its headers hold for its own answer too, wherever they stand.
+    List<Directive> rest =
+        directive.block().get().stream()
+            .filter(
+                each ->
+                    !(each.block().isEmpty()
+                        && !each.arguments().isEmpty()
+                        && responseHeaders(each, inner)))
+            .toList();
+    inner.filters.forEach(
+        headers ->
+            into.filters.add(
+                RouteFilter.of(
+                    new ForwardingFilters.Steps(
+                        List.of(
+                            new Step(
+                                when,
+                                null,
+                                null,
+                                null,
+                                headers.responseHeaders(),
+                                headers.successHeaders()))))));
+    into.met.addAll(inner.met);
+    return all(
+        rest,
+        each ->
+            MET.matcher(each.toString()).matches() ? into.met.add(each) : step(each, when, into));
   }
 
   private boolean all(List<Directive> block, Predicate<Directive> understood) {
@@ -257,7 +289,9 @@ final class SnippetReader {
         each -> apply(each, inner, true))) {
       return false;
     }
-    boolean returns = block.stream().anyMatch(each -> each.name().equals("return"));
+    boolean returns =
+        block.stream()
+            .anyMatch(each -> each.name().equals("return") || each.name().equals("internal"));
     if (!returns && !(inner.deniesAll && inner.allowed.isEmpty())) {
       return false;
     }
@@ -342,7 +376,9 @@ final class SnippetReader {
 
   private boolean addHeader(Directive directive, Snippet into) {
     List<String> words = directive.arguments();
-    if (words.get(1).isEmpty() || "set-cookie".equals(authVariables.get(words.get(1)))) {
+    if (words.get(1).isEmpty()
+        || words.get(0).equalsIgnoreCase("content-length")
+        || "set-cookie".equals(authVariables.get(words.get(1)))) {
       return into.met.add(directive);
     }
     boolean always = words.size() == 3;

@@ -162,7 +162,7 @@ public final class RuleTranslator {
       }
     }
     if (rules.isEmpty()
-        && !context.nginx().answers()
+        && !context.nginx().servesWithoutPaths()
         && Problem.errors(context.problems()).isEmpty()) {
       context.report(
           Reason.NO_ROUTES.at(
