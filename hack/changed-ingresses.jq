@@ -34,6 +34,18 @@ def reopened($plan):
       (.backend or .status) and [.ingress, .host, .match, .path] == [$name, $rule.host, $rule.match, $rule.path]))
   | "NowServed: \(.host)\(.path)";
 
+# The first release passed over most of ingress-nginx's annotations.
+def leftovers($plan):
+  key as $name
+  | [$plan.problems[] | select(.object == "Ingress \($name)" and (.reason | IN("MetOtherwise", "IgnoredByIngressNginx", "NoEffect", "ProtectionWaived"))) | .field] as $idle
+  | $objects[0].items[]
+  | select(.kind == "Ingress" and key == $name)
+  | .metadata.annotations // {}
+  | keys[]
+  | select(startswith("nginx.ingress.kubernetes.io/") and (test("snippet|modsecurity|owasp") | not))
+  | select("metadata.annotations[\(.)]" | IN($idle[]) | not)
+  | "NowActs: \(.)";
+
 def redirected:
   select((.spec.options.plainHttp == "Redirect" and any(.spec.certificates[]?; .missing))
     or any(.status.problems[]?; .message | contains("there is no certificate, so HTTP is served")))
@@ -76,4 +88,4 @@ def pinned_elsewhere:
 
 . as $plan
 | $tables[0].items[]
-| "\(key)\t\(new_problems($plan), reopened($plan), redirected, redirected_by_another_controller($plan), open_challenges, no_fall_through, pinned_elsewhere)"
+| "\(key)\t\(new_problems($plan), reopened($plan), leftovers($plan), redirected, redirected_by_another_controller($plan), open_challenges, no_fall_through, pinned_elsewhere)"

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -56,9 +57,7 @@ public final class FirstReleaseForm {
   }
 
   /**
-   * Adds the old fields. A rule that they cannot express is closed in them. HSTS and a body limit
-   * are left out instead: they keep no client out, and a class's default would close every rule at
-   * once.
+   * Adds the old fields. A rule that they cannot express is closed in them.
    *
    * @param holders the tables that hold a host and protect some of it. Old pods let the oldest win,
    *     so a route that could take the requests which one of them protects is closed too.
@@ -169,12 +168,33 @@ public final class FirstReleaseForm {
         && isOldType(match.pathType())
         && match.conditions().isEmpty()
         && match.priority() == null
-        && rule.filters().stream().allMatch(filter -> filter.hsts() != null)
+        && rule.filters().stream().allMatch(FirstReleaseForm::isDispensable)
         && rule.backends().size() <= 1
         && rule.backends().stream().allMatch(backend -> backend.weight() > 0)
         && rule.services()
             .flatMap(service -> spec.settingsOf(service).stream())
-            .allMatch(settings -> settings.tls() == null && settings.connection() == null);
+            .allMatch(
+                settings ->
+                    settings.tls() == null
+                        && (settings.connection() == null
+                            || settings.connection().keyPair() == null));
+  }
+
+  /**
+   * The first release served a route without these, whatever its annotations said. They keep no
+   * client out, and a class's default would close every rule at once.
+   */
+  private static boolean isDispensable(RouteFilter filter) {
+    return (filter.cors() != null && filter.cors().eager() != null)
+        || Stream.of(
+                filter.hsts(),
+                filter.bodyLimit(),
+                filter.rateLimit(),
+                filter.mirror(),
+                filter.errorPages(),
+                filter.sessionCookie(),
+                filter.hash())
+            .anyMatch(Objects::nonNull);
   }
 
   private static boolean isOldType(@Nullable PathType type) {
@@ -281,8 +301,7 @@ public final class FirstReleaseForm {
       return (ranges != null && !ranges.allow().isEmpty())
           || filter.requireHttps() != null
           || filter.timeouts() != null
-          || filter.hsts() != null
-          || filter.bodyLimit() != null
+          || isDispensable(filter)
           || (rewrite != null && rewrite.prefix() != null);
     }
 
