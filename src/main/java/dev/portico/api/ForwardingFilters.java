@@ -1,6 +1,5 @@
 package dev.portico.api;
 
-
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Min;

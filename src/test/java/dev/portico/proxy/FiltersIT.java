@@ -439,7 +439,8 @@ class FiltersIT {
                     null,
                     null,
                     null,
-                    new BackendSettings.TlsVerification(name, authorities), null)));
+                    new BackendSettings.TlsVerification(name, authorities),
+                    null)));
     return proxy.get(HOST, "/");
   }
 

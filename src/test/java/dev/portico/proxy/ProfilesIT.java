@@ -68,7 +68,13 @@ class ProfilesIT {
             new Header("X-Empty", "{client_city}"),
             new Header(
                 "X-Client",
-                Stream.of("client_encrypted", "client_ip_address", "client_port", "client_protocol", "tls_sni_hostname", "tls_version")
+                Stream.of(
+                        "client_encrypted",
+                        "client_ip_address",
+                        "client_port",
+                        "client_protocol",
+                        "tls_sni_hostname",
+                        "tls_version")
                     .map(name -> "{" + name + "}")
                     .collect(Collectors.joining(","))));
     proxy.put(

@@ -223,7 +223,7 @@ final class ForeignSettings {
     if (annotation.key().startsWith(AnnotationTable.NGINX)
         && annotation.key().matches(".*/(server|configuration|auth)-snippet")) {
       return "Ask for `ingressNginx: {}` in the spec of a haproxy LoadBalancerClass, which reads"
-                 + " the common idioms";
+          + " the common idioms";
     }
     if (rule.remedy().isEmpty()) {
       return "Have something in front, or the backend, do it. Then "
