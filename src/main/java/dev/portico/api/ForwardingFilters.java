@@ -1,6 +1,7 @@
 package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
+import dev.portico.api.RouteFilter.HeaderChanges;
 import dev.portico.problem.ApiType;
 import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Required;
@@ -33,9 +34,9 @@ public final class ForwardingFilters {
           @Nullable String text,
       @JsonPropertyDescription("The body's. Absent: text/plain.") @Nullable String contentType,
       @JsonPropertyDescription("Changes to the response's headers.")
-          RouteFilter.@Nullable HeaderChanges responseHeaders,
+          @Nullable HeaderChanges responseHeaders,
       @JsonPropertyDescription("The same, for a status of 2xx or 3xx.")
-          RouteFilter.@Nullable HeaderChanges successHeaders) {
+          @Nullable HeaderChanges successHeaders) {
     public Step(
         List<Check> when,
         @Nullable Integer status,

@@ -6,10 +6,10 @@ import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteTable;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
-import dev.portico.problem.Parsed;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,13 +34,19 @@ final class CanaryClaims {
     String kind = table.getSpec().source().kind();
     Set<String> hosts = new TreeSet<>();
     List<Problem> problems = new ArrayList<>();
+    Map<ObjectKey, Map<List<String>, List<PathMatch>>> paths = new HashMap<>();
     for (RouteMatch match : table.getSpec().matches().toList()) {
       RouteKey host = RouteKey.host(attachment.loadBalancer(), match.host());
+      PathMatch path = PathMatch.parse(match).ifValid().orElse(PathMatch.FALLBACK);
       Predicate<RouteTable> hasPath =
           other ->
               (classSpec.shareHosts() || other.getMetadata().getNamespace().equals(namespace))
                   && host.isHeldBy(other)
-                  && other.getSpec().matches().anyMatch(each -> areAlike(each, match));
+                  && paths
+                      .computeIfAbsent(ObjectKey.of(other), unused -> pathsOf(other))
+                      .getOrDefault(List.of(match.host(), PatternPaths.plain(path)), List.of())
+                      .stream()
+                      .anyMatch(each -> PatternPaths.areAlike(each, path));
       ObjectField field = origins.apply(RouteKey.paths(attachment, match));
       boolean reserved =
           Host.parse(match.host())
@@ -81,11 +87,23 @@ final class CanaryClaims {
     return new HostClaims(List.copyOf(hosts), problems, Map.of(), false);
   }
 
-  private static boolean areAlike(RouteMatch one, RouteMatch other) {
-    return one.host().equals(other.host())
-        && Parsed.all(List.of(one, other), PathMatch::parse)
-            .ifValid()
-            .filter(both -> PatternPaths.areAlike(both.get(0), both.get(1)))
-            .isPresent();
+  /** By host and plain text. */
+  private static Map<List<String>, List<PathMatch>> pathsOf(RouteTable table) {
+    Map<List<String>, List<PathMatch>> paths = new HashMap<>();
+    table.getSpec().rules().stream()
+        .filter(rule -> !rule.isImplied())
+        .flatMap(rule -> rule.matches().stream())
+        .forEach(
+            match ->
+                PathMatch.parse(match)
+                    .ifValid()
+                    .ifPresent(
+                        path ->
+                            paths
+                                .computeIfAbsent(
+                                    List.of(match.host(), PatternPaths.plain(path)),
+                                    unused -> new ArrayList<>())
+                                .add(path)));
+    return paths;
   }
 }

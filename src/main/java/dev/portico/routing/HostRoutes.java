@@ -53,10 +53,10 @@ final class HostRoutes {
             .filter(holder -> holder.closed().contains(host))
             .map(ParsedRouteTable::key)
             .findFirst();
-    List<Route> offers =
+    Map<String, List<Route>> offers =
         canaries.stream()
             .flatMap(canary -> canary.routes().getOrDefault(host, List.of()).stream())
-            .toList();
+            .collect(Collectors.groupingBy(offer -> PatternPaths.plain(offer.path())));
     Map<List<Object>, Route> routes = new LinkedHashMap<>();
     for (ParsedRouteTable holder : holders) {
       RouteFilters outer =
@@ -122,8 +122,11 @@ final class HostRoutes {
    * Only the oldest counts. The main route's filters, and so its protections, apply to the canary's
    * requests.
    */
-  private static Route withCanary(Route main, List<Route> offers) {
-    for (Route offer : offers) {
+  private static Route withCanary(Route main, Map<String, List<Route>> offers) {
+    if (offers.isEmpty()) {
+      return main;
+    }
+    for (Route offer : offers.getOrDefault(PatternPaths.plain(main.path()), List.of())) {
       Optional<Filter.Canary> canary = offer.filters().find(Filter.Canary.class);
       if (canary.isPresent()
           && !main.filters().answers()

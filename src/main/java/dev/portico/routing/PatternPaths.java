@@ -48,7 +48,7 @@ public final class PatternPaths {
    * Whether a canary's path is that of a main rule, though only one of the two may be read as a
    * pattern.
    */
-  public static boolean areAlike(PathMatch one, PathMatch other) {
+  static boolean areAlike(PathMatch one, PathMatch other) {
     boolean exactness =
         one.pattern().isPresent()
             || other.pattern().isPresent()
@@ -58,7 +58,8 @@ public final class PatternPaths {
         && plain(one).equals(plain(other));
   }
 
-  private static String plain(PathMatch path) {
+  /** Equal for paths that are alike. */
+  static String plain(PathMatch path) {
     return written(path).replace("\\", "").replaceFirst("/$", "");
   }
 

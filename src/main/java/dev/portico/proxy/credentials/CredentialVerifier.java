@@ -79,14 +79,14 @@ public final class CredentialVerifier implements AutoCloseable {
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // reply handles each outcome
   private void serve(SocketChannel client) {
     // Closing ends a read that waits, so that a script which was cut short holds no reader.
     CompletableFuture<String> question =
         new CompletableFuture<String>().orTimeout(1, TimeUnit.SECONDS);
-    CompletableFuture<?> unused =
-        question
-            .thenCompose(credentials::answer)
-            .whenComplete((answer, failure) -> reply(client, answer, failure));
+    question
+        .thenCompose(credentials::answer)
+        .whenComplete((answer, failure) -> reply(client, answer, failure));
     try {
       String line = new BufferedReader(Channels.newReader(client, UTF_8)).readLine();
       if (line == null) {

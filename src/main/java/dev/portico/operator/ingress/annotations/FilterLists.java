@@ -66,14 +66,15 @@ public final class FilterLists {
           new AccessFilters.DeniedRanges(
               both(first.deniedRanges().deny(), second.deniedRanges().deny())));
     }
-    RouteFilter.Timeouts old = first.timeouts();
-    RouteFilter.Timeouts given = second.timeouts();
-    return old == null || given == null
+    return first.timeouts() == null || second.timeouts() == null
         ? second
-        : RouteFilter.of(
-            new RouteFilter.Timeouts(
-                given.responseMillis() == null ? old.responseMillis() : given.responseMillis(),
-                given.tunnelMillis() == null ? old.tunnelMillis() : given.tunnelMillis()));
+        : RouteFilter.of(joined(first.timeouts(), second.timeouts()));
+  }
+
+  private static RouteFilter.Timeouts joined(RouteFilter.Timeouts old, RouteFilter.Timeouts given) {
+    return new RouteFilter.Timeouts(
+        given.responseMillis() == null ? old.responseMillis() : given.responseMillis(),
+        given.tunnelMillis() == null ? old.tunnelMillis() : given.tunnelMillis());
   }
 
   /** What the second sets or removes, the first no longer writes. */

@@ -241,6 +241,12 @@ public final class OwnAccess {
                     true))
         .ifPresent(
             auth -> requested.add(field.apply(AUTH_URL), RouteFilter.of(auth), IfInvalid.PROTECTS));
+    addLimits(ingress, requested);
+    return requested;
+  }
+
+  private void addLimits(Ingress ingress, RequestedFilters requested) {
+    Function<String, ObjectField> field = key -> ObjectField.annotation(ingress, key);
     if (!denied.isEmpty()) {
       requested.add(
           field.apply(DENY),
@@ -260,7 +266,7 @@ public final class OwnAccess {
           field.apply(rate.isPresent() ? RATE : CONNECTIONS),
           RouteFilter.of(
               new AccessFilters.RateLimit(
-                  self.toString(),
+                  ObjectKey.of(ingress).toString(),
                   rates,
                   connections,
                   List.of(),
@@ -274,6 +280,5 @@ public final class OwnAccess {
           RouteFilter.of(new AccessFilters.BodyLimit(bodyBytes)),
           IfInvalid.PROTECTS);
     }
-    return requested;
   }
 }

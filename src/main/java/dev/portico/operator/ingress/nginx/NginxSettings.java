@@ -41,6 +41,8 @@ public final class NginxSettings {
     ALWAYS
   }
 
+  private static final int MAX_ALIASES = 64;
+
   final NginxSource source;
   final List<Snippet.Location> locations = new ArrayList<>();
   Optional<String> rewriteTarget = Optional.empty();
@@ -271,11 +273,17 @@ public final class NginxSettings {
     source.requested.asks(Feature.ALIASES, source.field("server-alias"));
     aliases =
         source
-            .text("server-alias")
-            .flatMap(text -> AnnotationValues.words(text).ifValid())
+            .strict(
+                "server-alias",
+                text ->
+                    AnnotationValues.words(text)
+                        .require(
+                            names -> names.size() <= MAX_ALIASES,
+                            "has more than " + MAX_ALIASES + " names, so none is served"),
+                IfInvalid.IGNORED,
+                "www.example.com")
             .orElse(List.of())
             .stream()
-            .limit(64)
             .flatMap(
                 name ->
                     Host.parse(name.toLowerCase(Locale.ROOT))

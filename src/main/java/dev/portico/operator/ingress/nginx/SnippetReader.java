@@ -83,6 +83,7 @@ final class SnippetReader {
           2_592_000,
           "y",
           31_536_000);
+  private static final int MAX_LOCATIONS = 500;
   private static final int TEN_YEARS = 315_360_000;
 
   private final NginxSource source;
@@ -150,6 +151,10 @@ final class SnippetReader {
       if (!apply(directive, snippet, false)) {
         return notUnderstood(culprit.orElse(directive));
       }
+    }
+    if (snippet.locations.size() * source.ingress.getSpec().getRules().size() > MAX_LOCATIONS) {
+      return new Parsed.Invalid<>(
+          "has more than " + MAX_LOCATIONS + " locations, counted once for each rule");
     }
     if (snippet.deniesAll) {
       snippet.filters.add(

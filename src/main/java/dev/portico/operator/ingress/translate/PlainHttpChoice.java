@@ -38,6 +38,11 @@ record PlainHttpChoice(PlainHttp treatment, Optional<RouteFilter.RequireHttps> f
     if (given.isPresent()) {
       return plainly(given.get(), frontend);
     }
+    return byNginxOrClass(context, frontend);
+  }
+
+  private static PlainHttpChoice byNginxOrClass(
+      TranslationContext context, GkeFrontendSettings.Result frontend) {
     boolean hasTls =
         !context.ingress().getSpec().getTls().isEmpty() || frontend.cloud().hasCertificates();
     HttpsRedirect byClass = context.classSpec().defaultsOrNone().httpsRedirect();
