@@ -24,7 +24,8 @@ public final class PatternPaths {
     return text.replaceAll("[\\\\.$^|?*+()\\[\\]{}]", "\\\\$0");
   }
 
-  static RequestMatch convert(RequestMatch match) {
+  /** As it is matched on such a host. */
+  public static RequestMatch convert(RequestMatch match) {
     PathMatch path = match.path();
     if (match.priority() > 1 || path.kind() == PathType.FALLBACK) {
       return match;

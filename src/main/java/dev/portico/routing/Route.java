@@ -97,7 +97,7 @@ public record Route(
         : new Route(table, origin, host, listeners, match, other, backends, closedBy, yields, role);
   }
 
-  Route at(Host otherHost, RequestMatch otherMatch) {
+  public Route at(Host otherHost, RequestMatch otherMatch) {
     return new Route(
         table, origin, otherHost, listeners, otherMatch, filters, backends, closedBy, yields, role);
   }

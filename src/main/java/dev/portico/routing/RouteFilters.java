@@ -182,6 +182,15 @@ public record RouteFilters(List<Filter> all) {
     return find(Filter.Redirect.class).isPresent() || find(Filter.FixedResponse.class).isPresent();
   }
 
+  /** The step that answers whatever the steps before it have not, if none of those rewrites. */
+  public Optional<RequestStep> stepForAll() {
+    return find(Filter.Steps.class).stream()
+        .flatMap(steps -> steps.steps().stream())
+        .takeWhile(step -> step.status().isPresent())
+        .filter(step -> step.when().isEmpty())
+        .findFirst();
+  }
+
   /** Whether a fixed response turns everybody away. */
   public boolean refusesAll() {
     return find(Filter.Redirect.class).isEmpty()

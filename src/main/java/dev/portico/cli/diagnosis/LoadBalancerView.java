@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.portico.api.CloudFrontEnd;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerSpec;
+import dev.portico.api.RouteFilter;
+import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteRule;
 import dev.portico.api.RouteTable;
 import dev.portico.api.ServiceBackend;
@@ -19,11 +21,13 @@ import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.DomainPins;
+import dev.portico.routing.Filter;
 import dev.portico.routing.Host;
 import dev.portico.routing.ParsedRouteTable;
 import dev.portico.routing.Route;
 import dev.portico.routing.RouteTarget;
 import dev.portico.routing.Router;
+import dev.portico.routing.StreamRoute;
 import dev.portico.routing.WeightedTarget;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -102,15 +107,48 @@ public record LoadBalancerView(
   public RouteRule rule(Route route) {
     List<RouteRule> candidates =
         requireNonNull(rulesByOrigin.get(List.of(route.table(), route.origin())));
+    // An alias has the rules of another host.
+    Predicate<RouteMatch> ofAnyHost =
+        match ->
+            route.isFrom(
+                new RouteMatch(
+                    route.host().name(),
+                    match.pathType(),
+                    match.path(),
+                    match.conditions(),
+                    match.priority()));
     return candidates.stream()
         .filter(rule -> candidates.size() == 1 || rule.matches().stream().anyMatch(route::isFrom))
         .findFirst()
+        .or(
+            () ->
+                candidates.stream()
+                    .filter(rule -> rule.matches().stream().anyMatch(ofAnyHost))
+                    .findFirst())
         .orElseThrow();
+  }
+
+  /** The host whose routes this one is served with. */
+  public Optional<Host> aliasOf(Host host) {
+    boolean borrows =
+        Stream.ofNullable(router.hosts().get(host))
+            .flatMap(each -> each.routes().stream())
+            .anyMatch(
+                route ->
+                    rule(route).matches().stream()
+                        .noneMatch(match -> match.host().equals(host.name())));
+    return !borrows
+        ? Optional.empty()
+        : members.stream()
+            .filter(member -> member.held().contains(host))
+            .sorted(ParsedRouteTable.OLDEST_FIRST)
+            .flatMap(member -> member.policy().map(policy -> policy.aliases().get(host)).stream())
+            .findFirst();
   }
 
   /** The reason why all of the route's requests get 503, if they do. */
   public Optional<String> unavailable(Route route) {
-    if (route.filters().answers()) {
+    if (route.filters().answers() || route.filters().stepForAll().isPresent()) {
       return Optional.empty();
     }
     return Optional.ofNullable(rule(route).unavailable())
@@ -132,23 +170,108 @@ public record LoadBalancerView(
         .filter(problem -> problem.message().contains(OwnAnnotations.WEIGHTS));
   }
 
-  /** Empty if the route is closed, has no backend, or is answered by a filter. */
+  /**
+   * Empty if the route is closed, has no backend, or is answered by a filter. Its canary is not
+   * among them.
+   */
   public List<BackendShare> backends(Route route) {
-    if (route.backends().equals(WeightedTarget.UNAVAILABLE)) {
+    return route.filters().stepForAll().isPresent()
+        ? List.of()
+        : shares(route.table(), route.backends(), rule(route).backends());
+  }
+
+  /** Empty if the connections are closed. */
+  public List<BackendShare> backends(Host host, StreamRoute stream) {
+    return table(stream.table()).getSpec().streams().stream()
+        .filter(
+            each -> each.host().equals(host.name()) && each.listener().equals(stream.listener()))
+        .findFirst()
+        .map(stored -> shares(stream.table(), stream.backends(), stored.backends()))
+        .orElse(List.of());
+  }
+
+  /** With all of the requests. Empty if there is none that can be used. */
+  public Optional<BackendShare> canary(Route route) {
+    return route
+        .filters()
+        .find(Filter.Canary.class)
+        .flatMap(Filter.Canary::target)
+        .flatMap(
+            target ->
+                alone(
+                    target,
+                    tables.entrySet().stream()
+                        .filter(table -> table.getValue().getSpec().servesAsCanary())
+                        .flatMap(
+                            table ->
+                                table
+                                    .getValue()
+                                    .getSpec()
+                                    .services()
+                                    .map(
+                                        service ->
+                                            ServedBackend.of(
+                                                table.getKey().namespace(), service)))));
+  }
+
+  /** What takes the route's requests while its backend has no endpoint. */
+  public Optional<BackendShare> standby(Route route) {
+    return route
+        .filters()
+        .find(Filter.ErrorPages.class)
+        .filter(Filter.ErrorPages::withoutEndpoints)
+        .flatMap(pages -> pages.request().target())
+        .flatMap(
+            target ->
+                alone(
+                    target,
+                    table(route.table())
+                        .getSpec()
+                        .allFilters()
+                        .flatMap(RouteFilter::subrequests)
+                        .flatMap(request -> Stream.ofNullable(request.service()))
+                        .map(service -> ServedBackend.of(route.table().namespace(), service))));
+  }
+
+  /** A target lacks the number of its port, which the stored backends have. */
+  private static Optional<BackendShare> alone(RouteTarget target, Stream<ServedBackend> stored) {
+    return stored
+        .filter(
+            each ->
+                target instanceof RouteTarget.Endpoints endpoints
+                    ? each.service().equals(endpoints.service().toString())
+                        && each.portName().equals(endpoints.portName())
+                    : target instanceof RouteTarget.External external
+                        && external.dnsName().equals(each.externalName())
+                        && external.port() == each.port())
+        .findFirst()
+        .map(
+            each ->
+                new ServedBackend(
+                    each.service(),
+                    each.port(),
+                    each.portName(),
+                    RouteTarget.protocolOf(target).orElseThrow(),
+                    each.externalName()))
+        .map(backend -> BackendShare.of(backend, 1, 1, target.profile()));
+  }
+
+  private static List<BackendShare> shares(
+      ObjectKey table, List<WeightedTarget> targets, List<WeightedBackend> given) {
+    if (targets.equals(WeightedTarget.UNAVAILABLE)) {
       return List.of();
     }
-    // The route has a target for each of these, in the same order.
-    List<WeightedBackend> stored =
-        rule(route).backends().stream().filter(each -> each.weight() > 0).toList();
-    int total = route.backends().stream().mapToInt(WeightedTarget::weight).sum();
+    // There is a target for each of these, in the same order.
+    List<WeightedBackend> stored = given.stream().filter(each -> each.weight() > 0).toList();
+    int total = targets.stream().mapToInt(WeightedTarget::weight).sum();
     List<BackendShare> shares = new ArrayList<>();
     for (int i = 0; i < stored.size(); i++) {
-      WeightedTarget weighted = route.backends().get(i);
+      WeightedTarget weighted = targets.get(i);
       ServiceBackend service = stored.get(i).service();
       ServedBackend backend =
           service == null || weighted.target() instanceof RouteTarget.Unavailable
               ? null
-              : ServedBackend.of(route.table().namespace(), service);
+              : ServedBackend.of(table.namespace(), service);
       shares.add(BackendShare.of(backend, weighted.weight(), total, weighted.target().profile()));
     }
     return shares;

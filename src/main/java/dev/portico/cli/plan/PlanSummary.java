@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import dev.portico.api.BackendSettings;
 import dev.portico.api.CloudStatus;
 import dev.portico.api.HealthCheck;
+import dev.portico.api.Listener;
 import dev.portico.api.LoadBalancer;
+import dev.portico.api.PlainHttp;
 import dev.portico.api.RouteRule;
 import dev.portico.cli.diagnosis.IgnoredIngress;
 import dev.portico.cli.diagnosis.LoadBalancerView;
@@ -22,8 +24,11 @@ import dev.portico.problem.Reason;
 import dev.portico.routing.Filter;
 import dev.portico.routing.Host;
 import dev.portico.routing.RequestCondition;
+import dev.portico.routing.RequestStep;
 import dev.portico.routing.Route;
 import dev.portico.routing.RouteFilters;
+import dev.portico.routing.StreamRoute;
+import dev.portico.routing.VirtualHost;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The table of routes and the list of problems for some manifests. */
 public final class PlanSummary {
@@ -104,25 +110,73 @@ public final class PlanSummary {
         ProviderKind.of(loadBalancer.getSpec()).toString(),
         loadBalancer.getSpec().loadBalancerClass(),
         merged.router().hosts().values().stream()
-            .flatMap(host -> host.routes().stream())
-            .map(
-                route ->
-                    row(
-                        route,
-                        summaries.computeIfAbsent(route.filters(), FilterSummary::of),
-                        merged))
+            .flatMap(
+                host -> {
+                  String aliasOf = merged.aliasOf(host.host()).map(Host::name).orElse(null);
+                  String certificate = certificate(host, merged).orElse(null);
+                  return host.routes().stream()
+                      .map(
+                          route ->
+                              row(
+                                  route,
+                                  summaries.computeIfAbsent(route.filters(), FilterSummary::of),
+                                  certificate,
+                                  aliasOf,
+                                  merged));
+                })
             .toList(),
-        merged.defaultBackend().orElse(null));
+        merged.defaultBackend().orElse(null),
+        merged.router().hosts().values().stream()
+            .flatMap(
+                host ->
+                    passthrough(host)
+                        .map(
+                            stream ->
+                                new PlanReport.Passthrough(
+                                    host.host().name(),
+                                    stream.table().toString(),
+                                    merged.backends(host.host(), stream),
+                                    FilterSummary.of(stream.ranges())))
+                        .stream())
+            .toList());
+  }
+
+  private static Optional<StreamRoute> passthrough(VirtualHost host) {
+    return host.streams().stream()
+        .filter(stream -> stream.listener().equals(Listener.HTTPS))
+        .findFirst();
+  }
+
+  private static List<BackendShare> withCanary(Route route, LoadBalancerView merged) {
+    List<BackendShare> main = merged.backends(route);
+    return route
+        .filters()
+        .find(Filter.Canary.class)
+        .filter(unused -> route.filters().stepForAll().isEmpty())
+        .flatMap(
+            filter ->
+                merged
+                    .canary(route)
+                    .map(
+                        canary ->
+                            BackendShare.withCanary(main, canary, filter.weight(), filter.total())))
+        .orElse(main);
   }
 
   private static PlanReport.Row row(
-      Route route, List<FilterSummary> summary, LoadBalancerView merged) {
+      Route route,
+      List<FilterSummary> summary,
+      @Nullable String certificate,
+      @Nullable String aliasOf,
+      LoadBalancerView merged) {
     RouteRule rule = merged.rule(route);
-    List<BackendShare> backends = merged.backends(route);
+    List<BackendShare> backends = withCanary(route, merged);
     Optional<ServedBackend> backend = BackendShare.heaviest(backends);
     String namespace = route.table().namespace();
+    Optional<RequestStep> step = route.filters().stepForAll();
     String check =
         rule.services()
+            .filter(unused -> step.isEmpty())
             .filter(each -> backend.map(ServedBackend.of(namespace, each)::equals).orElse(true))
             .findFirst()
             .flatMap(merged.table(route.table()).getSpec()::settingsOf)
@@ -141,22 +195,29 @@ public final class PlanSummary {
         route.path().text(),
         route.table().toString(),
         backend.orElse(null),
-        merged.unavailable(route).orElse(null),
+        merged.unavailable(route).filter(unused -> backend.isEmpty()).orElse(null),
         check,
-        certificate(route.host(), merged).orElse(null),
-        filters.plainHttp(),
+        certificate,
+        // Steps come before the redirect to HTTPS, unless a client's certificate is asked for.
+        step.isPresent() && filters.find(Filter.ClientCertificate.class).isEmpty()
+            ? PlainHttp.SERVE
+            : filters.plainHttp(),
         rule.origin(),
         route.match().conditions().stream().map(RequestCondition::toString).toList(),
         summary,
-        filters
-            .find(Filter.Redirect.class)
-            .map(Filter.Redirect::code)
+        step.flatMap(RequestStep::status)
+            .or(() -> filters.find(Filter.Redirect.class).map(Filter.Redirect::code))
             .or(() -> filters.find(Filter.FixedResponse.class).map(Filter.FixedResponse::status))
             .orElse(null),
-        backends);
+        backends,
+        aliasOf);
   }
 
-  private static Optional<String> certificate(Host host, LoadBalancerView merged) {
+  private static Optional<String> certificate(VirtualHost served, LoadBalancerView merged) {
+    if (passthrough(served).isPresent()) {
+      return Optional.empty();
+    }
+    Host host = served.host();
     // A wildcard is asked about through a name that no rule can have.
     String name = host.isWildcard() ? "x".repeat(63) + host.name().substring(1) : host.name();
     return merged

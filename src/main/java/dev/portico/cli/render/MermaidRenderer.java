@@ -37,6 +37,13 @@ public final class MermaidRenderer {
       }
       draw(route, host);
     }
+    for (PlanReport.Passthrough each : balancer.passthroughs()) {
+      String host = node("[%s]", each.host(), balancerNode);
+      if (hosts.add(host)) {
+        arrow(balancerNode, "", host);
+      }
+      arrow(host, "TLS passthrough", node("[[%s]]", each.destination(), ""));
+    }
     if (balancer.defaultBackend() != null) {
       arrow(balancerNode, "anything else", backend(balancer.defaultBackend()));
     }

@@ -65,6 +65,17 @@ public final class TextRenderer {
             List.of("HOST", "PATH", "BACKEND", "HEALTH CHECK", "CERTIFICATE", "INGRESS"),
             balancer.routes().stream().flatMap(TextRenderer::rows).toList());
       }
+      for (PlanReport.Passthrough each : balancer.passthroughs()) {
+        page.line(
+            "TLS for "
+                + each.host()
+                + " passes through, past its routes: "
+                + each.destination()
+                + " (Ingress "
+                + each.ingress()
+                + ").");
+        each.filters().forEach(filter -> page.line("  " + filter.summary()));
+      }
       if (balancer.defaultBackend() != null) {
         page.line("Anything else goes to " + balancer.defaultBackend() + ".");
       }

@@ -43,6 +43,27 @@ public record BackendShare(
         .findFirst();
   }
 
+  /** The shares of a route whose canary gets so many of every total. The canary's comes last. */
+  public static List<BackendShare> withCanary(
+      List<BackendShare> main, BackendShare canary, int weight, int total) {
+    if (weight <= 0 || weight >= total) {
+      return weight <= 0 ? main : List.of(canary);
+    }
+    List<BackendShare> own = main.isEmpty() ? List.of(of(null, 1, 1, BackendProfile.NONE)) : main;
+    long sum = own.stream().mapToLong(BackendShare::weight).sum();
+    return Stream.concat(
+            own.stream()
+                .map(each -> each.weighing(each.weight * (long) (total - weight), sum * total)),
+            Stream.of(canary.weighing(weight * sum, total * sum)))
+        .toList();
+  }
+
+  private BackendShare weighing(long part, long whole) {
+    long scale = whole / Integer.MAX_VALUE + 1;
+    return new BackendShare(
+        backend, (int) (part / scale), percent(part, whole), affinity, verifiedName);
+  }
+
   /** Its affinity and verification, as phrases. */
   public List<String> settings() {
     return Stream.of(
@@ -58,10 +79,12 @@ public record BackendShare(
   }
 
   /** The smaller side is rounded, so that a tiny share is not 0% and the rest not 100%. */
-  private static String percent(int weight, int total) {
-    int smaller = Math.min(weight, total - weight);
+  static String percent(long weight, long total) {
+    long smaller = Math.min(weight, total - weight);
     BigDecimal rounded =
-        BigDecimal.valueOf(100L * smaller).divide(BigDecimal.valueOf(total), new MathContext(3));
+        BigDecimal.valueOf(smaller)
+            .movePointRight(2)
+            .divide(BigDecimal.valueOf(total), new MathContext(3));
     BigDecimal own = smaller == weight ? rounded : BigDecimal.valueOf(100).subtract(rounded);
     return own.stripTrailingZeros().toPlainString() + "%";
   }

@@ -28,7 +28,25 @@ public record PlanReport(
       String provider,
       String loadBalancerClass,
       List<Row> routes,
-      @Nullable ServedBackend defaultBackend) {}
+      @Nullable ServedBackend defaultBackend,
+      List<Passthrough> passthroughs) {}
+
+  /**
+   * A host whose TLS connections go to a backend as they are. Its routes then get only plain HTTP.
+   *
+   * @param backends empty where the connections are closed
+   * @param filters the ranges that clients are checked against
+   */
+  public record Passthrough(
+      String host, String ingress, List<BackendShare> backends, List<FilterSummary> filters) {
+
+    public String destination() {
+      if (backends.size() > 1) {
+        return Wording.join(backends);
+      }
+      return BackendShare.heaviest(backends).map(ServedBackend::toString).orElse("closed");
+    }
+  }
 
   /**
    * One route.
@@ -39,6 +57,7 @@ public record PlanReport(
    * @param conditions what a request must meet besides the host and path
    * @param filters in the order in which they act
    * @param status that of a redirect or a fixed response
+   * @param aliasOf the host that the route was written for, if that is another
    */
   public record Row(
       String host,
@@ -54,7 +73,8 @@ public record PlanReport(
       List<String> conditions,
       List<FilterSummary> filters,
       @Nullable Integer status,
-      List<BackendShare> backends) {
+      List<BackendShare> backends,
+      @Nullable String aliasOf) {
 
     public String paths() {
       return match == PathType.PATTERN
@@ -73,8 +93,10 @@ public record PlanReport(
     /** Its conditions, and the filters that neither the answer nor plainHttp shows. */
     public List<String> notes() {
       return Stream.concat(
-              Stream.of("if " + String.join(" and ", conditions))
-                  .filter(unused -> !conditions.isEmpty()),
+              Stream.concat(
+                  Stream.ofNullable(aliasOf).map(main -> "alias of " + main),
+                  Stream.of("if " + String.join(" and ", conditions))
+                      .filter(unused -> !conditions.isEmpty())),
               filters.stream()
                   .filter(
                       each -> !each.answers() && each.kind() != FilterSummary.Kind.REQUIRE_HTTPS)

@@ -4,9 +4,13 @@ import dev.portico.api.PlainHttp;
 import dev.portico.cli.diagnosis.LoadBalancerView;
 import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.StoredMessages;
+import dev.portico.net.IpAddress;
+import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
 import dev.portico.problem.ProblemText;
+import dev.portico.routing.Filter;
 import dev.portico.routing.Route;
+import dev.portico.routing.RouteFilters;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,19 +30,52 @@ final class AccessChecks {
     responses = ProxyResponses.of(loadBalancer);
   }
 
-  /** Why the request gets 403. */
+  /** Why the request gets 403, before any redirect to HTTPS. */
   Optional<ChainLink> refusal(Route route) {
     if (refusesHttp(route)) {
       return Optional.of(httpRefused(route));
     }
-    String remedy = "Add it to the annotation portico.dev/source-ranges.";
-    return request
-        .client()
-        .filter(client -> restrictsClients(route))
-        .filter(
-            client -> route.filters().sourceRanges().stream().noneMatch(r -> r.contains(client)))
-        .map(client -> "Ingress " + route.table() + " does not admit " + client + ".")
-        .map(summary -> ChainLink.broken(RuleLink.NAME, "SourceNotAllowed", summary, remedy));
+    return restrictsClients(route) ? notAllowed(route.filters(), route.table()) : Optional.empty();
+  }
+
+  Optional<ChainLink> notAllowed(RouteFilters filters, ObjectKey table) {
+    return filters
+        .find(Filter.SourceRanges.class)
+        .flatMap(ranges -> request.client().filter(client -> !contains(ranges, client)))
+        .map(
+            client ->
+                ChainLink.broken(
+                    RuleLink.NAME,
+                    "SourceNotAllowed",
+                    "Ingress " + table + " does not admit " + client + ".",
+                    new SettingRemedies(visible, table).allowed()));
+  }
+
+  /** Why it gets 403 after that redirect. */
+  Optional<ChainLink> denied(RouteFilters filters, ObjectKey table) {
+    return filters
+        .find(Filter.DeniedRanges.class)
+        .flatMap(denied -> request.client().filter(client -> contains(denied.ranges(), client)))
+        .map(
+            client ->
+                ChainLink.broken(
+                    RuleLink.NAME,
+                    "SourceDenied",
+                    "Ingress " + table + " denies " + client + ".",
+                    new SettingRemedies(visible, table).denied()));
+  }
+
+  /** The other routes that a backend could take the path for. */
+  List<Route> overlapping(Route own) {
+    return responses.cloud()
+        ? List.of()
+        : loadBalancer.router().protections(request.http()).stream()
+            .filter(route -> !route.equals(own))
+            .toList();
+  }
+
+  private static boolean contains(Filter.SourceRanges ranges, IpAddress client) {
+    return ranges.allow().stream().anyMatch(range -> range.contains(client));
   }
 
   /**
@@ -52,7 +89,16 @@ final class AccessChecks {
       return Optional.empty();
     }
     return loadBalancer.router().protections(request.http()).stream()
-        .flatMap(route -> interception(route).or(() -> fixedRefusal(route)).stream())
+        .flatMap(
+            route ->
+                interception(route)
+                    .or(() -> fixedRefusal(route))
+                    .or(
+                        () ->
+                            winner.equals(Optional.of(route))
+                                ? Optional.empty()
+                                : scriptedRefusal(route))
+                    .stream())
         .findFirst();
   }
 
@@ -104,16 +150,34 @@ final class AccessChecks {
     if (!route.filters().refusesAll()) {
       return Optional.empty();
     }
-    FilterEffects effects = FilterEffects.of(route, request.http(), url.secure());
-    ChainLink link =
-        ChainLink.broken(
-            RuleLink.NAME,
-            "AmbiguousPath",
-            "A fixed response of Ingress "
-                + route.table()
-                + " refuses another reading of the path.",
-            "Write the path without dot segments, parameters or escaped separators.");
-    return effects.status().map(status -> answer(route, link.with(effects.lines()), status));
+    FilterEffects effects =
+        FilterEffects.of(route, request.http(), url.secure(), EarlyEffects.NONE, false);
+    return effects
+        .status()
+        .map(status -> answer(route, ambiguous(route).with(effects.lines()), status));
+  }
+
+  /** By a step or a denied range of a route that is not the request's own. */
+  private Optional<RuleLink.Result> scriptedRefusal(Route route) {
+    return url.requestPath().readings().stream()
+        .filter(route.path()::matches)
+        .flatMap(
+            path ->
+                EarlyEffects.refusal(
+                    route.filters(), new RequestVariables(request, url.secure(), path))
+                    .stream())
+        .findFirst()
+        .map(
+            step -> answer(route, ambiguous(route).with(step.lines()), step.status().orElseThrow()))
+        .or(() -> denied(route.filters(), route.table()).map(link -> answer(route, link, 403)));
+  }
+
+  private static ChainLink ambiguous(Route route) {
+    return ChainLink.broken(
+        RuleLink.NAME,
+        "AmbiguousPath",
+        "A fixed response of Ingress " + route.table() + " refuses another reading of the path.",
+        "Write the path without dot segments, parameters or escaped separators.");
   }
 
   private static RuleLink.Result answer(Route route, ChainLink link, int status) {

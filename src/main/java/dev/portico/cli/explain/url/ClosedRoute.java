@@ -6,6 +6,7 @@ import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.Wording;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import dev.portico.problem.ConditionTypes;
+import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.Route;
@@ -29,7 +30,7 @@ final class ClosedRoute {
         specPath.map(path -> "Service " + route.table().sibling(path.service()) + ",");
     Predicate<Problem> aboutService =
         problem -> subject.filter(problem.message()::startsWith).isPresent();
-    String remedy = remedy(route, loadBalancer);
+    String remedy = remedy(route.table(), loadBalancer);
     return Stream.concat(Stream.of(route.table()), route.closedBy().stream())
         .flatMap(table -> loadBalancer.problems(table).stream())
         .filter(problem -> problem.reason().equals(reason))
@@ -42,18 +43,18 @@ final class ClosedRoute {
 
   /** For the weighted backend at that index, which has no Service to send to. */
   static ChainLink ofShare(
-      Route route, int index, LoadBalancerView loadBalancer, VisibleRoutes visible) {
+      ObjectKey table, int index, LoadBalancerView loadBalancer, VisibleRoutes visible) {
     // A RouteTable does not keep the name of a Service that is missing.
     String subject =
-        visible.ingress(route.table()).stream()
+        visible.ingress(table).stream()
             .flatMap(ingress -> OwnAnnotations.weightsOf(ingress).stream())
             .filter(each -> each.weight() > 0)
             .skip(index)
             .findFirst()
-            .map(each -> "Service " + route.table().sibling(each.service()) + " ")
+            .map(each -> "Service " + table.sibling(each.service()) + " ")
             .orElse("");
     return loadBalancer
-        .weightProblems(route.table())
+        .weightProblems(table)
         .filter(problem -> problem.message().contains(subject))
         .findFirst()
         .map(problem -> ChainLink.broken(BackendLinks.SERVICE, problem))
@@ -63,11 +64,11 @@ final class ClosedRoute {
                     BackendLinks.SERVICE,
                     "BackendUnavailable",
                     (subject.isEmpty() ? "A backend " : subject) + "cannot be used.",
-                    remedy(route, loadBalancer)));
+                    remedy(table, loadBalancer)));
   }
 
-  private static String remedy(Route route, LoadBalancerView loadBalancer) {
-    return "Read " + Wording.kubectl("describe ingress", loadBalancer.table(route.table())) + ".";
+  static String remedy(ObjectKey table, LoadBalancerView loadBalancer) {
+    return "Read " + Wording.kubectl("describe ingress", loadBalancer.table(table)) + ".";
   }
 
   private static String linkName(Problem problem) {

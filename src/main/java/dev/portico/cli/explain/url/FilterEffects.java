@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,33 +27,81 @@ import java.util.stream.Stream;
  */
 record FilterEffects(List<String> lines, Optional<Integer> status, Optional<ChainLink> fault) {
   /** HAProxy compares no longer origin. */
-  private static final int MAX_ORIGIN_LENGTH = 300;
+  static final int MAX_ORIGIN_LENGTH = 300;
 
-  static FilterEffects of(Route route, HttpRequest request, boolean https) {
+  /** Its remedy depends on the Ingress, and is left to the caller. */
+  static final String BODY_TOO_LARGE = "BodyTooLarge";
+
+  /** As unless_climbing in HAProxy's filters.lua. */
+  private static final Pattern CLIMBS = Pattern.compile("(?i)([/\\\\]|%2f|%5c)\\.\\.(?![-\\w.~])");
+
+  static FilterEffects of(
+      Route route, HttpRequest request, boolean https, EarlyEffects early, boolean cloud) {
     RouteFilters filters = route.filters();
     List<String> lines = new ArrayList<>();
     filters
         .find(Filter.Hsts.class)
         .filter(unused -> https)
         .ifPresent(hsts -> lines.add("sets Strict-Transport-Security: " + hsts.header()));
-    Optional<Filter.Cors> cors = filters.find(Filter.Cors.class);
-    boolean preflight = cors.isPresent() && isPreflight(request);
-    filters
-        .find(Filter.Timeouts.class)
-        .filter(unused -> !preflight && !filters.answers())
-        .ifPresent(timeouts -> lines.add(FilterSummary.of(timeouts).summary()));
-    cors.ifPresent(each -> lines.addAll(cors(each, request)));
-    FilterEffects rest =
-        preflight ? answered(204, List.of()) : answerOrForward(route, request, https);
+    lines.addAll(early.lines());
+    FilterEffects rest = new FilterEffects(List.of(), early.status(), early.fault());
+    if (early.status().isEmpty()) {
+      boolean preflight = answersPreflight(filters, request, cloud);
+      lines.addAll(summaries(filters, Filter.RateLimit.class));
+      if (!preflight && !filters.answers()) {
+        lines.addAll(summaries(filters, Filter.Timeouts.class));
+      }
+      lateCors(filters, cloud).ifPresent(each -> lines.addAll(cors(each, request)));
+      rest =
+          preflight
+              ? answered(204, List.of())
+              : answerOrForward(route, request, https, early.newPath());
+    }
     lines.addAll(rest.lines);
-    filters
-        .find(Filter.ResponseHeaders.class)
-        .filter(unused -> rest.fault.isEmpty())
-        .ifPresent(headers -> lines.addAll(describe("response", headers.changes())));
+    if (rest.fault.isEmpty()) {
+      filters
+          .find(Filter.ResponseHeaders.class)
+          .ifPresent(headers -> lines.addAll(describe("response", headers.changes())));
+    }
+    if (rest.status.orElse(200) < 400) {
+      filters
+          .find(Filter.SuccessHeaders.class)
+          .ifPresent(headers -> lines.addAll(describe("2xx or 3xx response", headers.changes())));
+    }
     return new FilterEffects(lines, rest.status, rest.fault);
   }
 
-  private static FilterEffects answerOrForward(Route route, HttpRequest request, boolean https) {
+  /** That comes before authentication. */
+  static boolean answersPreflight(RouteFilters filters, HttpRequest request, boolean cloud) {
+    return lateCors(filters, cloud).isPresent() && isPreflight(request);
+  }
+
+  static String describeAnswer(int status, String contentType, String body) {
+    return "answers "
+        + status
+        + " with "
+        + (body.isEmpty() ? "no body" : contentType + " " + ObjectField.quote(body));
+  }
+
+  /** By their names after Access-Control. One without a value is not set. */
+  static List<String> describeCors(Map<String, String> headers) {
+    return headers.entrySet().stream()
+        .filter(header -> !header.getValue().isEmpty())
+        .map(header -> "sets Access-Control-" + header.getKey() + ": " + header.getValue())
+        .toList();
+  }
+
+  /** A cloud has one kind of CORS only. */
+  private static Optional<Filter.Cors> lateCors(RouteFilters filters, boolean cloud) {
+    return filters.find(Filter.Cors.class).filter(cors -> cloud || !cors.eager());
+  }
+
+  private static List<String> summaries(RouteFilters filters, Class<? extends Filter> kind) {
+    return filters.find(kind).map(filter -> FilterSummary.of(filter).summary()).stream().toList();
+  }
+
+  private static FilterEffects answerOrForward(
+      Route route, HttpRequest request, boolean https, Optional<String> newPath) {
     RouteFilters filters = route.filters();
     Filter.Redirect redirect = filters.find(Filter.Redirect.class).orElse(null);
     if (redirect != null) {
@@ -66,22 +115,43 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
     }
     Filter.FixedResponse fixed = filters.find(Filter.FixedResponse.class).orElse(null);
     if (fixed != null) {
-      String body =
-          fixed.body().isEmpty()
-              ? "no body"
-              : fixed.contentType() + " " + ObjectField.quote(fixed.body());
-      return answered(fixed.status(), List.of("answers " + fixed.status() + " with " + body));
+      return answered(
+          fixed.status(),
+          List.of(describeAnswer(fixed.status(), fixed.contentType(), fixed.body())));
     }
-    Optional<String> path = route.forwardedPath(request.path());
+    Optional<String> path =
+        newPath.isPresent()
+            ? newPath.filter(each -> !CLIMBS.matcher(each).find())
+            : route.forwardedPath(request.path());
     if (path.isEmpty()) {
       return climbs("rewrite");
     }
-    List<String> lines = new ArrayList<>();
-    filters.rewrite().ifPresent(unused -> lines.add("the backend is asked for " + path.get()));
+    List<String> lines = new ArrayList<>(summaries(filters, Filter.BodyLimit.class));
+    if (filters.find(Filter.BodyLimit.class).filter(limit -> exceeds(request, limit)).isPresent()) {
+      ChainLink fault =
+          ChainLink.broken(
+              RuleLink.NAME, BODY_TOO_LARGE, "Its Content-Length is over the route's limit.", "");
+      return new FilterEffects(lines, Optional.of(413), Optional.of(fault));
+    }
+    Stream.of(
+            Filter.Mirror.class,
+            Filter.SessionCookie.class,
+            Filter.Hash.class,
+            Filter.FastCgi.class)
+        .forEach(kind -> lines.addAll(summaries(filters, kind)));
+    if (newPath.isPresent() || filters.rewrite().isPresent()) {
+      lines.add("the backend is asked for " + path.get());
+    }
     filters
         .find(Filter.RequestHeaders.class)
         .ifPresent(headers -> lines.addAll(describe("request", headers.changes())));
+    lines.addAll(summaries(filters, Filter.ErrorPages.class));
     return new FilterEffects(lines, Optional.empty(), Optional.empty());
+  }
+
+  private static boolean exceeds(HttpRequest request, Filter.BodyLimit limit) {
+    return request.header("content-length").stream()
+        .anyMatch(length -> length.matches("\\d{1,18}") && Long.parseLong(length) > limit.bytes());
   }
 
   private static FilterEffects answered(int status, List<String> lines) {
@@ -104,7 +174,7 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
         && !request.header("access-control-request-method").isEmpty();
   }
 
-  /** As apply_cors in HAProxy's filters.lua. */
+  /** As apply_cors in HAProxy's cors.lua. */
   private static List<String> cors(Filter.Cors cors, HttpRequest request) {
     boolean preflight = isPreflight(request);
     boolean any = cors.origins().contains("*");
@@ -133,10 +203,7 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
       headers.put("Max-Age", Integer.toString(cors.maxAgeSeconds()));
     }
     return Stream.concat(
-            Stream.of(start).filter(unused -> preflight),
-            headers.entrySet().stream()
-                .filter(header -> !header.getValue().isEmpty())
-                .map(header -> "sets Access-Control-" + header.getKey() + ": " + header.getValue()))
+            Stream.of(start).filter(unused -> preflight), describeCors(headers).stream())
         .toList();
   }
 

@@ -1,5 +1,6 @@
 package dev.portico.cli.explain.url;
 
+import dev.portico.api.HostPolicy;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.RouteMatch;
@@ -208,9 +209,11 @@ final class LoadBalancerFinder {
 
   private int rank(RouteTable table) {
     return rank(
-        Stream.concat(
+        Stream.of(
                 table.getSpec().matches().map(RouteMatch::host),
-                table.getSpec().unservedHosts().stream())
+                table.getSpec().unservedHosts().stream(),
+                Stream.ofNullable(table.getSpec().hostPolicy()).flatMap(HostPolicy::names))
+            .flatMap(names -> names)
             .collect(Collectors.toSet()));
   }
 

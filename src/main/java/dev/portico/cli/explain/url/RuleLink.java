@@ -8,26 +8,23 @@ import dev.portico.cli.report.BackendShare;
 import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.StoredMessages;
 import dev.portico.cli.report.Wording;
-import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.BackendProfile;
-import dev.portico.routing.Host;
-import dev.portico.routing.HttpRequest;
+import dev.portico.routing.ParsedRouteTable;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.Regex;
-import dev.portico.routing.RequestCondition;
 import dev.portico.routing.RequestMatch;
 import dev.portico.routing.Route;
 import dev.portico.routing.RouteTarget;
+import dev.portico.routing.WeightedTarget;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The rule that wins a request, those that it beats, and what it does with the request. */
+/** The rule that wins a request, or why none does. */
 final class RuleLink {
   static final String NAME = "rule";
 
@@ -38,8 +35,18 @@ final class RuleLink {
    *
    * @param links the rule's link, and the Service's if that is why there is no backend
    * @param status what the load balancer answers itself
+   * @param standby what answers if none of the backends has an endpoint
    */
-  record Result(List<ChainLink> links, Optional<Integer> status, List<BackendShare> backends) {}
+  record Result(
+      List<ChainLink> links,
+      Optional<Integer> status,
+      List<BackendShare> backends,
+      Optional<BackendShare> standby) {
+
+    Result(List<ChainLink> links, Optional<Integer> status, List<BackendShare> backends) {
+      this(links, status, backends, Optional.empty());
+    }
+  }
 
   private final DiagnosisContext context;
   private final VisibleRoutes visible;
@@ -48,13 +55,8 @@ final class RuleLink {
   private final RequestUrl url;
   private final ProxyResponses responses;
   private final AccessChecks access;
-  private final HttpRequest http;
-
-  /** The rules for the request's host and path, best first, whatever their conditions. */
-  private final List<Route> forPath;
-
-  /** Those of them whose conditions it meets. */
-  private final List<Route> matching;
+  private final ExplainRequest request;
+  private final RivalRules rivals;
 
   RuleLink(
       DiagnosisContext context,
@@ -66,16 +68,10 @@ final class RuleLink {
     this.loadBalancer = loadBalancer;
 
     url = request.routedUrl();
-    http = request.http();
+    this.request = request;
     responses = ProxyResponses.of(loadBalancer);
     access = new AccessChecks(loadBalancer, visible, request);
-    forPath =
-        routes(url.candidates())
-            .filter(route -> route.listeners().contains(http.listener()))
-            .filter(route -> holds(() -> route.path().matches(url.path())))
-            .sorted(precedence())
-            .toList();
-    matching = forPath.stream().filter(route -> unmet(route).isEmpty()).toList();
+    rivals = new RivalRules(context, loadBalancer, request);
   }
 
   /** For a request on which the router gave up. */
@@ -95,35 +91,93 @@ final class RuleLink {
   }
 
   Result won(Route winner) {
-    return access.refusalByOverlappingRule(Optional.of(winner)).orElseGet(() -> served(winner));
+    return RouteOutcome.early(winner, request, access, responses.cloud())
+        .map(outcome -> served(winner, outcome))
+        .or(() -> access.refusalByOverlappingRule(Optional.of(winner)))
+        .orElseGet(
+            () -> served(winner, RouteOutcome.of(winner, request, access, responses.cloud())));
   }
 
   /** For a request that no rule matches. The caller supplies the link for an unknown host. */
   Result unmatched(Supplier<ChainLink> unknownHost) {
-    return access
-        .refusalByOverlappingRule(Optional.empty())
-        .orElseGet(() -> toDefault(unknownHost));
+    Route rest = restOfHost().orElse(null);
+    if (rest == null) {
+      return access
+          .refusalByOverlappingRule(Optional.empty())
+          .orElseGet(() -> toDefault(unknownHost));
+    }
+    return RouteOutcome.early(rest, request, access, false)
+        .map(outcome -> byHost(rest, outcome, unknownHost))
+        .or(() -> access.refusalByOverlappingRule(Optional.empty()))
+        .orElseGet(() -> byHost(rest, RouteOutcome.of(rest, request, access, false), unknownHost));
   }
 
-  private Result served(Route winner) {
-    List<BackendShare> backends = loadBalancer.backends(winner);
-    Optional<ChainLink> refusal = access.refusal(winner);
-    Optional<Integer> redirect = access.redirect(winner);
-    FilterEffects effects = FilterEffects.of(winner, http, url.secure() || redirect.isPresent());
-    Optional<Integer> status = refusal.map(unused -> 403).or(() -> redirect).or(effects::status);
-    List<String> details = new ArrayList<>();
-    if (!winner.origin().isEmpty()) {
-      details.add("from " + winner.origin());
+  /**
+   * A route for the paths that the host has no rule for, which has the filters of the whole host.
+   */
+  private Optional<Route> restOfHost() {
+    return loadBalancer.router().consulted(url.host()).stream()
+        .filter(host -> !responses.cloud() && loadBalancer.router().fallback().endsAt(host.host()))
+        .findFirst()
+        .flatMap(
+            host ->
+                loadBalancer.members().stream()
+                    .filter(member -> member.held().contains(host.host()) && !member.canary())
+                    .min(
+                        Comparator.comparing(
+                            member ->
+                                member
+                                    .policy()
+                                    .filter(policy -> !policy.filters().all().isEmpty())
+                                    .isEmpty()))
+                    .map(
+                        member ->
+                            new Route(
+                                member.key(),
+                                "",
+                                host.host(),
+                                Route.DEFAULT_LISTENERS,
+                                RequestMatch.of(PathMatch.FALLBACK),
+                                host.filters(),
+                                WeightedTarget.UNAVAILABLE,
+                                Optional.empty(),
+                                false,
+                                Optional.empty())));
+  }
+
+  private Result byHost(Route rest, RouteOutcome outcome, Supplier<ChainLink> unknownHost) {
+    if (outcome.forwards() && outcome.fault().isEmpty()) {
+      Result result = toDefault(unknownHost);
+      List<ChainLink> links = new ArrayList<>(result.links());
+      links.set(0, links.get(0).with(outcome.lines()));
+      outcome.auth().ifPresent(link -> links.add(1, link));
+      return new Result(links, outcome.status().or(result::status), result.backends());
     }
-    details.addAll(protections(winner));
-    if (refusal.isEmpty()) {
-      details.addAll(effects.lines());
-    }
-    details.addAll(losers(winner));
     ChainLink rule =
-        refusal
-            .or(effects::fault)
-            .or(() -> rejectedRule(Optional.of(winner)))
+        outcome
+            .fault()
+            .orElse(
+                ChainLink.ok(
+                    NAME,
+                    "None matches, and a setting for the whole host answers (Ingress "
+                        + rest.table()
+                        + ")"));
+    return new Result(List.of(rule.with(outcome.lines())), outcome.status(), List.of());
+  }
+
+  private Result served(Route winner, RouteOutcome outcome) {
+    CanaryChoice choice = CanaryChoice.of(winner, request.http(), context, loadBalancer);
+    List<String> details = new ArrayList<>(origin(winner));
+    details.addAll(outcome.lines());
+    if (outcome.forwards() && outcome.fault().isEmpty()) {
+      details.addAll(choice.lines());
+    }
+    details.addAll(rivals.losers(winner));
+    ChainLink rule =
+        outcome
+            .fault()
+            .map(fault -> withRemedy(fault, winner))
+            .or(() -> rivals.rejectedRule(Optional.of(winner)))
             .map(fault -> fault.with(List.of(MATCHED_RULE + describe(winner))))
             .orElseGet(() -> ChainLink.ok(NAME, describe(winner)))
             .with(details);
@@ -131,29 +185,66 @@ final class RuleLink {
       // Nothing listens on port 80.
       return new Result(List.of(rule), Optional.empty(), List.of());
     }
-    if (effects.status().isPresent()) {
-      return new Result(List.of(rule), status, List.of());
+    List<ChainLink> links = new ArrayList<>(List.of(rule));
+    outcome.auth().ifPresent(links::add);
+    if (!outcome.forwards()) {
+      return new Result(links, outcome.status(), List.of());
     }
-    if (!backends.isEmpty()) {
-      return new Result(List.of(rule), status, backends);
+    links.addAll(choice.warnings());
+    Optional<BackendShare> standby = loadBalancer.standby(winner);
+    if (choice.backends().isEmpty()) {
+      ChainLink closed = ClosedRoute.link(winner, loadBalancer, visible);
+      if (closed.name().equals(NAME) && rule.state() == ChainLink.State.OK) {
+        links.set(0, closed.with(List.of(MATCHED_RULE + describe(winner))).with(details));
+      } else {
+        links.add(closed);
+      }
     }
-    ChainLink closed = ClosedRoute.link(winner, loadBalancer, visible);
+    boolean unavailable = choice.backends().isEmpty() && standby.isEmpty();
     return new Result(
-        closed.name().equals(NAME) && rule.state() == ChainLink.State.OK
-            ? List.of(closed.with(List.of(MATCHED_RULE + describe(winner))).with(details))
-            : List.of(rule, closed),
-        status.or(() -> Optional.of(responses.unavailable())),
-        backends);
+        links,
+        outcome
+            .status()
+            .or(() -> Optional.of(responses.unavailable()).filter(unused -> unavailable)),
+        choice.backends(),
+        standby);
+  }
+
+  private ChainLink withRemedy(ChainLink fault, Route route) {
+    return FilterEffects.BODY_TOO_LARGE.equals(fault.reason())
+        ? ChainLink.broken(
+            NAME,
+            FilterEffects.BODY_TOO_LARGE,
+            fault.summary(),
+            new SettingRemedies(visible, route.table()).bodyLimit())
+        : fault;
+  }
+
+  private List<String> origin(Route route) {
+    return Stream.of(
+            Optional.of("from " + route.origin()).filter(unused -> !route.origin().isEmpty()),
+            loadBalancer
+                .aliasOf(route.host())
+                .map(main -> route.host() + " is an alias of " + main),
+            rivals
+                .patternsAskedBy(route.host())
+                .map(
+                    table ->
+                        "each path of the host is a pattern in any case, as Ingress "
+                            + table
+                            + " asks"))
+        .flatMap(Optional::stream)
+        .toList();
   }
 
   private Result toDefault(Supplier<ChainLink> unknownHost) {
-    Optional<ChainLink> rejectedRule = rejectedRule(Optional.empty());
+    Optional<ChainLink> rejectedRule = rivals.rejectedRule(Optional.empty());
     if (loadBalancer.spec().map(LoadBalancerSpec::defaultBackend).isPresent()) {
       ChainLink rule =
           rejectedRule
               .orElseGet(
                   () -> ChainLink.ok(NAME, "None matches, so the class's default backend gets it"))
-              .with(Wording.few(skipped(forPath.stream())));
+              .with(Wording.few(rivals.skipped()));
       if (loadBalancer.defaultBackend().isPresent()) {
         BackendProfile profile =
             loadBalancer.spec().flatMap(RouteTarget::defaultOf).orElseThrow().profile();
@@ -170,6 +261,7 @@ final class RuleLink {
     }
     ChainLink rule =
         rejectedRule
+            .or(this::loneCanary)
             .or(this::noCondition)
             .or(this::noPath)
             .or(this::reserved)
@@ -181,11 +273,7 @@ final class RuleLink {
   }
 
   private Optional<ChainLink> noCondition() {
-    List<String> skipped =
-        skipped(
-            loadBalancer.router().consulted(url.host()).stream()
-                .flatMap(host -> host.routes().stream())
-                .filter(forPath::contains));
+    List<String> skipped = rivals.skippedInService();
     ChainLink link =
         ChainLink.broken(
             NAME,
@@ -193,6 +281,20 @@ final class RuleLink {
             "The request meets the conditions of no rule for " + url.path() + ".",
             "Give its method with -X and its headers with -H, or add a rule without conditions.");
     return Optional.of(link.with(Wording.few(skipped))).filter(unused -> !skipped.isEmpty());
+  }
+
+  private Optional<ChainLink> loneCanary() {
+    return loadBalancer.members().stream()
+        .filter(ParsedRouteTable::canary)
+        .flatMap(
+            member ->
+                url.candidates().stream()
+                    .flatMap(host -> member.routes().getOrDefault(host, List.of()).stream()))
+        .filter(route -> route.path().matches(url.path()))
+        .flatMap(route -> loadBalancer.problems(route.table()).stream())
+        .filter(problem -> problem.has(Reason.NO_MAIN_ROUTE))
+        .findFirst()
+        .map(problem -> ChainLink.broken(NAME, problem));
   }
 
   private Optional<ChainLink> noPath() {
@@ -206,9 +308,12 @@ final class RuleLink {
               List<String> details =
                   new ArrayList<>(
                       host.routes().stream().map(route -> "it has " + describe(route)).toList());
-              matching.forEach(
-                  route ->
-                      details.add(describe(route) + " would match, but the host is chosen first"));
+              rivals
+                  .matching()
+                  .forEach(
+                      route ->
+                          details.add(
+                              describe(route) + " would match, but the host is chosen first"));
               return ChainLink.broken(
                       NAME,
                       "NoMatchingPath",
@@ -224,7 +329,7 @@ final class RuleLink {
         .router()
         .pins()
         .deciding(url.host())
-        .filter(pin -> !matching.isEmpty())
+        .filter(pin -> !rivals.matching().isEmpty())
         .map(
             pin ->
                 ChainLink.broken(
@@ -233,7 +338,7 @@ final class RuleLink {
                     "Domain "
                         + pin.domain()
                         + " is pinned, so "
-                        + describe(matching.get(0))
+                        + describe(rivals.matching().get(0))
                         + " does not get its requests.",
                     "Add a rule for "
                         + url.host()
@@ -246,137 +351,6 @@ final class RuleLink {
         .filter(problem -> problem.has(Reason.INVALID_PATH))
         .map(problem -> StoredMessages.partsOf(problem).statement())
         .toList();
-  }
-
-  /**
-   * Reports a rule that matches the request but lost a conflict. That breaks the chain if no other
-   * rule takes the request, or if the rule is in the namespace given with -n.
-   */
-  private Optional<ChainLink> rejectedRule(Optional<Route> winner) {
-    Comparator<Route> precedence = precedence();
-    for (Route route : matching) {
-      boolean own =
-          context.scope() == DiagnosisContext.Scope.ONE && context.isInScope(route.table());
-      if (winner
-          .filter(won -> won.table().equals(route.table()) || precedence.compare(route, won) > 0)
-          .isPresent()) {
-        continue;
-      }
-      Optional<ChainLink> fault = conflictOf(route).map(problem -> ChainLink.broken(NAME, problem));
-      if (fault.isPresent()) {
-        boolean breaks = winner.map(won -> own && !context.isInScope(won.table())).orElse(true);
-        return breaks ? fault : fault.map(ChainLink::asWarning);
-      }
-    }
-    return Optional.empty();
-  }
-
-  private Optional<Problem> conflictOf(Route route) {
-    String host = route.host().describe() + " ";
-    return loadBalancer.problems(route.table()).stream()
-        .filter(
-            problem ->
-                problem.has(Reason.PATH_TAKEN)
-                    ? problem.message().contains(": " + route.match() + " of " + host)
-                    : (problem.has(Reason.HOST_TAKEN) || problem.has(Reason.HOST_NOT_ALLOWED))
-                        && problem.message().contains(host))
-        .findFirst();
-  }
-
-  /** A rule has a route for each of its methods, and those of the winner's rule are no rivals. */
-  private List<String> losers(Route winner) {
-    Stream<Route> rivals =
-        forPath.stream()
-            .filter(
-                route ->
-                    !route.table().equals(winner.table())
-                        || !loadBalancer.rule(route).equals(loadBalancer.rule(winner)));
-    Stream<String> beaten =
-        matching.stream()
-            .filter(route -> !route.equals(winner))
-            .map(route -> "beats " + describe(route) + ": " + whyBeaten(route, winner));
-    return Wording.few(Stream.concat(skipped(rivals).stream(), beaten).toList());
-  }
-
-  private List<String> skipped(Stream<Route> routes) {
-    return routes
-        .filter(route -> !matching.contains(route))
-        .map(
-            route ->
-                "skips " + describe(route) + ": the request lacks " + Wording.join(unmet(route)))
-        .toList();
-  }
-
-  private List<RequestCondition> unmet(Route route) {
-    return route.match().conditions().stream()
-        .filter(condition -> !holds(() -> condition.isMetBy(http)))
-        .toList();
-  }
-
-  /** The router stops at the winner, so a costly pattern further on does not refuse the request. */
-  private static boolean holds(BooleanSupplier test) {
-    try {
-      return test.getAsBoolean();
-    } catch (Regex.TooCostly e) {
-      return false;
-    }
-  }
-
-  private String whyBeaten(Route loser, Route winner) {
-    if (loadBalancer.members().stream()
-        .noneMatch(
-            member -> member.key().equals(loser.table()) && member.held().contains(loser.host()))) {
-      return "it does not hold the host";
-    }
-    if (rank(loser) > rank(winner)) {
-      return "its host is less specific";
-    }
-    if (RequestMatch.PRECEDENCE.compare(loser.match(), winner.match()) == 0) {
-      return loser.yields() ? "Portico cannot match as it asks" : "its Ingress is younger";
-    }
-    return whyOutranked(loser.match(), winner.match());
-  }
-
-  private static String whyOutranked(RequestMatch loser, RequestMatch winner) {
-    if (loser.priority() < winner.priority()) {
-      return "its priority is lower";
-    }
-    if (loser.path().equals(winner.path())) {
-      return loser.conditions().isEmpty() ? "it has no conditions" : "its conditions rank lower";
-    }
-    if (loser.path().equals(PathMatch.FALLBACK)) {
-      return "that gets only what no path matches";
-    }
-    return loser.path().path().stem().length() < winner.path().path().stem().length()
-        ? "its path is shorter"
-        : "its match is less exact";
-  }
-
-  private List<String> protections(Route route) {
-    List<String> lines = new ArrayList<>();
-    if (access.restrictsClients(route)) {
-      lines.add("admits only " + Wording.join(route.filters().sourceRanges()));
-    }
-    if (access.redirect(route).isPresent() && access.refusal(route).isEmpty()) {
-      lines.add("redirects to https, from where the chain goes on");
-    }
-    return lines;
-  }
-
-  private Stream<Route> routes(List<Host> hosts) {
-    return loadBalancer.members().stream()
-        .flatMap(
-            member ->
-                hosts.stream()
-                    .flatMap(host -> member.routes().getOrDefault(host, List.of()).stream()));
-  }
-
-  private Comparator<Route> precedence() {
-    return Comparator.comparingInt(this::rank).thenComparing(Route::match, RequestMatch.PRECEDENCE);
-  }
-
-  private int rank(Route route) {
-    return url.candidates().indexOf(route.host());
   }
 
   static String describe(Route route) {

@@ -6,7 +6,7 @@ import dev.portico.cli.diagnosis.LoadBalancerView;
 import dev.portico.cli.explain.backend.BackendLinks;
 import dev.portico.cli.report.BackendShare;
 import dev.portico.cli.report.ChainLink;
-import dev.portico.routing.Route;
+import dev.portico.problem.ObjectKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,13 +14,13 @@ import java.util.Optional;
 /**
  * The links from each of a rule's backends to its pods.
  *
- * @param route empty for the class's default backend
+ * @param table empty for the class's default backend
  */
 record ShareLinks(
     DiagnosisContext context,
     VisibleRoutes visible,
     LoadBalancerView loadBalancer,
-    Optional<Route> route) {
+    Optional<ObjectKey> table) {
 
   /**
    * The links of all backends, in their order.
@@ -36,7 +36,7 @@ record ShareLinks(
       BackendShare share = shares.get(i);
       List<ChainLink> own =
           share.backend() == null
-              ? List.of(ClosedRoute.ofShare(route.orElseThrow(), i, loadBalancer, visible))
+              ? List.of(ClosedRoute.ofShare(table.orElseThrow(), i, loadBalancer, visible))
               : BackendLinks.of(context, loadBalancer, share.backend());
       noneServes &= share.backend() == null || own.stream().anyMatch(ShareLinks::lacksEndpoints);
       for (ChainLink link : own) {
@@ -56,7 +56,7 @@ record ShareLinks(
         : link;
   }
 
-  private static boolean lacksEndpoints(ChainLink link) {
+  static boolean lacksEndpoints(ChainLink link) {
     return link.name().equals(BackendLinks.ENDPOINTS)
         && link.reason() != null
         && !ExternalNameFault.STALE.code().equals(link.reason());

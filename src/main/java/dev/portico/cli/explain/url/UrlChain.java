@@ -6,6 +6,7 @@ import dev.portico.cli.diagnosis.DefinitionsLink;
 import dev.portico.cli.diagnosis.DiagnosisContext;
 import dev.portico.cli.diagnosis.LoadBalancerView;
 import dev.portico.cli.diagnosis.OperatorLink;
+import dev.portico.cli.report.BackendShare;
 import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.Explanation;
 import dev.portico.cli.report.Finding;
@@ -66,11 +67,21 @@ public final class UrlChain {
           .ifPresent(links::add);
     }
     unserved.ifPresent(links::add);
-    List<ObjectKey> tables =
-        winner.map(route -> List.of(route.table())).orElseGet(() -> loadBalancer.holders(host));
+    Optional<Passthrough> passthrough = Passthrough.find(loadBalancer, url);
+    Optional<ObjectKey> table =
+        passthrough.map(each -> each.stream().table()).or(() -> winner.map(Route::table));
+    List<ObjectKey> tables = table.map(List::of).orElseGet(() -> loadBalancer.holders(host));
     links.addAll(
         new LoadBalancerLinks(context, visible, loadBalancer, url, tables)
             .links(candidates.subList(1, candidates.size())));
+    ShareLinks shares = new ShareLinks(context, visible, loadBalancer, table);
+    if (passthrough.isPresent()) {
+      RuleLink.Result result =
+          passthrough.get().result(loadBalancer, new AccessChecks(loadBalancer, visible, request));
+      links.addAll(result.links());
+      links.addAll(shares.of(result.backends()).links());
+      return Explanation.of(subject, links).answering(null, result.backends());
+    }
     if (url.secure() && !loadBalancer.holders(host).isEmpty()) {
       links.add(new CertificateLink(context, visible, loadBalancer, url.host()).link());
     }
@@ -92,14 +103,29 @@ public final class UrlChain {
     } catch (Regex.TooCostly e) {
       result = rule.tooCostly();
     }
+    return toPods(subject, links, result, shares);
+  }
+
+  private static Explanation toPods(
+      String subject, List<ChainLink> before, RuleLink.Result result, ShareLinks shares) {
+    List<ChainLink> links = new ArrayList<>(before);
     links.addAll(result.links());
-    ShareLinks.Result shares =
-        new ShareLinks(context, visible, loadBalancer, winner).of(result.backends());
-    links.addAll(shares.links());
+    List<BackendShare> reached = result.backends();
+    ShareLinks.Result own = shares.of(reached);
+    links.addAll(own.links());
+    boolean noneServes = own.noneServes();
+    if (result.standby().isPresent() && (noneServes || reached.isEmpty())) {
+      reached = List.of(result.standby().get());
+      ShareLinks.Result standby = shares.of(reached);
+      standby
+          .links()
+          .forEach(link -> links.add(link.withSummary("Standing by: " + link.summary())));
+      noneServes = standby.noneServes();
+    }
     Integer withoutEndpoint =
-        shares.noneServes() ? ProxyResponses.of(loadBalancer).unavailable() : null;
+        noneServes ? ProxyResponses.of(shares.loadBalancer()).unavailable() : null;
     return Explanation.of(subject, links)
-        .answering(result.status().orElse(withoutEndpoint), result.backends());
+        .answering(result.status().orElse(withoutEndpoint), reached);
   }
 
   /** Empty also where matching is given up, which the rule's link reports. */

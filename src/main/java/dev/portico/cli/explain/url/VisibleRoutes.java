@@ -10,7 +10,10 @@ import dev.portico.cli.diagnosis.ProviderKind;
 import dev.portico.cli.diagnosis.ReadResult;
 import dev.portico.cli.plan.OfflineOperator;
 import dev.portico.cli.plan.SimulatedClasses;
+import dev.portico.cli.plan.StandIns;
 import dev.portico.operator.ingress.annotations.OwnAnnotations;
+import dev.portico.operator.ingress.nginx.AnnotationReferences;
+import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -82,10 +85,15 @@ record VisibleRoutes(
     ingresses.stream()
         .filter(each -> each.hasFinalizer(StoredNames.FINALIZER))
         .forEach(each -> store.store(each.edit().build()));
-    // No Secret is read here, so an authority would count as missing and close the routes.
+    // No Secret is read here, so one that is named would count as missing and close the routes.
     for (Ingress ingress : store.all(Ingress.class)) {
       ingress.getMetadata().getAnnotations().remove(OwnAnnotations.CA_SECRET);
       ingress.getMetadata().getAnnotations().remove(OwnAnnotations.SERVER_NAME);
+      Stream.concat(
+              AnnotationReferences.secrets(ingress).map(key -> new ObjectField("Secret", key, "")),
+              AnnotationReferences.configMaps(ingress)
+                  .map(key -> new ObjectField("ConfigMap", key, "")))
+          .forEach(unread -> store.store(StandIns.of(unread, List.of())));
     }
     services.items().forEach(store::store);
     ReadResult<BackendConfig> configs =

@@ -9,6 +9,7 @@ import dev.portico.cli.diagnosis.ReadResult;
 import dev.portico.cli.migrate.source.MigrationSource;
 import dev.portico.cli.plan.OfflineOperator;
 import dev.portico.cli.plan.SimulatedClasses;
+import dev.portico.cli.plan.StandIns;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Problem;
 import io.fabric8.kubernetes.api.model.ConfigMap;

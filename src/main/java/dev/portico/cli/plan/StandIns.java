@@ -1,10 +1,11 @@
-package dev.portico.cli.migrate.nginx;
+package dev.portico.cli.plan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
+import dev.portico.routing.PasswordFile;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.IntOrString;
@@ -20,10 +21,11 @@ import io.fabric8.kubernetes.api.model.networking.v1.IngressServiceBackend;
 import io.fabric8.kubernetes.api.model.networking.v1.ServiceBackendPort;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Sound objects in place of those that cannot be read, so that an Ingress is judged on its own. */
-final class StandIns {
+public final class StandIns {
   /** Its key was thrown away. Without an authority, client certificates would close whole hosts. */
   private static final String AUTHORITY =
       """
@@ -39,12 +41,15 @@ final class StandIns {
       -----END CERTIFICATE-----
       """;
 
+  /** No password is known to have it. */
+  private static final String HASH = "{SHA}" + "A".repeat(27) + "=";
+
   private static final int FIRST_NAMED_PORT = 61_000;
 
   private StandIns() {}
 
   /** A Service gets the ports that the Ingresses ask of it. */
-  static HasMetadata of(ObjectField missing, List<Ingress> ingresses) {
+  public static HasMetadata of(ObjectField missing, List<Ingress> ingresses) {
     HasMetadata object =
         switch (missing.kind()) {
           case "Service" -> service(missing.object(), ingresses);
@@ -61,7 +66,12 @@ final class StandIns {
 
   private static Secret secret() {
     Secret secret = new Secret();
-    secret.getData().put("ca.crt", Base64.getEncoder().encodeToString(AUTHORITY.getBytes(UTF_8)));
+    Map.of("ca.crt", AUTHORITY, PasswordFile.KEY, "stand-in:" + HASH, "stand-in", HASH)
+        .forEach(
+            (key, text) ->
+                secret
+                    .getData()
+                    .put(key, Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
     return secret;
   }
 
