@@ -30,7 +30,7 @@ metadata:
   namespace: shop
   name: open
   annotations:
-    nginx.ingress.kubernetes.io/proxy-body-size: "8m"
+    ingress.kubernetes.io/proxy-body-size: "8m"
 spec:
   ingressClassName: portico
   rules:

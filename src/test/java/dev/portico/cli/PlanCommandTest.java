@@ -32,8 +32,8 @@ class PlanCommandTest {
       metadata:
         name: shop
         annotations:
-          nginx.ingress.kubernetes.io/proxy-body-size: 8m
-          nginx.ingress.kubernetes.io/ssl-redirect: "true"
+          ingress.kubernetes.io/proxy-body-size: 8m
+          ingress.kubernetes.io/ssl-redirect: "true"
       spec:
         ingressClassName: nginx
         rules:
@@ -81,7 +81,7 @@ class PlanCommandTest {
             "shop.test  Prefix /  team/tea:80",
             "stdin:6: warning: NoEffect",
             "stdin:7: warning: NoEffect",
-            "Use portico.dev/https-redirect.",
+            "Add `portico.dev/https-redirect: ",
             "stdin:15: error: ServiceNotFound",
             "2 routes, 1 error and 2 warnings.");
     assertThat(
@@ -104,14 +104,14 @@ class PlanCommandTest {
             json.readTree(
                 """
                 {"loadBalancers": [{"name": "stand-in", "provider": "haproxy", "loadBalancerClass": "stand-in",
-                   "defaultBackend": null, "routes": [
+                   "defaultBackend": null, "passthroughs": [], "routes": [
                    {"host": "shop.test", "match": "Exact", "path": "/a", "ingress": "default/shop", "backend": null,
                     "unavailable": "ServiceNotFound", "healthCheck": null, "certificate": null, "plainHttp": "Serve",
-                    "origin": "spec.rules[0].http.paths[1]", "conditions": [], "filters": [], "status": null, "backends": []},
+                    "origin": "spec.rules[0].http.paths[1]", "conditions": [], "filters": [], "status": null, "aliasOf": null, "backends": []},
                    {"host": "shop.test", "match": "Prefix", "path": "/", "ingress": "default/shop",
                     "backend": {"service": "default/tea", "port": 80, "portName": "http", "protocol": "HTTP", "externalName": null},
                     "unavailable": null, "healthCheck": "pod readiness", "certificate": null, "plainHttp": "Serve",
-                    "origin": "spec.rules[0].http.paths[0]", "conditions": [], "filters": [], "status": null,
+                    "origin": "spec.rules[0].http.paths[0]", "conditions": [], "filters": [], "status": null, "aliasOf": null,
                     "backends": [{"weight": 1, "share": "100%", "affinity": null, "verifiedName": null,
                       "backend": {"service": "default/tea", "port": 80, "portName": "http", "protocol": "HTTP", "externalName": null}}]}]}],
                  "otherIngresses": [],

@@ -74,7 +74,7 @@ class DesiredConfigTest {
             "add server b2000/s0 192.0.2.7:80 id 1",
             "enable server b2000/s0",
             "add map routes.map h2000.test/"
-                + " policy|b2000|shop/s2000|SERVE|ID|60000|3600000|-|-|-|-|-|-|-");
+                + " policy|b2000|shop/s2000|SERVE|ID|60000|3600000|-|-|-|-|-|-|-|-|-");
     assertThat(planner.put(List.of(numbered(7))).isEmpty()).isTrue();
   }
 

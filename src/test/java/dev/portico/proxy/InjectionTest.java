@@ -50,7 +50,7 @@ class InjectionTest {
       "((b|cookie-)\\d+|not-found|unavailable|closed)\\|(-|" + NAME + "(/" + NAME + ")?)";
   private static final String ID = "[0-9a-f]{32}";
   private static final String VALUE =
-      "(plain\\|%1$s|policy\\|%1$s\\|SERVE\\|(-|%4$s)\\|\\d+\\|\\d+(\\|(-|%2$s)){2}\\|-\\|(-|%3$s)\\|-\\|-\\|-|rules\\|closed\\|%4$s\\|SERVE\\|(any|-)(\\|-){5}\\|(-|%3$s))"
+      "(plain\\|%1$s|policy\\|%1$s\\|SERVE\\|(-|%4$s)\\|\\d+\\|\\d+(\\|(-|%2$s)){2}\\|-\\|(-|%3$s)(\\|-){5}|rules\\|closed\\|%4$s\\|SERVE\\|(any|-)(\\|-){5}\\|(-|%3$s))"
           .formatted(BACKEND, PATH, HOST, ID);
 
   /** Tenant text is percent-encoded, so bars and commas are only ever separators. */

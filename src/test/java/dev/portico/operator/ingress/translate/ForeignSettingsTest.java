@@ -64,7 +64,6 @@ class ForeignSettingsTest {
         "nginx/auth-tls-secret=shop/ca",
         "nginx/auth-tls-secret=shop/ca & nginx/auth-tls-verify-client=optional",
         "nginx/server-snippet=deny all;",
-        "nginx/ssl-passthrough=true",
         "old/ssl-passthrough=True",
         "hi/auth-tls-secret=ca",
         "haproxy.com/ssl-passthrough=true",
@@ -134,7 +133,7 @@ class ForeignSettingsTest {
     assertThat(cluster.reasons(APP)).containsExactly("ProtectionWaived", "ProtectionWaived");
     assertThat(cluster.problems(MAIN)).isEmpty();
 
-    assertThat(cluster.put(app("/app", "nginx/rewrite-target=/")).answer(HOST, "/app"))
+    assertThat(cluster.put(app("/app", "old/rewrite-target=/")).answer(HOST, "/app"))
         .isEqualTo("503");
   }
 
@@ -167,13 +166,13 @@ class ForeignSettingsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "nginx/rewrite-target=/",
-        "nginx/backend-protocol=HTTPS",
-        "nginx/backend-protocol=grpc",
-        "nginx/backend-protocol=FCGI",
-        "nginx/upstream-vhost=inner.test",
-        "nginx/permanent-redirect=https://new.test",
-        "nginx/temporal-redirect=https://new.test",
+        "old/rewrite-target=/",
+        "old/backend-protocol=HTTPS",
+        "old/backend-protocol=grpc",
+        "old/backend-protocol=FCGI",
+        "old/upstream-vhost=inner.test",
+        "old/permanent-redirect=https://new.test",
+        "old/temporal-redirect=https://new.test",
         "traefik/router.pathmatcher=Path",
         "traefik/rule-type=PathPrefixStrip",
         "svc:traefik/service.serversscheme=https",
@@ -211,18 +210,18 @@ class ForeignSettingsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "nginx/ssl-passthrough=False",
-        "nginx/auth-tls-secret=shop/ca & nginx/auth-tls-verify-client=off",
-        "nginx/enable-modsecurity=false & nginx/enable-owasp-core-rules=true",
-        "nginx/server-snippet= ",
-        "nginx/canary=false & nginx/canary-weight=10",
-        "nginx/use-regex=true",
-        "nginx/rewrite-target=/app",
-        "nginx/rewrite-target=/ & portico.dev/rewrite-prefix=/",
-        "nginx/backend-protocol=HTTP",
-        "nginx/ssl-redirect=true",
-        "nginx/limit-rps=5 & nginx/limit-whitelist=192.0.2.0/24",
-        "svc:nginx/auth-type=basic & nginx/proxy-body-size=8m",
+        "old/ssl-passthrough=False",
+        "old/auth-tls-secret=shop/ca & old/auth-tls-verify-client=off",
+        "old/enable-modsecurity=false & old/enable-owasp-core-rules=true",
+        "old/server-snippet= ",
+        "old/canary=false & old/canary-weight=10",
+        "old/use-regex=true",
+        "old/rewrite-target=/app",
+        "old/rewrite-target=/ & portico.dev/rewrite-prefix=/",
+        "old/backend-protocol=HTTP",
+        "old/ssl-redirect=true",
+        "old/limit-rps=5 & old/limit-whitelist=192.0.2.0/24",
+        "svc:nginx/auth-type=basic & old/proxy-body-size=8m",
         "traefik/router.entrypoints=web,websecure",
         "traefik/router.tls.options=default",
         "alb/auth-type=none & alb/auth-scope=openid",
@@ -252,7 +251,7 @@ class ForeignSettingsTest {
     "GRPC, https, 503"
   })
   void aProtocolIsMetByTheServicePort(String asked, String appProtocol, String answer) {
-    cluster.put(app("/app", "nginx/backend-protocol=" + asked));
+    cluster.put(app("/app", "old/backend-protocol=" + asked));
     Service service = Manifests.service("shop", "app");
     service.getSpec().getPorts().get(0).setAppProtocol(appProtocol);
 
@@ -266,7 +265,7 @@ class ForeignSettingsTest {
     TestIngress canary =
         annotated(
                 TestIngress.named(namespace, "app"),
-                "nginx/canary=true & nginx/canary-weight=0 & nginx/server-snippet=deny all;")
+                "old/canary=true & old/canary-weight=0 & old/server-snippet=deny all;")
             .route(HOST, "/", "app")
             .route(HOST, "/new", "app")
             .tls("canary", HOST);
@@ -313,9 +312,9 @@ class ForeignSettingsTest {
   @CsvSource(
       delimiter = ' ',
       value = {
-        "/grafana/(.+) nginx/use-regex=true /grafana/login",
-        "/grafana(/|$)(.*) nginx/rewrite-target=/$2 /grafana",
-        "/grafana/(a)+ nginx/use-regex=true /grafana/aa",
+        "/grafana/(.+) old/use-regex=true /grafana/login",
+        "/grafana(/|$)(.*) old/rewrite-target=/$2 /grafana",
+        "/grafana/(a)+ old/use-regex=true /grafana/aa",
         "/grafana/v[12] hi/path-type=regex /grafana/v1",
         "/grafana/.* nginx.org/path-regex=case_sensitive /grafana/x",
         "/~/grafana/x kong/plugins=key-auth /grafana/x"
@@ -332,7 +331,7 @@ class ForeignSettingsTest {
   @ParameterizedTest
   @ValueSource(strings = {"/.*/api", "/(.*)", "/v[12]"})
   void anOpenPatternDoesNotCostASiblingItsRoot(String pattern) {
-    cluster.put(app(pattern, "nginx/use-regex=true")).put(main);
+    cluster.put(app(pattern, "old/use-regex=true")).put(main);
 
     assertThat(cluster.answer(HOST, "/")).isEqualTo(BY_MAIN);
     assertThat(cluster.problems(MAIN)).isEmpty();
@@ -347,7 +346,7 @@ class ForeignSettingsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"nginx/app-root=/ui, 503", "nginx/server-alias=www.shop.test, shop/app:http"})
+  @CsvSource({"old/app-root=/ui, 503", "old/server-alias=www.shop.test, shop/app:http"})
   void aSettingForOnePathOrAnotherHostCostsNoMore(String annotations, String root) {
     cluster.put(app("/", annotations));
 

@@ -71,15 +71,15 @@ class IngressTranslatorTest {
           portico.dev/source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
           portico.dev/timeout | 1s | NoEffect | shop/web:http
           portico.dev/group | edge | NoEffect | shop/web:http
-          nginx.ingress.kubernetes.io/auth-type | basic | ProtectionNotEnforced | 503
+          ingress.kubernetes.io/auth-type | basic | ProtectionNotEnforced | 503
           nginx.ingress.kubernetes.io/auth-tls-secret | shop/ca | ProtectionNotEnforced | 503
-          nginx.ingress.kubernetes.io/whitelist-source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
-          nginx.ingress.kubernetes.io/whitelist-source-range | 0.0.0.0/0 | ProtectionNotEnforced | 503
-          nginx.ingress.kubernetes.io/denylist-source-range | 0.0.0.0/0,::/0 | ProtectionNotEnforced | 503
+          ingress.kubernetes.io/whitelist-source-range | 192.0.2.0/24 | ProtectionNotEnforced | 503
+          ingress.kubernetes.io/whitelist-source-range | 0.0.0.0/0 | ProtectionNotEnforced | 503
+          ingress.kubernetes.io/denylist-source-range | 0.0.0.0/0,::/0 | ProtectionNotEnforced | 503
           nginx.ingress.kubernetes.io/server-snippet | deny all; | ProtectionNotEnforced | 503
           traefik.ingress.kubernetes.io/router.middlewares | login | ProtectionNotEnforced | 503
-          nginx.ingress.kubernetes.io/enable-modsecurity | false | NoEffect | shop/web:http
-          nginx.ingress.kubernetes.io/rewrite-target | / | NoEffect | shop/web:http
+          ingress.kubernetes.io/enable-modsecurity | false | NoEffect | shop/web:http
+          ingress.kubernetes.io/rewrite-target | / | NoEffect | shop/web:http
           kubernetes.io/ingress.global-static-ip-name | edge | NoEffect | shop/web:http
           kubernetes.io/ingress.allow-http | false | NoUsableProtocol | shop/web:http
           """)
@@ -97,7 +97,7 @@ class IngressTranslatorTest {
   void anAllowListThatIsAlsoGivenInPorticosTermsIsEnforced() {
     cluster.put(
         ingress
-            .annotated("nginx.ingress.kubernetes.io/whitelist-source-range", "192.0.2.0/24")
+            .annotated("ingress.kubernetes.io/whitelist-source-range", "192.0.2.0/24")
             .annotated("portico.dev/source-ranges", "192.0.2.0/24")
             .annotated("cert-manager.io/issuer", "acme"));
 

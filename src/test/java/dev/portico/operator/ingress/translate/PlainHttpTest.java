@@ -52,7 +52,8 @@ class PlainHttpTest {
           networking.gke.io/v1beta1.FrontendConfig | missing | REFUSE | ConfigNotFound
           nginx.ingress.kubernetes.io/force-ssl-redirect | true | REDIRECT |
           nginx.ingress.kubernetes.io/ssl-redirect | true | REDIRECT |
-          nginx.ingress.kubernetes.io/ssl-redirect | false | SERVE | NoEffect
+          nginx.ingress.kubernetes.io/ssl-redirect | false | SERVE |
+          ingress.kubernetes.io/ssl-redirect | false | SERVE | NoEffect
           traefik.ingress.kubernetes.io/router.entrypoints | websecure | REFUSE | PlainHttpRefused
           konghq.com/protocols | https | REFUSE | PlainHttpRefused
           alb.ingress.kubernetes.io/listen-ports | [{"HTTPS": 443}] | REFUSE | PlainHttpRefused
@@ -76,7 +77,7 @@ class PlainHttpTest {
             .annotated("portico.dev/https-redirect", value));
 
     assertThat(plainHttp()).isEqualTo(expected);
-    assertThat(cluster.reasons("shop/web")).containsExactly("NoEffect");
+    assertThat(cluster.reasons("shop/web")).containsExactly("MetOtherwise");
   }
 
   @Test
