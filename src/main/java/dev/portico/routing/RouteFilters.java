@@ -186,6 +186,7 @@ public record RouteFilters(List<Filter> all) {
   public Optional<RequestStep> stepForAll() {
     return find(Filter.Steps.class).stream()
         .flatMap(steps -> steps.steps().stream())
+        .filter(step -> !step.changesOnlyHeaders())
         .takeWhile(step -> step.status().isPresent())
         .filter(step -> step.when().isEmpty())
         .findFirst();

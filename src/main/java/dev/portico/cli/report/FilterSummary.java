@@ -2,6 +2,7 @@ package dev.portico.cli.report;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.portico.routing.Filter;
+import dev.portico.routing.HeaderChanges;
 import dev.portico.routing.Host;
 import dev.portico.routing.PathRewrite;
 import dev.portico.routing.RequestStep;
@@ -166,6 +167,10 @@ public record FilterSummary(Kind kind, String summary) {
     List<String> lines = new ArrayList<>();
     boolean rewrites = false;
     for (RequestStep step : steps) {
+      if (step.changesOnlyHeaders()) {
+        lines.add(conditional(step));
+        continue;
+      }
       rewrites |= step.status().isEmpty();
       lines.add(step.when().isEmpty() && !rewrites ? action(step) : conditional(step));
       if (step.when().isEmpty()) {
@@ -176,6 +181,11 @@ public record FilterSummary(Kind kind, String summary) {
   }
 
   private static String action(RequestStep step) {
+    if (step.changesOnlyHeaders()) {
+      return step.successHeaders().equals(HeaderChanges.NONE)
+          ? "response headers: " + step.responseHeaders()
+          : "headers of 2xx and 3xx: " + step.successHeaders();
+    }
     if (step.status().isEmpty() || step.redirects()) {
       return (step.redirects() ? "redirect to " : "rewrite to ") + step.text();
     }

@@ -92,6 +92,10 @@ record EarlyEffects(
       }
       Optional<String> text = step.apply(variables::valueOrName);
       if (text.isPresent()) {
+        lines.addAll(FilterEffects.describe("response", step.responseHeaders()));
+        lines.addAll(FilterEffects.describe(FilterEffects.SUCCESS, step.successHeaders()));
+      }
+      if (text.isPresent() && !step.changesOnlyHeaders()) {
         // The query may hold a token.
         Optional<String> path =
             text.filter(unused -> step.status().isEmpty())

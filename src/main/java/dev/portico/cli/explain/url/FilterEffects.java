@@ -29,6 +29,8 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
   /** HAProxy compares no longer origin. */
   static final int MAX_ORIGIN_LENGTH = 300;
 
+  static final String SUCCESS = "2xx or 3xx response";
+
   /** Its remedy depends on the Ingress, and is left to the caller. */
   static final String BODY_TOO_LARGE = "BodyTooLarge";
 
@@ -66,7 +68,7 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
     if (rest.status.orElse(200) < 400) {
       filters
           .find(Filter.SuccessHeaders.class)
-          .ifPresent(headers -> lines.addAll(describe("2xx or 3xx response", headers.changes())));
+          .ifPresent(headers -> lines.addAll(describe(SUCCESS, headers.changes())));
     }
     return new FilterEffects(lines, rest.status, rest.fault);
   }
@@ -214,7 +216,7 @@ record FilterEffects(List<String> lines, Optional<Integer> status, Optional<Chai
         : String.join(", ", allowed);
   }
 
-  private static List<String> describe(String message, HeaderChanges changes) {
+  static List<String> describe(String message, HeaderChanges changes) {
     String header = " " + message + " header ";
     return Stream.of(
             changes.remove().stream().map(name -> "removes" + header + name),
