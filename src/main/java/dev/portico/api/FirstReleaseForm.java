@@ -76,8 +76,9 @@ public final class FirstReleaseForm {
             protectedByHost.computeIfAbsent(
                 match.host(),
                 host ->
-                    holders.apply(host).stream()
-                        .flatMap(FirstReleaseForm::protectedPaths)
+                    Stream.concat(
+                            holders.apply(host).stream().flatMap(FirstReleaseForm::protectedPaths),
+                            protectedFromItself(spec))
                         .toList());
         Rule old =
             isExpressible(rule, match, spec) && taken.stream().noneMatch(each -> each.covers(match))
@@ -127,7 +128,7 @@ public final class FirstReleaseForm {
   private static Stream<Rule> protectedPaths(RouteTableSpec spec) {
     return Stream.concat(
             Stream.concat(
-                    spec.closedHosts().stream(),
+                    Stream.concat(spec.closedHosts().stream(), passedThrough(spec)),
                     Stream.ofNullable(spec.hostPolicy())
                         .filter(policy -> policy.filters().stream().anyMatch(RouteFilter::protects))
                         .flatMap(policy -> policy.hosts().stream()))
@@ -139,6 +140,26 @@ public final class FirstReleaseForm {
                         matchesOf(rule).stream()
                             .filter(match -> !isExpressible(rule, match, spec))))
         .map(FirstReleaseForm::closed);
+  }
+
+  /** What the table's own rules must not serve either, since they lack its protection. */
+  private static Stream<Rule> protectedFromItself(RouteTableSpec spec) {
+    return Stream.concat(
+            passedThrough(spec).map(host -> new RouteMatch(host, PathType.PREFIX, "/")),
+            spec.rules().stream()
+                .filter(
+                    rule ->
+                        rule.role() != null
+                            && rule.filters().stream().anyMatch(RouteFilter::protects))
+                .flatMap(rule -> matchesOf(rule).stream()))
+        .map(FirstReleaseForm::closed);
+  }
+
+  /** Old pods would end TLS in place of a backend that may ask for a client's certificate. */
+  private static Stream<String> passedThrough(RouteTableSpec spec) {
+    return spec.streams().stream()
+        .filter(stream -> stream.listener().equals(Listener.HTTPS))
+        .map(RouteStream::host);
   }
 
   /** Without the patterns that only back up the prefixes which are closed beside them. */
