@@ -1,6 +1,7 @@
 package dev.portico.api;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import dev.portico.problem.ApiType;
@@ -72,6 +73,7 @@ public record RouteRule(
     return Reason.UNSUPPORTED_MATCH.code().equals(unavailable) || isImplied();
   }
 
+  @JsonIgnore
   public boolean isImplied() {
     return role == Role.UNLESS_PATH_SERVED || role == Role.UNLESS_HOST_SERVED;
   }
