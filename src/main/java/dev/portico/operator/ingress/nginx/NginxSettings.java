@@ -31,6 +31,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** What an Ingress's annotations for ingress-nginx, and its class's ingressNginx, ask for. */
 public final class NginxSettings {
@@ -172,8 +173,16 @@ public final class NginxSettings {
                     text -> AnnotationValues.oneOf(text, Map.of("any", true, "all", false)),
                     "any")
                 .orElse(false);
-    answers = new NginxResponses(source).read();
+    boolean redirects = new NginxResponses(source).read();
+    // Connections that pass through meet no step, and need their backend.
+    answers = !passesThrough && (redirects || hasStepForAll());
     backends.read(snippetServerName);
+  }
+
+  private boolean hasStepForAll() {
+    return Stream.of(source.requested.forHosts(), source.requested.forRoutes())
+        .flatMap(filters -> RouteFilters.parse(filters).ifValid().stream())
+        .anyMatch(filters -> filters.stepForAll().isPresent());
   }
 
   private void readCanary() {
