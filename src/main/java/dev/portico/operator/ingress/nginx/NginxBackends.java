@@ -20,6 +20,7 @@ import dev.portico.operator.ingress.annotations.TenantUrl;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
 import dev.portico.problem.Parsed;
+import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import dev.portico.routing.Feature;
 import dev.portico.routing.FilterParser;
@@ -166,6 +167,18 @@ public final class NginxBackends {
 
   public boolean usesTls(ServiceBackend backend) {
     return followsClient || backend.protocol().usesTls();
+  }
+
+  /** A note, if there is a Secret for TLS and none of these backends is spoken to over it. */
+  public Optional<Problem> unusedSecret(List<ServiceBackend> backends) {
+    boolean named = keyPairSecret.isPresent() || caBundle.isPresent();
+    return !named || backends.isEmpty() || backends.stream().anyMatch(this::usesTls)
+        ? Optional.empty()
+        : Optional.of(
+            Reason.IGNORED_BY_NGINX.at(
+                source.field("proxy-ssl-secret"),
+                "no backend is spoken to over TLS, so it has no effect, as in ingress-nginx",
+                "To use it, add `" + NginxAnnotations.PREFIX + "backend-protocol: HTTPS`"));
   }
 
   /** A headless Service has no address, and its endpoints are used. */

@@ -13,6 +13,7 @@ import dev.portico.api.RouteStream;
 import dev.portico.api.RouteTable;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.api.RouteTableSpec.Tls;
+import dev.portico.api.ServiceBackend;
 import dev.portico.api.StoredNames;
 import dev.portico.operator.ingress.annotations.FilterLists;
 import dev.portico.operator.ingress.annotations.OwnAnnotation;
@@ -156,6 +157,8 @@ public final class IngressTranslator {
       reportNoCertificate(https.treatment(), context);
     }
     List<BackendSettings> settings = backends.settingsFor(rules);
+    List<ServiceBackend> used = rules.stream().flatMap(RouteRule::services).toList();
+    context.nginx().backends().unusedSecret(used).ifPresent(context::report);
     context
         .nginx()
         .backends()
