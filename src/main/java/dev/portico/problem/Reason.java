@@ -32,6 +32,7 @@ public enum Reason {
   HOST_TAKEN("HostTaken", ACCEPTED, ERROR),
   PATH_TAKEN("PathTaken", ACCEPTED, ERROR),
   NO_MAIN_ROUTE("NoMainRoute", ACCEPTED, WARNING),
+  IDLE_CANARY("NoMainRoute", ACCEPTED, NOTE),
   INVALID_HOST("InvalidHost", ACCEPTED, ERROR),
   INVALID_PATH("InvalidPath", ACCEPTED, ERROR),
   LIMIT_EXCEEDED("LimitExceeded", ACCEPTED, ERROR),

@@ -48,14 +48,23 @@ final class CanaryClaims {
               .flatMap(each -> HostOwnership.reservation(each, namespace, classSpec))
               .isPresent();
       if (reserved || rivals.first(host, hasPath).isEmpty()) {
+        // Without any main rule it is idle in its own product too. One that it may not join is a
+        // difference.
+        boolean barred =
+            rivals
+                .first(
+                    host,
+                    other -> other.getSpec().matches().anyMatch(each -> areAlike(each, match)))
+                .isPresent();
         problems.add(
-            Reason.NO_MAIN_ROUTE.at(
-                field,
-                "no other "
-                    + kind
-                    + (classSpec.shareHosts() && !reserved ? "" : " of this namespace")
-                    + " serves this host and path, so the canary gets no requests",
-                "Give it the same host, path and class as the main one"));
+            (barred ? Reason.NO_MAIN_ROUTE : Reason.IDLE_CANARY)
+                .at(
+                    field,
+                    "no other "
+                        + kind
+                        + (classSpec.shareHosts() && !reserved ? "" : " of this namespace")
+                        + " serves this host and path, so the canary gets no requests",
+                    "Give it the same host, path and class as the main one"));
         continue;
       }
       hosts.add(match.host());
