@@ -382,8 +382,10 @@ public final class RuleTranslator {
     RouteRule earlier =
         rules.computeIfAbsent(host, unused -> new TreeMap<>()).putIfAbsent(match, rule);
     if (earlier != null && !earlier.actsLike(rule)) {
+      Reason reason =
+          context.classSpec().ingressNginx() == null ? Reason.PATH_TAKEN : Reason.IGNORED_BY_NGINX;
       context.report(
-          Reason.PATH_TAKEN.at(
+          reason.at(
               field,
               match + " of " + host.describe() + " is served by " + earlier.origin(),
               "Remove one of the two"));
