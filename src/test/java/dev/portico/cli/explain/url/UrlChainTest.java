@@ -15,7 +15,10 @@ import dev.portico.cli.diagnosis.DiagnosisContext;
 import dev.portico.cli.diagnosis.StoreLookup;
 import dev.portico.cli.report.ChainLink;
 import dev.portico.cli.report.Explanation;
+import dev.portico.cli.report.StatusReport;
+import dev.portico.cli.status.ClusterStatus;
 import dev.portico.net.IpAddress;
+import dev.portico.operator.routetable.status.RouteTableProgress;
 import dev.portico.problem.ObjectKey;
 import dev.portico.testing.Cluster;
 import dev.portico.testing.Manifests;
@@ -146,6 +149,76 @@ class UrlChainTest {
 
     withoutEndpoints();
     assertThat(explain("shop.test").status()).isEqualTo(503);
+  }
+
+  @Test
+  void aCanaryWithoutEndpointsCostsNoRequest() {
+    cluster
+        .services("shop", "next")
+        .put(
+            TestIngress.named("shop", "canary")
+                .route("shop.test", "/", "next")
+                .annotated("nginx.ingress.kubernetes.io/canary", "true")
+                .annotated("nginx.ingress.kubernetes.io/canary-weight", "100"));
+
+    Explanation explanation = explain("shop.test");
+
+    assertThat(explanation.verdict()).isEqualTo(ChainLink.State.WARNING);
+    assertThat(explanation.backends()).hasToString("[100% shop/web:80]");
+
+    cluster.store(Manifests.endpoints(new ObjectKey("shop", "next"), "http", "198.19.1.3", 8080));
+    assertThat(explain("shop.test").backends()).hasToString("[100% shop/next:80]");
+  }
+
+  @Test
+  void theStandbyAnswersOnlyWhileThereIsNoEndpoint() {
+    cluster
+        .services("shop", "sorry")
+        .put(web().annotated("nginx.ingress.kubernetes.io/default-backend", "sorry"));
+    assertThat(explain("shop.test").backend()).hasToString("shop/web:80");
+
+    withoutEndpoints();
+    assertThat(explain("shop.test").status()).isEqualTo(503);
+
+    cluster.store(Manifests.endpoints(new ObjectKey("shop", "sorry"), "http", "198.19.1.3", 8080));
+    assertThat(explain("shop.test").status()).isNull();
+    assertThat(explain("shop.test").backend()).hasToString("shop/sorry:80");
+  }
+
+  @Test
+  void statusFindsNoFaultInACanaryOrARedirectWithoutAService() {
+    cluster
+        .put(
+            TestIngress.named("shop", "canary")
+                .route("shop.test", "/", "web")
+                .annotated("nginx.ingress.kubernetes.io/canary", "true"))
+        .put(
+            TestIngress.named("shop", "old")
+                .route("old.test", "/", "gone")
+                .annotated("nginx.ingress.kubernetes.io/permanent-redirect", "https://shop.test"));
+    Explanation redirect = explain("old.test");
+    for (RouteTable table : cluster.all(RouteTable.class)) {
+      LoadBalancer serving = cluster.all(LoadBalancer.class).get(0);
+      table.getMetadata().setResourceVersion("1");
+      table.setStatus(
+          new RouteTableProgress(
+                  table,
+                  table.hostsOn(serving.getMetadata().getName()),
+                  Optional.empty(),
+                  Optional.of(serving),
+                  1)
+              .status(table.getStatus().problems(), Instant.now()));
+    }
+
+    StatusReport report =
+        ClusterStatus.of(
+            new DiagnosisContext(
+                new StoreLookup(cluster), true, "shop", scope, Cluster.SYSTEM, Instant.now()));
+
+    assertThat(redirect.verdict()).isEqualTo(ChainLink.State.OK);
+    assertThat(report.problems())
+        .noneMatch(problem -> String.valueOf(problem.object()).startsWith("Ingress"));
+    assertThat(report.parts()).extracting(StatusReport.Part::summary).contains("3 of 3 ready");
   }
 
   @Test
