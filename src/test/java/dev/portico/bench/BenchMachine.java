@@ -1,6 +1,7 @@
 package dev.portico.bench;
 
 import dev.portico.testing.Processes;
+import dev.portico.testing.TestLauncher;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -24,6 +25,15 @@ final class BenchMachine {
     String processor = field("/proc/cpuinfo", "model name").orElse(System.getProperty("os.arch"));
     return "%d cores of %s, Linux %s, Java %s"
         .formatted(cores(), processor, System.getProperty("os.version"), Runtime.version());
+  }
+
+  static String describeWithProxies() {
+    return "%s%nTraefik %s, %s, Portico %s"
+        .formatted(
+            describe(),
+            version("traefik", "version").replaceFirst("Version:\\s*", ""),
+            version("haproxy", "-v").replaceFirst(" \\d{4}/.*", ""),
+            TestLauncher.executable().orElse("on the JVM"));
   }
 
   /** The first line that the command prints. */

@@ -2,7 +2,6 @@ package dev.portico.bench;
 
 import dev.portico.testing.ControlPlane;
 import dev.portico.testing.SteadyRequests;
-import dev.portico.testing.TestLauncher;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -60,12 +59,7 @@ public final class IngressBench implements Callable<Integer> {
       System.err.println("Counts must be positive");
       return 2;
     }
-    System.out.printf(
-        "%s%nTraefik %s, %s, Portico %s%n",
-        BenchMachine.describe(),
-        BenchMachine.version("traefik", "version").replaceFirst("Version:\\s*", ""),
-        BenchMachine.version("haproxy", "-v").replaceFirst(" \\d{4}/.*", ""),
-        TestLauncher.executable().orElse("on the JVM"));
+    System.out.println(BenchMachine.describeWithProxies());
     try (ControlPlane controlPlane = new ControlPlane(Sites.LOGS);
         PlainHaproxy backend = PlainHaproxy.backend();
         Throughput one = Throughput.toOneSite(backend);

@@ -28,7 +28,12 @@ record PlainHaproxy(int port, Process process) implements AutoCloseable {
 
   /** Answers every request with 200, as cheaply as can be. */
   static PlainHaproxy backend() {
-    return start("nbthread 1", "http-request return status 200 content-type text/plain string ok");
+    return answering("http-request return status 200 content-type text/plain string ok");
+  }
+
+  /** A server of one thread, which answers by these rules. */
+  static PlainHaproxy answering(String rules) {
+    return start("nbthread 1", rules);
   }
 
   /** The least that a proxy can do: the forwarding headers, and one backend. */

@@ -14,12 +14,19 @@ import java.util.stream.Collectors;
 /** The figures of every round, and the table that sums them up. */
 final class Results {
   private final String ours;
+  private final String comparison;
   private final Set<Figure> figures = new LinkedHashSet<>();
   private final Map<String, Map<Figure, List<Double>>> rounds = new LinkedHashMap<>();
 
   /** The row of this title is compared with the best of the others. */
   Results(String ours) {
+    this(ours, "Lead over the best peer");
+  }
+
+  /** With another title for the row that compares. */
+  Results(String ours, String comparison) {
     this.ours = ours;
+    this.comparison = comparison;
   }
 
   void add(String title, Figure figure, double value) {
@@ -30,6 +37,10 @@ final class Results {
         .add(value);
   }
 
+  boolean isEmpty() {
+    return rounds.isEmpty();
+  }
+
   /** In Markdown. */
   String table() {
     StringBuilder table = new StringBuilder(row("", Figure::heading));
@@ -38,7 +49,7 @@ final class Results {
       table.append(row(title, figure -> spread(title, figure).format(figure.decimals())));
     }
     if (rounds.size() > 1) {
-      table.append(row("Lead over the best peer", figure -> leastLead(figure).format(2)));
+      table.append(row(comparison, figure -> leastLead(figure).format(2)));
     }
     return table.toString();
   }

@@ -129,9 +129,14 @@ final class Sites {
 
   /** Waits until the controller has written what it owes: an address in every Ingress. */
   void awaitAddresses() {
-    await()
+    awaitAddresses(PATIENCE);
+  }
+
+  void awaitAddresses(Duration patience) {
+    await("an address in every Ingress")
+        .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofSeconds(2))
-        .atMost(PATIENCE)
+        .atMost(patience)
         .until(
             () ->
                 ingresses().stream()
@@ -171,7 +176,7 @@ final class Sites {
         .route(host(number), "/", name(number));
   }
 
-  private static String name(int number) {
+  static String name(int number) {
     return "site-" + number;
   }
 }

@@ -37,7 +37,9 @@ final class Throughput implements AutoCloseable {
   static Throughput toFilteredSite() throws IOException {
     return new Throughput(
         "with filters",
-        new Wrk(List.of(FilteredSite.HOST), Map.of(FilteredSite.HEADER, FilteredSite.VALUE)),
+        new Wrk(
+            List.of(new Wrk.Target(FilteredSite.HOST, "/")),
+            Map.of(FilteredSite.HEADER, FilteredSite.VALUE)),
         Optional.empty());
   }
 

@@ -47,6 +47,17 @@ final class Traefik implements Controller {
     this.setting = setting;
   }
 
+  /** Reads the directory's files, and does not call home. The caller may add flags. */
+  static List<String> command(int port, Path files) {
+    return new ArrayList<>(
+        List.of(
+            "traefik",
+            "--global.checkNewVersion=false",
+            "--global.sendAnonymousUsage=false",
+            "--entryPoints.web.address=:" + port,
+            "--providers.file.directory=" + files));
+  }
+
   @Override
   public String title() {
     return setting.title;
@@ -70,15 +81,8 @@ final class Traefik implements Controller {
 
   @Override
   public void start() {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                "traefik",
-                "--global.checkNewVersion=false",
-                "--global.sendAnonymousUsage=false",
-                "--entryPoints.web.address=:" + port,
-                "--providers.file.directory=" + files,
-                "--providers.kubernetesingress=true"));
+    List<String> command = command(port, files);
+    command.add("--providers.kubernetesingress=true");
     command.addAll(setting.flags);
     process =
         Processes.start(

@@ -13,21 +13,28 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Requests as fast as they are answered, spread over some hosts. */
+/** Requests as fast as they are answered, spread over some hosts and paths. */
 final class Wrk {
   private static final Pattern RATE = Pattern.compile("Requests/sec:\\s+([0-9.]+)");
+  private static final Pattern ANSWERS = Pattern.compile("(\\d+) requests in");
   private static final Pattern FAILURES = Pattern.compile("(Socket errors|Non-2xx).*");
 
-  private final Path script = Processes.scratchDirectory().resolve("hosts.lua");
+  record Target(String host, String path) {}
 
-  Wrk(List<String> hosts, Map<String, String> headers) throws IOException {
+  record Run(long answers, double perSecond) {}
+
+  private final Path script = Processes.scratchDirectory().resolve("targets.lua");
+
+  Wrk(List<Target> targets, Map<String, String> headers) throws IOException {
     Files.writeString(
         script,
         """
-        local requests, turn = {}, 0
+        local requests, turn, lookup = {}, 0, wrk.lookup
+        -- The URL's host is only the name for TLS.
+        function wrk.lookup(_, port) return lookup("%s", port) end
         function init()
-          for _, host in ipairs({%s}) do
-            requests[#requests + 1] = wrk.format("GET", "/", {Host = host, %s})
+          for _, target in ipairs({%s}) do
+            requests[#requests + 1] = wrk.format("GET", target[2], {Host = target[1], %s})
           end
         end
         function request()
@@ -36,18 +43,27 @@ final class Wrk {
         end
         """
             .formatted(
-                hosts.stream().map(host -> '"' + host + '"').collect(Collectors.joining(",")),
+                Rig.ADDRESS,
+                targets.stream()
+                    .map(target -> "{'%s', '%s'}".formatted(target.host(), target.path()))
+                    .collect(Collectors.joining(",")),
                 headers.entrySet().stream()
                     .map(header -> "['%s'] = '%s'".formatted(header.getKey(), header.getValue()))
                     .collect(Collectors.joining(","))));
   }
 
   static Wrk toSites(int count) throws IOException {
-    return new Wrk(IntStream.range(0, count).mapToObj(Sites::host).toList(), Map.of());
+    return new Wrk(
+        IntStream.range(0, count).mapToObj(number -> new Target(Sites.host(number), "/")).toList(),
+        Map.of());
+  }
+
+  double requestsPerSecond(int port) {
+    return run("http://" + Rig.ADDRESS + ":" + port).perSecond();
   }
 
   /** Takes a second, and throws if any request fails. */
-  double requestsPerSecond(int port) {
+  Run run(String url) {
     String output =
         Processes.run(
                 "",
@@ -57,9 +73,13 @@ final class Wrk {
                     "--connections=64",
                     "--duration=1",
                     "--script=" + script,
-                    "http://" + Rig.ADDRESS + ":" + port))
+                    url))
             .orThrow();
     assertThat(output).doesNotContainPattern(FAILURES);
-    return Double.parseDouble(RATE.matcher(output).results().findFirst().orElseThrow().group(1));
+    return new Run(Long.parseLong(find(ANSWERS, output)), Double.parseDouble(find(RATE, output)));
+  }
+
+  private static String find(Pattern figure, String output) {
+    return figure.matcher(output).results().findFirst().orElseThrow().group(1);
   }
 }
