@@ -3520,8 +3520,6 @@ spec:
                             type: "object"
                         type: "object"
                       type: "array"
-                    implied:
-                      type: "boolean"
                     matches:
                       description: "The rule takes a request that meets any of these."
                       items:
@@ -3621,9 +3619,12 @@ spec:
                       type: "string"
                     role:
                       description: "With any role, the table's filters do not apply.\
-                        \ Standalone: no more than that. UnlessPathServed, UnlessHostServed:\
-                        \ any other rule for the path, or the host, wins."
+                        \ Standalone: no more than that. AheadOfPatterns: with patternPaths,\
+                        \ its path stays as it is and comes first. UnlessPathServed,\
+                        \ UnlessHostServed: any other rule for the path, or the host,\
+                        \ wins."
                       enum:
+                      - "AheadOfPatterns"
                       - "Standalone"
                       - "UnlessHostServed"
                       - "UnlessPathServed"

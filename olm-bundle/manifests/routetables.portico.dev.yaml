@@ -1243,16 +1243,99 @@ spec:
                         \ access control."
                       properties:
                         steps:
-                          description: "The first whose tests all hold acts."
+                          description: "Each whose checks all hold acts, up to the\
+                            \ first with a status or a text."
                           items:
                             properties:
                               contentType:
                                 description: "The body's. Absent: text/plain."
                                 type: "string"
+                              responseHeaders:
+                                description: "Changes to the response's headers."
+                                properties:
+                                  add:
+                                    description: "Each is added to those of that name."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                  remove:
+                                    description: "Names, which are removed first."
+                                    items:
+                                      type: "string"
+                                    type: "array"
+                                  set:
+                                    description: "Each replaces any of that name."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                type: "object"
                               status:
                                 description: "Answers with it; 444 closes the connection.\
                                   \ Absent: the text is the backend's path."
                                 type: "integer"
+                              successHeaders:
+                                description: "The same, for a status of 2xx or 3xx."
+                                properties:
+                                  add:
+                                    description: "Each is added to those of that name."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                  remove:
+                                    description: "Names, which are removed first."
+                                    items:
+                                      type: "string"
+                                    type: "array"
+                                  set:
+                                    description: "Each replaces any of that name."
+                                    items:
+                                      properties:
+                                        name:
+                                          description: "The header's name."
+                                          type: "string"
+                                        value:
+                                          description: "Text, with variables such\
+                                            \ as {client_ip_address}. A literal brace\
+                                            \ is doubled."
+                                          type: "string"
+                                      required:
+                                      - "name"
+                                      type: "object"
+                                    type: "array"
+                                type: "object"
                               text:
                                 description: "A redirect's location, a body or a path,\
                                   \ with variables."
@@ -2138,17 +2221,103 @@ spec:
                             \ any access control."
                           properties:
                             steps:
-                              description: "The first whose tests all hold acts."
+                              description: "Each whose checks all hold acts, up to\
+                                \ the first with a status or a text."
                               items:
                                 properties:
                                   contentType:
                                     description: "The body's. Absent: text/plain."
                                     type: "string"
+                                  responseHeaders:
+                                    description: "Changes to the response's headers."
+                                    properties:
+                                      add:
+                                        description: "Each is added to those of that\
+                                          \ name."
+                                        items:
+                                          properties:
+                                            name:
+                                              description: "The header's name."
+                                              type: "string"
+                                            value:
+                                              description: "Text, with variables such\
+                                                \ as {client_ip_address}. A literal\
+                                                \ brace is doubled."
+                                              type: "string"
+                                          required:
+                                          - "name"
+                                          type: "object"
+                                        type: "array"
+                                      remove:
+                                        description: "Names, which are removed first."
+                                        items:
+                                          type: "string"
+                                        type: "array"
+                                      set:
+                                        description: "Each replaces any of that name."
+                                        items:
+                                          properties:
+                                            name:
+                                              description: "The header's name."
+                                              type: "string"
+                                            value:
+                                              description: "Text, with variables such\
+                                                \ as {client_ip_address}. A literal\
+                                                \ brace is doubled."
+                                              type: "string"
+                                          required:
+                                          - "name"
+                                          type: "object"
+                                        type: "array"
+                                    type: "object"
                                   status:
                                     description: "Answers with it; 444 closes the\
                                       \ connection. Absent: the text is the backend's\
                                       \ path."
                                     type: "integer"
+                                  successHeaders:
+                                    description: "The same, for a status of 2xx or\
+                                      \ 3xx."
+                                    properties:
+                                      add:
+                                        description: "Each is added to those of that\
+                                          \ name."
+                                        items:
+                                          properties:
+                                            name:
+                                              description: "The header's name."
+                                              type: "string"
+                                            value:
+                                              description: "Text, with variables such\
+                                                \ as {client_ip_address}. A literal\
+                                                \ brace is doubled."
+                                              type: "string"
+                                          required:
+                                          - "name"
+                                          type: "object"
+                                        type: "array"
+                                      remove:
+                                        description: "Names, which are removed first."
+                                        items:
+                                          type: "string"
+                                        type: "array"
+                                      set:
+                                        description: "Each replaces any of that name."
+                                        items:
+                                          properties:
+                                            name:
+                                              description: "The header's name."
+                                              type: "string"
+                                            value:
+                                              description: "Text, with variables such\
+                                                \ as {client_ip_address}. A literal\
+                                                \ brace is doubled."
+                                              type: "string"
+                                          required:
+                                          - "name"
+                                          type: "object"
+                                        type: "array"
+                                    type: "object"
                                   text:
                                     description: "A redirect's location, a body or\
                                       \ a path, with variables."
@@ -3170,17 +3339,105 @@ spec:
                               \ any access control."
                             properties:
                               steps:
-                                description: "The first whose tests all hold acts."
+                                description: "Each whose checks all hold acts, up\
+                                  \ to the first with a status or a text."
                                 items:
                                   properties:
                                     contentType:
                                       description: "The body's. Absent: text/plain."
                                       type: "string"
+                                    responseHeaders:
+                                      description: "Changes to the response's headers."
+                                      properties:
+                                        add:
+                                          description: "Each is added to those of\
+                                            \ that name."
+                                          items:
+                                            properties:
+                                              name:
+                                                description: "The header's name."
+                                                type: "string"
+                                              value:
+                                                description: "Text, with variables\
+                                                  \ such as {client_ip_address}. A\
+                                                  \ literal brace is doubled."
+                                                type: "string"
+                                            required:
+                                            - "name"
+                                            type: "object"
+                                          type: "array"
+                                        remove:
+                                          description: "Names, which are removed first."
+                                          items:
+                                            type: "string"
+                                          type: "array"
+                                        set:
+                                          description: "Each replaces any of that\
+                                            \ name."
+                                          items:
+                                            properties:
+                                              name:
+                                                description: "The header's name."
+                                                type: "string"
+                                              value:
+                                                description: "Text, with variables\
+                                                  \ such as {client_ip_address}. A\
+                                                  \ literal brace is doubled."
+                                                type: "string"
+                                            required:
+                                            - "name"
+                                            type: "object"
+                                          type: "array"
+                                      type: "object"
                                     status:
                                       description: "Answers with it; 444 closes the\
                                         \ connection. Absent: the text is the backend's\
                                         \ path."
                                       type: "integer"
+                                    successHeaders:
+                                      description: "The same, for a status of 2xx\
+                                        \ or 3xx."
+                                      properties:
+                                        add:
+                                          description: "Each is added to those of\
+                                            \ that name."
+                                          items:
+                                            properties:
+                                              name:
+                                                description: "The header's name."
+                                                type: "string"
+                                              value:
+                                                description: "Text, with variables\
+                                                  \ such as {client_ip_address}. A\
+                                                  \ literal brace is doubled."
+                                                type: "string"
+                                            required:
+                                            - "name"
+                                            type: "object"
+                                          type: "array"
+                                        remove:
+                                          description: "Names, which are removed first."
+                                          items:
+                                            type: "string"
+                                          type: "array"
+                                        set:
+                                          description: "Each replaces any of that\
+                                            \ name."
+                                          items:
+                                            properties:
+                                              name:
+                                                description: "The header's name."
+                                                type: "string"
+                                              value:
+                                                description: "Text, with variables\
+                                                  \ such as {client_ip_address}. A\
+                                                  \ literal brace is doubled."
+                                                type: "string"
+                                            required:
+                                            - "name"
+                                            type: "object"
+                                          type: "array"
+                                      type: "object"
                                     text:
                                       description: "A redirect's location, a body\
                                         \ or a path, with variables."
@@ -3263,8 +3520,6 @@ spec:
                             type: "object"
                         type: "object"
                       type: "array"
-                    implied:
-                      type: "boolean"
                     matches:
                       description: "The rule takes a request that meets any of these."
                       items:
@@ -3364,9 +3619,12 @@ spec:
                       type: "string"
                     role:
                       description: "With any role, the table's filters do not apply.\
-                        \ Standalone: no more than that. UnlessPathServed, UnlessHostServed:\
-                        \ any other rule for the path, or the host, wins."
+                        \ Standalone: no more than that. AheadOfPatterns: with patternPaths,\
+                        \ its path stays as it is and comes first. UnlessPathServed,\
+                        \ UnlessHostServed: any other rule for the path, or the host,\
+                        \ wins."
                       enum:
+                      - "AheadOfPatterns"
                       - "Standalone"
                       - "UnlessHostServed"
                       - "UnlessPathServed"

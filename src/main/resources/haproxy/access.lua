@@ -116,6 +116,8 @@ function portico.check_certificate(policy, request)
   if policy.subject and not (verdict == "valid" and portico.match(request, policy.subject[1], certificate.subject)) then
     return 403
   end
+  -- The headers are those of the request's own rule, which is checked first.
+  if request.certificate then return end
   request.certificate = certificate
   remove_headers(CERTIFICATE_HEADERS, request)
   for header, field in pairs(CERTIFICATE_HEADERS) do
@@ -133,9 +135,8 @@ local function check_password(basic, request)
 end
 
 local function check_service(auth, request)
-  local txn = request.txn
   -- The auth URL leads to a route that would ask again, without end.
-  if txn:get_var("sess.subrequest") then return 500 end
+  if portico.depth(request) > 1 then return 500 end
   local status, headers = portico.send(portico.head_of(auth.subrequest, request, "GET") .. "\r\n", MAX_AUTH_BODY)
   if not status then return 500 end
   for _, cookie in ipairs(headers["set-cookie"] or {}) do

@@ -155,15 +155,18 @@ end
 
 function portico.add_header(request, name, value) write_header(request, "add", name, value) end
 
--- Variables are read first, so that none sees another's change.
-local function change_request(changes, request)
+-- Variables are read first, so that none sees another's change. A rule leaves out a header whose
+-- variables come out empty, as nginx does; a backend's settings send it, as Google's cloud does.
+local function change_request(changes, request, omits_empty)
   local values = {}
   for i = 1, #changes do values[i] = changes[i].verb ~= "del" and fill(changes[i], request) end
   for i = 1, #changes do
-    if values[i] then
-      write_header(request, changes[i].verb, changes[i].name, values[i])
-    else
-      request.txn.http:req_del_header(changes[i].name)
+    local each = changes[i]
+    local omitted = omits_empty and values[i] == "" and #each > 1
+    if values[i] and not omitted then
+      write_header(request, each.verb, each.name, values[i])
+    elseif each.verb ~= "add" and each.name:lower() ~= "host" then
+      request.txn.http:req_del_header(each.name)
     end
   end
 end
@@ -214,7 +217,7 @@ local function prepare_mirror(mirror, request)
   local txn = request.txn
   local length = mirror.body and tonumber(txn.f:req_fhdr("content-length", 1) or "0") or 0
   local unknown = mirror.body and (txn.f:req_fhdr("transfer-encoding", 1) or (length == 0 and txn.f:req_body_len() > 0))
-  if length > MAX_MIRRORED_BODY or unknown or txn:get_var("sess.subrequest") then return end
+  if length > MAX_MIRRORED_BODY or unknown or portico.depth(request) > 0 then return end
   request.changes.mirror = { key = mirror.subrequest.key, length = length,
     head = portico.head_of(mirror.subrequest, request, txn.f:method()) }
   txn:set_var("txn.mirror", length)
@@ -229,7 +232,11 @@ end
 -- A rule's own changes come after its backend's, and so win.
 function portico.forward(rule, backend, request)
   local txn, filters, own = request.txn, rule.filters or NONE, backend.filters or NONE
-  if request.used_password then txn.http:req_del_header("authorization") end
+  if request.used_password then
+    -- This keeps the header for the variables that ask for it.
+    if filters.request or filters.response then portico.lines(request, "authorization") end
+    txn.http:req_del_header("authorization")
+  end
   if filters.mirror then prepare_mirror(filters.mirror, request) end
   portico.apply_affinity(rule, backend, request)
   if filters.rewrite or request.new_uri then rewrite(rule, request) end
@@ -245,5 +252,5 @@ function portico.forward(rule, backend, request)
     txn:set_var("txn.intercept", (pages[502] or pages[503] or pages[504]) and "own" or "backend")
   end
   if own.request then change_request(own.request, request) end
-  if filters.request then change_request(filters.request, request) end
+  if filters.request then change_request(filters.request, request, true) end
 end

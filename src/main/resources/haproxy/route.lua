@@ -93,7 +93,8 @@ local function admit(request)
   local filters = request.rule.filters or NONE
   if filters.cors and portico.apply_cors(filters.cors, request) then return finish(request, 204) end
   for other in pairs(request.others or NONE) do
-    local status = portico.check_denied(other, request) or portico.check_authentication(other, request)
+    local status = other.certificate and portico.check_certificate(other.certificate, request)
+      or portico.check_denied(other, request) or portico.check_authentication(other, request)
     if status then return finish(request, status) end
   end
   local status = portico.check_authentication(request.filters, request)
@@ -116,6 +117,20 @@ local function answer_early(filters, request, why)
   if filters.eager_cors and portico.apply_eager_cors(filters.eager_cors, request) and not status then return 204 end
   if not status and why == "address" and (request.changes.pages or NONE)[403] then return 403 end
   return status, body
+end
+
+local function binds(limit, request) return limit and not (limit.exempt and portico.is_in(limit.exempt, request)) end
+
+-- A request is counted once, so one that could be for routes with different limits is refused.
+local function limit_of(request)
+  local limit = binds(request.filters.limit, request) and request.filters.limit
+  for other in pairs(request.others or NONE) do
+    if binds(other.limit, request) then
+      if limit and limit.scope ~= other.limit.scope then error(400) end
+      limit = other.limit
+    end
+  end
+  return limit
 end
 
 local function route(request)
@@ -142,10 +157,10 @@ local function route(request)
 
   status = request.refusing_step or portico.check_denied(filters, request)
   if status then return finish(request, status) end
-  local limit = filters.limit
-  if not limit or (limit.exempt and portico.is_in(limit.exempt, request)) then return admit(request) end
+  request.limit = limit_of(request)
+  if not request.limit then return admit(request) end
   -- Only the front end can write to a stick table, so the script goes on in two further actions.
-  txn:set_var("txn.limit", limit.scope .. portico.variable("client_ip_address", request))
+  txn:set_var("txn.limit", request.limit.scope .. portico.variable("client_ip_address", request))
   txn:set_priv(request)
 end
 
@@ -169,7 +184,7 @@ end, 1)
 core.register_action("count", { "http-req" }, function(txn)
   local request = txn:get_priv()
   request.txn, request.excess = txn, 503
-  request.excess = portico.check_limit(request.filters.limit, request)
+  request.excess = portico.check_limit(request.limit, request)
 end)
 
 core.register_action("admit", { "http-req" }, function(txn)

@@ -126,7 +126,7 @@ end
 
 -- These belong to the client's own connection and body, or choose the backend.
 local NOT_PASSED_ON = { "host", "connection", "upgrade", "te", "keep-alive", "expect", "content-length",
-  "transfer-encoding", "http2-settings", "x-portico-to", "x-portico-client", "x-portico-scheme" }
+  "transfer-encoding", "http2-settings", "x-portico-to", "x-portico-client", "x-portico-scheme", "x-portico-depth" }
 
 portico.read_subrequest = portico.reader({
   to = function(subrequest, key, tls, method)
@@ -142,18 +142,29 @@ portico.read_subrequest = portico.reader({
   end,
 })
 
-local function escape_byte(character) return ("%%%02X"):format(character:byte()) end
+-- How many subrequests have led to this one. A URL may lead back here by any name or address.
+function portico.depth(request)
+  request.depth = request.depth or tonumber((request.txn.f:req_fhdr("x-portico-depth", 1) or ""):match("^%d$") or "0")
+  return request.depth
+end
+
+-- Another host may be another tenant's, so a request to that does not come from the client's address.
+local function lines_to_self(subrequest, host, request)
+  local same = portico.host_in(host) == portico.variable("host", request)
+  -- With a Host such as "a.example..", {host} would name a host that the request is not for.
+  if not same and #subrequest.host > 1 then error(400) end
+  local https = subrequest.tls == "true" or (subrequest.tls == "" and portico.is_https(request))
+  return ("x-portico-client: %s\r\nx-portico-scheme: %s\r\n")
+    :format(same and portico.variable("client_ip_address", request) or "0.0.0.0", https and "https" or "http")
+end
 
 -- All but the empty line that ends the headers.
 function portico.head_of(subrequest, request, method)
-  local path = portico.fill(subrequest.path, request):gsub("[^!-~]", escape_byte)
-  local lines = { subrequest.method or method, " ", path:find("^/") and "" or "/", path,
-    " HTTP/1.1\r\nhost: ", portico.fill(subrequest.host, request), "\r\nx-portico-to: ", subrequest.key, "\r\n" }
-  if subrequest.key == "self" then
-    local https = subrequest.tls == "true" or (subrequest.tls == "" and portico.is_https(request))
-    lines[#lines + 1] = ("x-portico-client: %s\r\nx-portico-scheme: %s\r\n")
-      :format(portico.variable("client_ip_address", request), https and "https" or "http")
-  end
+  local path = portico.fill(subrequest.path, request):gsub("[^!-~]", portico.escape_uri)
+  local host = portico.fill(subrequest.host, request)
+  local lines = { subrequest.method or method, " ", path:find("^/") and "" or "/", path, " HTTP/1.1\r\nhost: ", host,
+    "\r\nx-portico-to: ", subrequest.key, "\r\nx-portico-depth: ", portico.depth(request) + 1, "\r\n",
+    subrequest.key == "self" and lines_to_self(subrequest, host, request) or "" }
   for _, header in ipairs(subrequest.headers) do
     local value = portico.fill(header, request)
     if value ~= "" then lines[#lines + 1] = header.name .. ": " .. value .. "\r\n" end

@@ -2,16 +2,36 @@
 
 local function header(request, name) return request.txn.f:req_fhdr(name, -1) end
 
-function portico.escape_uri(text)
-  return (text:gsub("[^-%w._~]", function(character) return ("%%%02X"):format(character:byte()) end))
+-- Bounds the work for one request: the bytes in all the values that its templates take.
+local BUDGET = 256 * 1024
+
+local ESCAPES = {}
+for byte = 0, 255 do ESCAPES[string.char(byte)] = ("%%%02X"):format(byte) end
+
+function portico.escape_uri(text) return (text:gsub("[^-%w._~]", ESCAPES)) end
+
+-- As the front end reads a Host header to route by it.
+function portico.host_in(authority) return (authority:lower():gsub(":%d*$", ""):gsub("%.$", "")) end
+
+-- For what takes long to work out, since a tenant's template may name it many times.
+local function once(key, compute)
+  return function(request)
+    if request[key] == nil then request[key] = compute(request) or false end
+    return request[key]
+  end
 end
 
 -- As it was before any rewrite.
-local function request_uri(request)
-  request.uri = request.uri or request.txn.sf:pathq()
-  return request.uri
-end
+local request_uri = once("uri", function(request) return request.txn.sf:pathq() end)
 portico.request_uri = request_uri
+
+local query = once("query", function(request) return request_uri(request):match("%?(.*)") end)
+
+-- Whether or not the password is right. A name with a control character could break a header.
+local user = once("user", function(request)
+  local encoded = (portico.fetch.header(request, "authorization") or ""):match("^[Bb][Aa][Ss][Ii][Cc] +([%w+/=]+)$")
+  return encoded and request.txn.sc:b64dec(encoded):match("^([^%c:]*):")
+end)
 
 -- A replaced process hands on what TLS has said in the session's variables.
 local function server_name(request)
@@ -32,16 +52,21 @@ local VARIABLES = {
   client_protocol = function(request) return request.txn.f:fc_http_major() == 2 and "HTTP/2" or "HTTP/1.1" end,
   tls_sni_hostname = server_name,
   tls_version = function(request) return request.txn:get_var("sess.tls_version") or request.txn.sf:ssl_fc_protocol() end,
-  host = function(request) return ((header(request, "host") or ""):lower():gsub("%.?:%d*$", ""):gsub("%.$", "")) end,
+  host = function(request) return portico.host_in(header(request, "host") or "") end,
   authority = function(request) return header(request, "host") end,
   scheme = function(request) return portico.is_https(request) and "https" or "http" end,
   server_port = function(request) return header(request, "x-forwarded-port") end,
   method = function(request) return request.txn.f:method() end,
   path = function(request) return request.path end,
-  query = function(request) return request_uri(request):match("%?(.*)") end,
-  query_mark = function(request) return request_uri(request):match("(%?).") end,
+  query = query,
+  query_mark = function(request) return (query(request) or "") ~= "" and "?" end,
   request_uri = request_uri,
-  escaped_request_uri = function(request) return portico.escape_uri(request_uri(request)) end,
+  escaped_request_uri = once("escaped_uri", function(request) return portico.escape_uri(request_uri(request)) end),
+  user = user,
+  time = function()
+    local now = core.now()
+    return ("%d.%03d"):format(now.sec, now.usec // 1000)
+  end,
   request_id = function(request)
     request.id = request.id or header(request, "x-request-id") or request.txn.sf:uuid():gsub("-", "")
     return request.id
@@ -54,12 +79,23 @@ local VARIABLES = {
   client_certificate_issuer = of_certificate("issuer"),
 }
 
-local function first_in_any_case(text, separator, name)
-  for pair in text:gmatch("[^" .. separator .. "]+") do
-    local key, value = pair:match("^ *([^=]*)=(.*)")
-    if key and key:lower() == name then return value end
+-- The first value of each name, in lower case. No pattern here may go back over a run of spaces.
+local function by_name(text, pair_pattern)
+  local values = {}
+  for pair in text:gmatch(pair_pattern) do
+    local equals = pair:find("=", 1, true)
+    local name = equals and pair:sub(1, equals - 1):lower()
+    if name then values[name] = values[name] or pair:sub(equals + 1) end
   end
+  return values
 end
+
+local parameters = once("raw_parameters", function(request) return by_name(query(request) or "", "[^&]+") end)
+
+local cookies = once("raw_cookies", function(request)
+  local lines = portico.lines(request, "cookie")
+  return by_name(lines and table.concat(lines, ";", 0) or "", "[^; ][^;]*")
+end)
 
 -- Those whose name goes on with an argument.
 local FAMILIES = {
@@ -69,10 +105,12 @@ local FAMILIES = {
     return regex and portico.match(request, regex, request.path)[2]
   end,
   header = function(request, name) return portico.fetch.header(request, (name:gsub("_", "-"))) end,
-  parameter = function(request, name) return first_in_any_case(VARIABLES.query(request) or "", "&", name) end,
-  cookie = function(request, name)
-    local lines = portico.lines(request, "cookie")
-    return lines and first_in_any_case(table.concat(lines, ";", 0), ";", name)
+  parameter = function(request, name) return parameters(request)[name] end,
+  cookie = function(request, name) return cookies(request)[name] end,
+  -- What any client has sent as X-Forwarded-*, and otherwise what the load balancer has set.
+  forwarded = function(request, name)
+    return name == "proto" and request.txn:get_var("txn.sent_proto")
+      or header(request, "x-original-forwarded-" .. name) or header(request, "x-forwarded-" .. name)
   end,
   date = function(_, seconds) return os.date("!%a, %d %b %Y %H:%M:%S GMT", os.time() + tonumber(seconds:match("%d+"))) end,
 }
@@ -86,7 +124,11 @@ end
 -- Text and the names of variables alternate in a template.
 function portico.fill(template, request)
   if #template == 1 then return template[1] end
-  local parts = {}
-  for i = 1, #template do parts[i] = i % 2 == 1 and template[i] or portico.variable(template[i], request) end
+  local parts = { template[1] }
+  for i = 2, #template, 2 do
+    parts[i], parts[i + 1] = portico.variable(template[i], request), template[i + 1]
+    request.filled = (request.filled or 0) + #parts[i] + 16
+    if request.filled > BUDGET then error(414) end
+  end
   return table.concat(parts)
 end

@@ -30,7 +30,11 @@ public final class AccessFilters {
       @JsonPropertyDescription(
               "Whether it has a key for each user, and not htpasswd lines under the key auth.")
           boolean keyPerUser,
-      @JsonPropertyDescription("What browsers show.") @Nullable String realm) {}
+      @JsonPropertyDescription("What browsers show.") @Nullable String realm) {
+    public BasicAuth {
+      realm = EmptyDefaults.unlessEmpty(realm);
+    }
+  }
 
   @ApiType
   public record ExternalAuth(
@@ -81,7 +85,11 @@ public final class AccessFilters {
           @Nullable String errorPage,
       @JsonPropertyDescription(
               "A pattern that the whole subject must match, or the client gets 403.")
-          @Nullable String subject) {}
+          @Nullable String subject) {
+    public ClientCertificate {
+      crl = EmptyDefaults.unlessEmpty(crl);
+    }
+  }
 
   /** How strictly a client's certificate is asked for. */
   public enum Verification {

@@ -18,4 +18,9 @@ public final class EmptyDefaults {
   public static <V> Map<String, V> orEmpty(@Nullable Map<String, V> map) {
     return map == null ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(map));
   }
+
+  /** An empty text is not stored, so what is read back would differ from what was written. */
+  public static @Nullable String unlessEmpty(@Nullable String text) {
+    return text == null || text.isEmpty() ? null : text;
+  }
 }

@@ -34,6 +34,10 @@ public final class FirstReleaseForm {
   /** The text of a pattern before anything that could be syntax, or an escaped character. */
   private static final Pattern PLAIN_SEGMENTS = Pattern.compile("\\^?((?:/[-\\w~]+)*)/(?![?*{]).*");
 
+  /** What ingress-nginx's annotations make of a path without any syntax. */
+  private static final Pattern PLAIN_START =
+      Pattern.compile("\\(\\?i\\)(/|(?:/[-\\w~]+)+)/?\\.\\*");
+
   private FirstReleaseForm() {}
 
   /** Whether it may have pods of the first release. */
@@ -71,7 +75,8 @@ public final class FirstReleaseForm {
     Map<String, List<Rule>> protectedByHost = new HashMap<>();
     Map<List<Object>, Rule> routes = new LinkedHashMap<>();
     for (RouteRule rule : spec.servesAsCanary() ? List.<RouteRule>of() : spec.rules()) {
-      for (RouteMatch match : matchesOf(rule)) {
+      for (RouteMatch given : matchesOf(rule)) {
+        RouteMatch match = spec.protects(rule) ? given : asPrefix(given);
         List<Rule> taken =
             protectedByHost.computeIfAbsent(
                 match.host(),
@@ -220,6 +225,16 @@ public final class FirstReleaseForm {
 
   private static boolean isOldType(@Nullable PathType type) {
     return type != null && type != PathType.PATTERN && type != PathType.STRING_PREFIX;
+  }
+
+  /**
+   * The first release served such a path as a prefix. As a pattern it would close the whole host.
+   */
+  private static RouteMatch asPrefix(RouteMatch match) {
+    Matcher plain = PLAIN_START.matcher(match.path());
+    return match.pathType() == PathType.PATTERN && plain.matches()
+        ? new RouteMatch(match.host(), PathType.PREFIX, plain.group(1), match.conditions(), null)
+        : match;
   }
 
   private static Rule served(RouteRule rule, RouteMatch match) {

@@ -47,6 +47,8 @@ public final class ForwardingFilters {
 
     public Step {
       when = EmptyDefaults.orEmpty(when);
+      text = EmptyDefaults.unlessEmpty(text);
+      contentType = EmptyDefaults.unlessEmpty(contentType);
     }
   }
 
@@ -112,6 +114,7 @@ public final class ForwardingFilters {
       @JsonPropertyDescription("Set for the application, with variables.")
           List<BackendSettings.Header> parameters) {
     public FastCgi {
+      index = EmptyDefaults.unlessEmpty(index);
       parameters = EmptyDefaults.orEmpty(parameters);
     }
   }

@@ -26,6 +26,7 @@ public record RouteRule(
     @JsonFormat(with = JsonFormat.Feature.READ_UNKNOWN_ENUM_VALUES_AS_NULL)
         @JsonPropertyDescription(
             "With any role, the table's filters do not apply. Standalone: no more than that."
+                + " AheadOfPatterns: with patternPaths, its path stays as it is and comes first."
                 + " UnlessPathServed, UnlessHostServed: any other rule for the path, or the host,"
                 + " wins.")
         @Nullable Role role) {
@@ -34,6 +35,8 @@ public record RouteRule(
   public enum Role {
     @JsonProperty("Standalone")
     STANDALONE,
+    @JsonProperty("AheadOfPatterns")
+    AHEAD_OF_PATTERNS,
     @JsonProperty("UnlessPathServed")
     UNLESS_PATH_SERVED,
     @JsonProperty("UnlessHostServed")

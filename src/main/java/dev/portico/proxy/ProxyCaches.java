@@ -48,6 +48,11 @@ final class ProxyCaches implements ConfigSources {
   private final CacheIndex<ObjectKey, EndpointSlice> slicesByService;
   private final Set<ObjectKey> awaiting = ConcurrentHashMap.newKeySet();
 
+  /** Every guess asks for its file, which may have a mebibyte. */
+  private final Map<String, ParsedPasswords> passwordFiles = new ConcurrentHashMap<>();
+
+  private record ParsedPasswords(String version, PasswordFile file) {}
+
   ProxyCaches(
       ProxyProcess.Identity identity,
       Watches watches,
@@ -70,6 +75,7 @@ final class ProxyCaches implements ConfigSources {
     tables.listen(this::tableChanged);
     tables.onListed(queue::listed);
     secrets.listen(change -> queue.keyPair(change.key().name()));
+    secrets.listen(change -> passwordFiles.remove(change.key().name()));
     slices.listen(
         change ->
             change
@@ -109,7 +115,21 @@ final class ProxyCaches implements ConfigSources {
   public Optional<PasswordFile> passwords(String copyName) {
     return secrets
         .get(new ObjectKey(namespace, copyName))
-        .map(secret -> PasswordFile.ofLines(secret.getData()));
+        .map(
+            secret ->
+                passwordFiles
+                    .compute(
+                        copyName,
+                        (unused, known) ->
+                            known != null
+                                    && known
+                                        .version()
+                                        .equals(secret.getMetadata().getResourceVersion())
+                                ? known
+                                : new ParsedPasswords(
+                                    secret.getMetadata().getResourceVersion(),
+                                    PasswordFile.ofLines(secret.getData())))
+                    .file());
   }
 
   @Override

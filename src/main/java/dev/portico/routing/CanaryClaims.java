@@ -6,6 +6,7 @@ import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteTable;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.ObjectKey;
+import dev.portico.problem.Parsed;
 import dev.portico.problem.Problem;
 import dev.portico.problem.Reason;
 import java.util.ArrayList;
@@ -114,5 +115,13 @@ final class CanaryClaims {
                                     unused -> new ArrayList<>())
                                 .add(path)));
     return paths;
+  }
+
+  private static boolean areAlike(RouteMatch one, RouteMatch other) {
+    return one.host().equals(other.host())
+        && Parsed.all(List.of(one, other), PathMatch::parse)
+            .ifValid()
+            .filter(both -> PatternPaths.areAlike(both.get(0), both.get(1)))
+            .isPresent();
   }
 }

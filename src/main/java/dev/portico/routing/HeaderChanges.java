@@ -9,6 +9,11 @@ import java.util.stream.Stream;
 
 /** Changes to the headers of a request or a response: first removals, then the rest in order. */
 public record HeaderChanges(List<CustomHeader> set, List<CustomHeader> add, List<String> remove) {
+  private static final int MAX_COUNT = 32;
+
+  /** HAProxy keeps 4 KiB of a full buffer free for added headers. */
+  public static final int MAX_LENGTH = 3584;
+
   public static final HeaderChanges NONE = new HeaderChanges(List.of(), List.of(), List.of());
 
   public static Parsed<HeaderChanges> parse(RouteFilter.HeaderChanges stored) {
@@ -30,13 +35,11 @@ public record HeaderChanges(List<CustomHeader> set, List<CustomHeader> add, List
         .require(
             changes ->
                 Stream.of(changes.set, changes.add, changes.remove)
-                    .allMatch(list -> list.size() <= CustomHeader.MAX_COUNT),
-            "has more than " + CustomHeader.MAX_COUNT + " headers")
+                    .allMatch(list -> list.size() <= MAX_COUNT),
+            "has more than " + MAX_COUNT + " headers")
         .require(
-            changes ->
-                changes.written().mapToInt(CustomHeader::expandedLength).sum()
-                    <= CustomHeader.MAX_HAPROXY_LENGTH,
-            "has more than " + CustomHeader.MAX_HAPROXY_LENGTH + " characters of headers");
+            changes -> changes.written().mapToInt(CustomHeader::expandedLength).sum() <= MAX_LENGTH,
+            "has more than " + MAX_LENGTH + " characters of headers");
   }
 
   public boolean isEmpty() {

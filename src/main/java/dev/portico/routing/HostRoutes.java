@@ -1,5 +1,6 @@
 package dev.portico.routing;
 
+import dev.portico.api.Listener;
 import dev.portico.api.PathType;
 import dev.portico.api.RouteRule;
 import dev.portico.problem.ObjectKey;
@@ -42,11 +43,30 @@ final class HostRoutes {
     return hostFilters;
   }
 
+  /**
+   * TLS that passes through is under the host's ranges. No other check can see into it, so with one
+   * of those it is closed.
+   */
+  StreamRoute protect(StreamRoute stream) {
+    if (!stream.listener().equals(Listener.HTTPS)) {
+      return stream;
+    }
+    RouteFilters ranges = hostFilters.ranges();
+    boolean open =
+        ranges.all().containsAll(hostFilters.accessChecks())
+            && holders.stream().noneMatch(holder -> holder.closed().contains(host));
+    return new StreamRoute(
+        stream.table(),
+        stream.listener(),
+        open ? stream.backends() : WeightedTarget.UNAVAILABLE,
+        stream.ranges().within(ranges));
+  }
+
   /** In order of precedence. The canaries come oldest first. */
   List<Route> ranked(List<ParsedRouteTable> canaries) {
     boolean patterns = policies.stream().anyMatch(ParsedHostPolicy::patternPaths);
     boolean tls =
-        policies.stream().anyMatch(ParsedHostPolicy::tls)
+        (!host.isAny() && policies.stream().anyMatch(ParsedHostPolicy::tls))
             || holders.stream().anyMatch(holder -> holder.keyPairs().containsKey(host));
     Optional<ObjectKey> closedBy =
         holders.stream()
@@ -79,7 +99,7 @@ final class HostRoutes {
                   : withCanary(route.with(route.filters().within(outer)), offers);
         }
         if (!patterns || !route.has(RouteRule.Role.UNLESS_PATH_SERVED)) {
-          route = patterns ? route.at(host, PatternPaths.convert(route.match())) : route;
+          route = patterns ? route.at(host, route.amongPatterns(route.match())) : route;
           routes.merge(
               List.of(route.match(), route.listeners()),
               route,

@@ -45,6 +45,11 @@ public final class PatternPaths {
         Math.max(match.priority(), isConverted(path) ? written(path).length() : text.length()));
   }
 
+  /** For a rule that such a host matches as it is, before those that it converts. */
+  static RequestMatch ahead(RequestMatch match) {
+    return new RequestMatch(match.path(), match.conditions(), AHEAD + match.path().text().length());
+  }
+
   /**
    * Whether a canary's path is that of a main rule, though only one of the two may be read as a
    * pattern.

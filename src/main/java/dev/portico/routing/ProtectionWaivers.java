@@ -35,6 +35,9 @@ public final class ProtectionWaivers {
             remedy
                 + ", or ask for `waivedProtections: ["
                 + key
-                + "]` in the spec of the LoadBalancerClass");
+                + "]` in the spec of the LoadBalancerClass"
+                + (key.endsWith("-snippet") && classSpec.ingressNginx() != null
+                    ? ", which turns that annotation off for every Ingress of the class"
+                    : ""));
   }
 }

@@ -39,8 +39,15 @@ public record Route(
         && RequestMatch.parse(stored)
             .ifValid()
             .or(() -> Optional.of(RequestMatch.inPlaceOf(stored)))
-            .filter(own -> own.equals(match) || PatternPaths.convert(own).equals(match))
+            .filter(own -> own.equals(match) || amongPatterns(own).equals(match))
             .isPresent();
+  }
+
+  /** What its match becomes on a host with patternPaths. */
+  RequestMatch amongPatterns(RequestMatch own) {
+    return has(RouteRule.Role.AHEAD_OF_PATTERNS)
+        ? PatternPaths.ahead(own)
+        : PatternPaths.convert(own);
   }
 
   public PathMatch path() {

@@ -91,6 +91,13 @@ public record RouteFilters(List<Filter> all) {
         : new RouteFilters(all.stream().filter(dropped.negate()).toList());
   }
 
+  /** Those that need nothing but a connection's address. */
+  RouteFilters ranges() {
+    return without(
+        filter ->
+            !(filter instanceof Filter.SourceRanges || filter instanceof Filter.DeniedRanges));
+  }
+
   /** The filters that keep some clients out and that take a script to check. */
   public List<Filter> accessChecks() {
     return all.stream().filter(RouteFilters::checksAccess).toList();

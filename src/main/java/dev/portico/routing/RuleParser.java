@@ -75,13 +75,7 @@ final class RuleParser {
    */
   Map<Host, List<StreamRoute>> streams() {
     Map<Host, List<StreamRoute>> streams = new TreeMap<>();
-    RouteFilters ranges =
-        tableFilters
-            .orElse(RouteFilters.NONE)
-            .without(
-                filter ->
-                    !(filter instanceof Filter.SourceRanges
-                        || filter instanceof Filter.DeniedRanges));
+    RouteFilters ranges = tableFilters.orElse(RouteFilters.NONE).ranges();
     boolean onlyRanges =
         tableFilters
             .filter(all -> ranges.all().containsAll(all.accessChecks()) && !all.refusesAll())

@@ -42,7 +42,15 @@ public record SideRequest(
     return Parsed.all(stored.headers(), header -> CustomHeader.parse(header.name(), header.value()))
         .require(all -> all.size() <= MAX_HEADERS, "has more than " + MAX_HEADERS + " headers")
         .require(
-            unused -> method.stream().allMatch(RequestCondition.Part.METHOD::isName),
+            all -> all.stream().noneMatch(header -> header.name().matches("(?i)x.portico.*")),
+            "sets a header that begins with X-Portico, which is the load balancer's own")
+        .require(
+            unused ->
+                method.stream()
+                    .allMatch(
+                        name ->
+                            RequestCondition.Part.METHOD.isName(name)
+                                && !name.equalsIgnoreCase("CONNECT")),
             "has no valid method")
         .flatMap(
             headers ->

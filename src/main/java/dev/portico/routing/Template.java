@@ -24,7 +24,7 @@ public record Template(List<String> parts) {
   /** As in variables.lua. */
   private static final Pattern KNOWN =
       Pattern.compile(
-          "client_(encrypted|ip_address|port|protocol)|tls_(sni_hostname|version)|host|authority|scheme|server_port|method|path|query|query_mark|script_name|service_name"
+          "client_(encrypted|ip_address|port|protocol)|tls_(sni_hostname|version)|host|authority|scheme|server_port|method|path|query|query_mark|script_name|service_name|user|time|forwarded_(for|host|proto)"
               + "|(escaped_)?request_uri|request_id|group_[1-9]|(header|parameter|cookie)_\\w+|date_in_\\d{1,9}|client_certificate(_(verify|subject|issuer))?");
 
   public static boolean isKnown(String variable) {

@@ -98,7 +98,7 @@ public record VirtualHost(
         namespaces,
         use,
         routes.ranked(canaries.getOrDefault(true, List.of())),
-        List.copyOf(streams.values()),
+        streams.values().stream().map(routes::protect).toList(),
         keyPair,
         routes.hostFilters());
   }

@@ -135,4 +135,18 @@ class FirstReleaseFormTest {
     assertThat(cluster.problems("shop/web")).isEmpty();
     return FirstReleaseForm.removed(cluster.table("shop/web").getSpec());
   }
+
+  @Test
+  void aPlainPathThatAnAnnotationMakesAPatternStaysServed() {
+    OfflineCluster cluster = new OfflineCluster().services("shop", "web");
+    cluster.put(
+        TestIngress.named("shop", "web")
+            .route("a.test", "/api", "web")
+            .annotated("nginx.ingress.kubernetes.io/use-regex", "true"));
+
+    assertThat(
+            FirstReleaseForm.added(cluster.table("shop/web").getSpec(), host -> List.of()).routes())
+        .map(route -> route.match() + " " + route.path() + " " + route.backend().service())
+        .containsExactly("PREFIX /api web");
+  }
 }

@@ -169,6 +169,8 @@ final class IngressProxy
     tables.forEach(key -> changes.put(key, Optional.empty()));
     KubernetesSerialization json = new KubernetesSerialization();
     for (RouteTable table : cluster.all(RouteTable.class)) {
+      // The operator waits until what is stored equals what it has planned.
+      assertThat(json.clone(table).getSpec()).isEqualTo(table.getSpec());
       changes.put(
           ObjectKey.of(table),
           Optional.of(

@@ -7,14 +7,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.portico.api.ServiceBackend.Protocol;
 import dev.portico.net.IpAddress;
+import dev.portico.routing.HeaderChanges;
+import dev.portico.testing.ClientAuthority;
 import dev.portico.testing.EchoBackend;
 import dev.portico.testing.HttpAnswer;
 import dev.portico.testing.HttpCall;
+import dev.portico.testing.TestCertificates;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A class with ingressNginx: its defaults, its matching, its ConfigMap and snippets. */
 class NginxClassIT {
@@ -313,5 +318,133 @@ class NginxClassIT {
     LB.put(ingress("shop", "ssl-passthrough: true").route(HOST, "/", "tls"));
 
     assertThat(LB.https("/").send().certificate()).contains(EchoBackend.KEY_PAIR.certificate());
+  }
+
+  @Test
+  void tlsThatPassesThroughIsUnderTheHostsProtections() {
+    LB.service("tls", Protocol.HTTPS);
+    LB.put(
+        ingress("shop", "ssl-passthrough: true\nserver-snippet: allow 192.0.2.5; deny all;")
+            .route(HOST, "/", "tls"));
+    assertThat(LB.https("/").from("192.0.2.5").send().outcome()).isEqualTo("tls");
+    assertThatThrownBy(() -> LB.https("/").from("192.0.2.6").send())
+        .isInstanceOf(UncheckedIOException.class);
+
+    LB.secret("ca", "ca.crt", new ClientAuthority("ours").pem());
+    LB.put(ingress("sibling", "auth-tls-secret: ca").route(HOST, "/a", "tls"));
+    assertThatThrownBy(() -> LB.https("/").from("192.0.2.5").send())
+        .isInstanceOf(UncheckedIOException.class);
+  }
+
+  @Test
+  void aSnippetsRefusalHasNoWayAround() {
+    LB.serve("configuration-snippet: rewrite ^/(.*) /v/$1 break; deny all;");
+    assertThat(LB.get("/a")).isEqualTo("403");
+
+    LB.serve("configuration-snippet: if ($uri ~ ^/admin/) { return 403; }");
+    assertThat(Stream.of("/admin/x", "/admin%2Fx", "/admin;a/x", "/x/..;/admin/x").map(LB::get))
+        .containsOnly("403");
+
+    LB.put(
+        ingress("shop", "rewrite-target: /$2\nserver-snippet: location ^~ /api/admin { deny all; }")
+            .route(HOST, "/api(/|$)(.*)", "web"));
+    assertThat(Stream.of("/api/admin/x", "/api/other").map(LB::get)).containsExactly("403", "web");
+  }
+
+  @Test
+  void variablesHoldWhatTheClientSent() {
+    LB.secret("users", "auth", "ann:{PLAIN}one");
+    LB.serve(
+        "auth-type: basic\n"
+            + "auth-secret: users\n"
+            + "configuration-snippet: proxy_set_header Authorization $http_authorization;"
+            + " proxy_set_header X-User $remote_user; proxy_set_header X-Real-IP $http_x_absent;"
+            + " proxy_set_header X-Hops $http_x_forwarded_for; proxy_set_header X-Start t=$msec;");
+    HttpAnswer answer =
+        LB.http("/").password("ann", "one").header("X-Forwarded-For", "198.51.100.1").send();
+    assertThat(
+            Stream.of("authorization", "x-user", "x-real-ip", "x-hops")
+                .map(name -> answer.received(name).toString()))
+        .containsExactly("[Basic YW5uOm9uZQ==]", "[ann]", "[]", "[198.51.100.1]");
+    assertThat(answer.received("x-start").get(0)).matches("t=\\d{10}\\.\\d{3}");
+
+    LB.serve(
+        "configuration-snippet: if ($http_x_forwarded_proto != https) { return 301 https://$host;"
+            + " }");
+    assertThat(
+            Stream.of(
+                    LB.http("/"), LB.http("/").header("X-Forwarded-Proto", "https"), LB.https("/"))
+                .map(call -> call.send().outcome()))
+        .containsExactly("301", "web", "web");
+
+    LB.serve(
+        "server-alias: www.shop.test\n"
+            + "configuration-snippet: if ($host = www.shop.test) { return 301"
+            + " http://$server_name$request_uri; }");
+    assertThat(NginxRoutingIT.redirect(LB.proxy.http("www.shop.test", "/x")))
+        .isEqualTo("301 http://shop.test/x");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "add_header X-Frame-Options mine",
+        "add_header X-Frame-Options mine always",
+        "more_set_headers 'X-Frame-Options: mine'"
+      })
+  void hidingTakesOnlyTheBackendsHeader(String directive) {
+    LB.web.scripted(request -> request.response().putHeader("X-Frame-Options", "theirs") == null);
+    LB.serve(
+        "configuration-snippet: "
+            + directive
+            + "; proxy_hide_header X-Frame-Options; more_clear_headers Server;");
+
+    assertThat(LB.http("/").send().header("x-frame-options")).isEqualTo("mine");
+  }
+
+  @Test
+  void theLongestHeaderFitsBesideABodyThatFillsTheBuffer() {
+    String policy = "a".repeat(HeaderChanges.MAX_LENGTH - 1);
+    LB.web.scripted(request -> request.response().end("x".repeat(100_000)) != null);
+    LB.serve("configuration-snippet: more_set_headers 'P: " + policy + "';");
+    assertThat(LB.https("/").send().headers())
+        .containsEntry("p", policy)
+        .containsKey("strict-transport-security");
+
+    LB.serve("configuration-snippet: more_set_headers 'P: a" + policy + "';");
+    assertThat(LB.cluster.problems("shop/shop"))
+        .singleElement()
+        .asString()
+        .contains("more than 3584 characters");
+  }
+
+  @Test
+  void aSnippetMayTurnErrorPagesOff() {
+    LB.web.scripted(request -> request.response().setStatusCode(404).end("own") != null);
+    LB.serve(
+        "default-backend: other\n"
+            + "custom-http-errors: 404\n"
+            + "configuration-snippet: proxy_intercept_errors off;");
+
+    assertThat(LB.http("/").send().body()).isEqualTo("own");
+  }
+
+  @Test
+  void aCertificateAlsoServesTheHostsThatOnlyItLists() {
+    TestCertificates.Issued issued = TestCertificates.ec(HOST, "www.shop.test", "api.shop.test");
+    LB.put(issued.secret("shop", "cert"));
+    LB.put(
+        ingress("shop", "from-to-www-redirect: true")
+            .route(HOST, "/", "web")
+            .route("api.shop.test", "/", "web")
+            .route("", "/", "other")
+            .tls("cert", HOST));
+
+    assertThat(
+            Stream.of("www.shop.test", "api.shop.test")
+                .map(host -> LB.proxy.https(host, "/").send().certificate().orElseThrow()))
+        .containsOnly(issued.certificate());
+    assertThat(Stream.of(HOST, "api.shop.test", "any.test").map(host -> LB.proxy.get(host, "/")))
+        .containsExactly("308", "308", "other");
   }
 }

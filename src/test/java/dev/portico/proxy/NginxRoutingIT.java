@@ -277,4 +277,23 @@ class NginxRoutingIT {
     HttpAnswer answer = call.send();
     return answer.status() + " " + answer.header("location");
   }
+
+  @Test
+  void commonSlipsKeepTheirMeaning() {
+    LB.put(
+        ingress(
+                "shop",
+                "use-regex: true\n"
+                    + "x-forwarded-prefix: /unused\n"
+                    + "enable-cors: true\n"
+                    + "cors-allow-origin: https://app.test/")
+            .route(HOST, "ImplementationSpecific", "/(?i)api", "web"));
+
+    HttpAnswer answer = LB.http("/API").header("Origin", "https://app.test").send();
+
+    assertThat(answer.header("access-control-allow-origin")).isEqualTo("https://app.test");
+    assertThat(answer.received("x-forwarded-prefix")).isEmpty();
+    assertThat(LB.reasons("shop"))
+        .containsExactlyInAnyOrder("MetOtherwise", "IgnoredByIngressNginx");
+  }
 }

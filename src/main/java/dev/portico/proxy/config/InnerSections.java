@@ -14,7 +14,8 @@ final class InnerSections {
   private static final int SUBREQUEST_MILLIS = 10_000;
 
   // See subrequests.lua. A page that could not be fetched is told from one with the same status by
-  // a header.
+  // a header. The PROXY protocol carries a client's address only beside a destination of its
+  // family.
   private static final String SUBREQUESTS =
       """
       frontend subrequests from clients
@@ -25,11 +26,13 @@ final class InnerSections {
         http-request set-var(txn.backend) req.fhdr(x-portico-to),map_str(rules.map,unavailable)
         http-request set-var(txn.backend) str(successor) if to_self
         http-request set-src req.fhdr(x-portico-client) if to_self
-        http-request set-var(sess.subrequest) str(true) if to_self
+        http-request set-dst req.fhdr(x-portico-client) if to_self
         http-request set-var(sess.scheme) req.fhdr(x-portico-scheme) if to_self
         http-request set-var(sess.port) req.fhdr(x-portico-scheme),length,sub(4),iif(443,80) if to_self
         http-request set-var(txn.response_timeout) int(@MILLIS@)
-        http-request del-header x-portico- -m beg
+        http-request del-header x-portico-to
+        http-request del-header x-portico-client if to_self
+        http-request del-header x-portico-scheme if to_self
         http-response set-var(txn.answered) bool(true)
         http-after-response set-header x-portico-failed true unless { var(txn.answered) -m found }
         use_backend %[var(txn.backend)]

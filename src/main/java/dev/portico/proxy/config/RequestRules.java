@@ -251,6 +251,7 @@ final class RequestRules {
       http-request del-header x-original-forwarded- -m beg
       http-request add-header x-original-forwarded-for %[req.fhdr(x-forwarded-for)] if { req.fhdr(x-forwarded-for) -m found }
       http-request add-header x-original-forwarded-host %[req.fhdr(x-forwarded-host)] if { req.fhdr(x-forwarded-host) -m found }
+      http-request set-var(txn.sent_proto) req.fhdr(x-forwarded-proto)
       http-request del-header proxy
       """;
 

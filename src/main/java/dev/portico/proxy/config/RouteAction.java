@@ -79,11 +79,12 @@ record RouteAction(
         choices(own, listeners, RouteChoice.otherwise(otherwise, host.filters()));
     boolean guarded =
         choices.values().stream()
-                .flatMap(List::stream)
-                .map(RouteChoice::protection)
-                .distinct()
-                .count()
-            > 1;
+                    .flatMap(List::stream)
+                    .map(RouteChoice::protection)
+                    .distinct()
+                    .count()
+                > 1
+            || choices.values().stream().flatMap(List::stream).anyMatch(RouteChoice::refusesByPath);
     Optional<Host> guardedHost = Optional.of(host.host()).filter(unused -> guarded);
     Map<String, RouteAction> actions = new HashMap<>(4);
     choices.forEach(

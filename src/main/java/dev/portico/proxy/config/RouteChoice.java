@@ -7,6 +7,7 @@ import dev.portico.routing.Filter;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.PathRewrite;
 import dev.portico.routing.RequestMatch;
+import dev.portico.routing.RequestStep;
 import dev.portico.routing.Route;
 import dev.portico.routing.RouteFilters;
 import dev.portico.routing.RouteTarget;
@@ -145,7 +146,18 @@ record RouteChoice(
         closed,
         filters.refusesAll(),
         filters.accessChecks(),
+        filters.find(Filter.RateLimit.class),
         needsAllRules());
+  }
+
+  /** Whether a step turns some paths away, so that their readings matter within this one route. */
+  boolean refusesByPath() {
+    return filters.find(Filter.Steps.class).stream()
+        .flatMap(steps -> steps.steps().stream())
+        .filter(RequestStep::refuses)
+        .flatMap(step -> step.when().stream())
+        .flatMap(check -> check.value().variables())
+        .anyMatch("path"::equals);
   }
 
   /** Whether it takes more than the front end's own rules can do. */

@@ -13,6 +13,7 @@ import dev.portico.routing.RouteTarget;
 import dev.portico.routing.WeightedTarget;
 import java.net.URLEncoder;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -86,7 +87,11 @@ final class RuleEncoder {
                     .forEach(
                         group ->
                             rule.add(List.of("group", group.toString(), regex.embedded(group)))));
-    filters(choice.filters().all().stream().flatMap(new FilterEncoder(this)::directives))
+    // As in nginx, no other change takes back a header that is added on success.
+    filters(
+            choice.filters().all().stream()
+                .sorted(Comparator.comparing(Filter.SuccessHeaders.class::isInstance))
+                .flatMap(new FilterEncoder(this)::directives))
         .ifPresent(id -> rule.add(List.of("filters", id)));
     if (choice.backends().isEmpty()) {
       rule.add(List.of("to", "1", values.admitted(choice, Optional.empty())));

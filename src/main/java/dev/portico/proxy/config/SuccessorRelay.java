@@ -43,8 +43,7 @@ public final class SuccessorRelay {
           Map.entry("tls_version", "%[ssl_fc_protocol]"),
           Map.entry("sni", "%[ssl_fc_sni]"),
           Map.entry("certificate", "%[ssl_c_der,base64]"),
-          Map.entry("chain", "%[ssl_c_chain_der,base64]"),
-          Map.entry("subrequest", ""));
+          Map.entry("chain", "%[ssl_c_chain_der,base64]"));
 
   /** The first type that the PROXY protocol leaves to applications. */
   static final int FIRST_TLV = 0xE0;

@@ -61,6 +61,10 @@ record RequestVariables(ExplainRequest request, boolean https, String path) {
     HttpRequest http = request.http();
     return switch (parts[0]) {
       case "header" -> header(parts[1].replace('_', '-'));
+      case "forwarded" ->
+          http.header("x-forwarded-" + parts[1]).stream()
+              .findFirst()
+              .or(() -> header("x-forwarded-" + parts[1]));
       case "parameter" -> Optional.of(firstInAnyCase(query, "&", parts[1]));
       case "cookie" ->
           Optional.of(firstInAnyCase(String.join(";", http.header("cookie")), ";", parts[1]));

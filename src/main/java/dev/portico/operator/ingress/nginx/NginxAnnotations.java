@@ -43,7 +43,11 @@ public final class NginxAnnotations {
               "rewrite-target",
               "/$2",
               "Replaces the whole path, and turns patterns on. A URL gives a 302."),
-          row(Fate.HONOURED, "x-forwarded-prefix", "/app", "Sets that header"),
+          row(
+              Fate.HONOURED,
+              "x-forwarded-prefix",
+              "/app",
+              "Sets that header, if the path is rewritten"),
           row(
               Fate.HONOURED,
               "backend-protocol",

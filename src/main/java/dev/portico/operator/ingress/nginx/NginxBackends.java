@@ -94,7 +94,7 @@ public final class NginxBackends {
             });
   }
 
-  void read(Optional<String> snippetServerName) {
+  void read(List<Snippet> snippets, boolean rewrites) {
     readBalancing();
     protocol =
         source.lenient(
@@ -118,26 +118,23 @@ public final class NginxBackends {
                           millis, source.classSpec.gcp() == null ? millis : null),
                       IfInvalid.IGNORED));
     }
-    Map.of("upstream-vhost", "Host", "x-forwarded-prefix", "X-Forwarded-Prefix").entrySet().stream()
-        .sorted(Map.Entry.comparingByKey())
-        .forEach(
-            header ->
-                source
-                    .strict(
-                        header.getKey(),
-                        source::template,
-                        IfInvalid.MISROUTES,
-                        header.getValue().equals("Host") ? "web.example.com" : "/app")
-                    .ifPresent(
-                        value ->
-                            source.requested.add(
-                                source.field(header.getKey()),
-                                RouteFilter.requestHeaders(
-                                    NginxHeaders.setting(header.getValue(), value)),
-                                IfInvalid.MISROUTES)));
+    readHeader("upstream-vhost", "Host", "web.example.com");
+    if (rewrites) {
+      readHeader("x-forwarded-prefix", "X-Forwarded-Prefix", "/app");
+    }
     readMirror();
-    readTls();
-    serverName = serverName.or(() -> snippetServerName);
+    readTls(snippets);
+  }
+
+  private void readHeader(String name, String header, String example) {
+    source
+        .strict(name, source::template, IfInvalid.MISROUTES, example)
+        .ifPresent(
+            value ->
+                source.requested.add(
+                    source.field(name),
+                    RouteFilter.requestHeaders(NginxHeaders.setting(header, value)),
+                    IfInvalid.MISROUTES));
   }
 
   public ServiceBackend speaking(ServiceBackend backend) {
@@ -313,7 +310,7 @@ public final class NginxBackends {
             });
   }
 
-  private void readTls() {
+  private void readTls(List<Snippet> snippets) {
     boolean ownCa =
         source.isOverridden(
             List.of(OwnAnnotations.CA_SECRET), "proxy-ssl-(verify|name|server-name)");
@@ -325,10 +322,16 @@ public final class NginxBackends {
     boolean sendsName =
         !ownCa
             && source.lenient("proxy-ssl-server-name", NginxBackends::onOrOff, "on").orElse(false);
-    if (verify || sendsName) {
+    if (verify || sendsName || snippets.stream().anyMatch(snippet -> snippet.sendsServerName)) {
       serverName =
-          source.strict(
-              "proxy-ssl-name", AnnotationValues::name, IfInvalid.PROTECTS, "web.example.com");
+          source
+              .strict(
+                  "proxy-ssl-name", AnnotationValues::name, IfInvalid.PROTECTS, "web.example.com")
+              .or(
+                  () ->
+                      snippets.stream()
+                          .flatMap(snippet -> snippet.serverName.stream())
+                          .findFirst());
     }
     ObjectField field = source.field("proxy-ssl-secret");
     List.of(Feature.BACKEND_TLS, Feature.BACKEND_KEY_PAIR)

@@ -29,7 +29,8 @@ final class NginxPatterns {
 
   /** An Ingress's path in regex mode. */
   static Parsed<Regex> ofPath(String path) {
-    return searching("^" + path, true);
+    // A path must begin with a slash, so people put the flag after it.
+    return searching("^" + path.replaceFirst("^/\\(\\?i\\)", "/"), true);
   }
 
   static String exactly(String text) {

@@ -22,9 +22,7 @@ import dev.portico.routing.Template;
 import dev.portico.routing.UrlPath;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /**
  * Reads the annotations that answer a request or change its response: redirects, CORS, headers and
@@ -53,7 +51,7 @@ final class NginxResponses {
   }
 
   /** Returns whether a redirect answers every request. */
-  boolean read() {
+  boolean read(boolean passesErrorsOn) {
     if (!source.isOverridden(List.of(OwnAnnotations.CORS_ORIGINS), "enable-cors", "cors-.*")
         && source.isOn("enable-cors")) {
       cors();
@@ -72,7 +70,7 @@ final class NginxResponses {
                                 IfInvalid.IGNORED,
                                 text -> new Parsed.Valid<>(Template.escape(text))))),
                     IfInvalid.IGNORED));
-    errorPages();
+    errorPages(passesErrorsOn);
     return !source.isOverridden(
             List.of(OwnAnnotations.REDIRECT, OwnAnnotations.FIXED_RESPONSE),
             "(permanent|temporal)-redirect.*")
@@ -133,36 +131,14 @@ final class NginxResponses {
         source
             .text("cors-allow-origin")
             .flatMap(text -> AnnotationValues.words(text).ifValid())
-            .orElse(List.of("*"));
-    Map<Boolean, List<String>> valid =
-        origins.stream()
-            .collect(
-                Collectors.partitioningBy(
-                    origin ->
-                        FilterParser.parse(
-                                RouteFilter.of(
-                                    new RouteFilter.Cors(
-                                        List.of(origin),
-                                        List.of(),
-                                        List.of(),
-                                        List.of(),
-                                        false,
-                                        0)))
-                            .ifValid()
-                            .isPresent()));
-    valid
-        .getOrDefault(false, List.of())
-        .forEach(
-            origin ->
-                source.requested.report(
-                    Reason.IGNORED_BY_NGINX.at(
-                        source.field("cors-allow-origin"),
-                        ObjectField.quote(origin)
-                            + " is not an origin, so it is left out, as in ingress-nginx",
-                        source.remedy("cors-allow-origin", "https://app.example.com"))));
+            .orElse(List.of("*"))
+            .stream()
+            .flatMap(origin -> origin(origin).stream())
+            .distinct()
+            .toList();
     RouteFilter.Cors cors =
         new RouteFilter.Cors(
-            valid.getOrDefault(true, List.of()),
+            origins,
             source
                 .lenient("cors-allow-methods", AnnotationValues::tokens, "GET, POST")
                 .orElse(METHODS),
@@ -185,9 +161,32 @@ final class NginxResponses {
     }
   }
 
-  private void errorPages() {
+  /** Two common slips have one clear meaning. */
+  private Optional<String> origin(String given) {
+    String origin = given.equals("$http_origin") ? "*" : given.replaceFirst("/$", "");
+    boolean valid =
+        FilterParser.parse(
+                RouteFilter.of(
+                    new RouteFilter.Cors(
+                        List.of(origin), List.of(), List.of(), List.of(), false, 0)))
+            .ifValid()
+            .isPresent();
+    if (!valid || !origin.equals(given)) {
+      source.requested.report(
+          (valid ? Reason.MET_OTHERWISE : Reason.NO_EFFECT)
+              .at(
+                  source.field("cors-allow-origin"),
+                  ObjectField.quote(given)
+                      + " is not an origin, so it "
+                      + (valid ? "counts as " + ObjectField.quote(origin) : "is left out"),
+                  source.remedy("cors-allow-origin", "https://app.example.com")));
+    }
+    return Optional.of(origin).filter(unused -> valid);
+  }
+
+  private void errorPages(boolean passesErrorsOn) {
     List<Integer> statuses =
-        source.isOn("disable-proxy-intercept-errors")
+        source.isOn("disable-proxy-intercept-errors") || passesErrorsOn
             ? List.of()
             : source
                 .lenient(
@@ -235,11 +234,12 @@ final class NginxResponses {
                       IfInvalid.IGNORED),
               () ->
                   source.requested.report(
-                      Reason.NO_EFFECT.at(
-                          source.field("custom-http-errors"),
-                          "there is no Service to fetch the pages from, so the responses stay as"
-                              + " they are",
-                          "Add `" + NginxAnnotations.PREFIX + "default-backend: NAME`")));
+                      (source.has("custom-http-errors") ? Reason.NO_EFFECT : Reason.MET_OTHERWISE)
+                          .at(
+                              source.field("custom-http-errors"),
+                              "there is no Service to fetch the pages from, so the responses stay"
+                                  + " as they are",
+                              "Add `" + NginxAnnotations.PREFIX + "default-backend: NAME`")));
     }
   }
 
@@ -266,6 +266,8 @@ final class NginxResponses {
             new Header("X-Service-Name", "{service_name}"),
             new Header("X-Service-Port", NginxVariables.onlyPort(source.ingress).orElse("")),
             new Header("X-Request-ID", "{request_id}"),
+            // The pages may be another tenant's.
+            new Header("Authorization", ""),
             // The page is handled as text, and whole.
             new Header("Accept-Encoding", ""),
             new Header("Range", ""),

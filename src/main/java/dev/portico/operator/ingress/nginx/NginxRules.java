@@ -364,7 +364,7 @@ public final class NginxRules {
                         location.priority()),
                     location.filters(),
                     "metadata.annotations",
-                    RouteRule.Role.STANDALONE)));
+                    location.role())));
     settings
         .appRoot
         .flatMap(this::appRoot)

@@ -2,7 +2,6 @@ package dev.portico.operator.ingress.nginx;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.portico.api.AccessFilters.CopiedHeader;
 import dev.portico.api.ForwardingFilters;
 import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.RouteFilter;
@@ -54,8 +53,8 @@ public final class NginxSettings {
   boolean usesPatterns;
 
   private final NginxBackends backends;
-  private final List<CopiedHeader> copiedBySnippets = new ArrayList<>();
-  private Optional<String> snippetServerName = Optional.empty();
+
+  private final List<Snippet> snippets = new ArrayList<>();
   private Optional<Redirect> redirect = Optional.empty();
   private boolean dropsSlash;
   private boolean canary;
@@ -130,6 +129,14 @@ public final class NginxSettings {
     return redirect;
   }
 
+  /** As in ingress-nginx, its default leaves the rules without a host alone. */
+  public boolean sparesCatchAll() {
+    return source.config.isPresent()
+        && !source.has("ssl-redirect")
+        && source.ingress.getSpec().getRules().stream()
+            .anyMatch(rule -> requireNonNullElse(rule.getHost(), "").isEmpty());
+  }
+
   /** For a redirect to HTTPS that {@link #redirect} asks for. */
   public RouteFilter.RequireHttps requireHttps(boolean onlyWithTls) {
     Integer code =
@@ -166,7 +173,8 @@ public final class NginxSettings {
     readRedirect();
     new NginxAccess(source).read();
     source.config.ifPresent(this::readSnippets);
-    new NginxExternalAuth(source).read(copiedBySnippets);
+    new NginxExternalAuth(source)
+        .read(snippets.stream().flatMap(snippet -> snippet.copied.stream()).toList());
     any =
         !source.isOverridden(List.of(OwnAccess.SATISFY), "satisfy")
             && source
@@ -175,10 +183,16 @@ public final class NginxSettings {
                     text -> AnnotationValues.oneOf(text, Map.of("any", true, "all", false)),
                     "any")
                 .orElse(false);
-    boolean redirects = new NginxResponses(source).read();
+    boolean redirects =
+        new NginxResponses(source)
+            .read(snippets.stream().anyMatch(snippet -> snippet.passesErrorsOn));
     // Connections that pass through meet no step, and need their backend.
     answers = !passesThrough && (redirects || hasStepForAll());
-    backends.read(snippetServerName);
+    backends.read(
+        snippets,
+        rewriteTarget.isPresent()
+            || Stream.of(OwnAnnotations.REWRITE_PATH, OwnAnnotations.REWRITE_PREFIX)
+                .anyMatch(source.ingress.getMetadata().getAnnotations()::containsKey));
   }
 
   private boolean hasStepForAll() {
@@ -216,7 +230,12 @@ public final class NginxSettings {
             pattern.orElse(null),
             source.text("canary-by-cookie").orElse(null),
             number.apply("canary-weight").orElse(0),
-            number.apply("canary-weight-total").filter(total -> total > 0).orElse(100),
+            source
+                .lenient(
+                    "canary-weight-total",
+                    text -> AnnotationValues.number(text, 100, Integer.MAX_VALUE),
+                    "1000")
+                .orElse(100),
             !source.text("affinity-canary-behavior").equals(Optional.of("legacy"))),
         IfInvalid.NOT_SERVED);
     backends.readBalancing();
@@ -399,10 +418,7 @@ public final class NginxSettings {
                 }
               }
               locations.addAll(snippet.locations);
-              copiedBySnippets.addAll(snippet.copied);
-              if (snippet.sendsServerName) {
-                snippetServerName = snippet.serverName;
-              }
+              snippets.add(snippet);
             });
   }
 

@@ -1,5 +1,8 @@
 package dev.portico.operator.ingress.nginx;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.portico.net.DnsNames;
 import dev.portico.problem.Parsed;
 import dev.portico.routing.Template;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
@@ -19,7 +22,7 @@ final class NginxVariables {
   /** Each of the route model's, followed by nginx's names for it. */
   private static final Map<String, String> NAMES =
       Stream.of(
-              "host host server_name",
+              "host host",
               "authority http_host best_http_host",
               "scheme scheme pass_access_scheme",
               "server_port server_port pass_port pass_server_port",
@@ -41,6 +44,11 @@ final class NginxVariables {
               "client_certificate_subject ssl_client_s_dn",
               "client_certificate_issuer ssl_client_i_dn",
               "service_name service_name",
+              "user remote_user",
+              "time msec",
+              "forwarded_for http_x_forwarded_for",
+              "forwarded_host http_x_forwarded_host",
+              "forwarded_proto http_x_forwarded_proto",
               "script_name fastcgi_script_name")
           .map(line -> List.of(line.split(" ", -1)))
           .flatMap(words -> words.stream().skip(1).map(name -> Map.entry(name, words.get(0))))
@@ -73,6 +81,9 @@ final class NginxVariables {
               ? ingress.getMetadata().getNamespace()
               : ingress.getMetadata().getName());
     }
+    if (name.equals("server_name")) {
+      return serverName(ingress);
+    }
     if (name.equals("service_port")) {
       return onlyPort(ingress);
     }
@@ -83,6 +94,24 @@ final class NginxVariables {
                     .replaceFirst("^arg_", "parameter_"))
             .filter(each -> name.matches("[1-9]|(http|arg|cookie)_\\w{1,50}"));
     return Optional.ofNullable(NAMES.get(name)).or(() -> family).map(own -> "{" + own + "}");
+  }
+
+  /** For a request to an alias it is the main host, which is known only where there is one. */
+  private static Optional<String> serverName(Ingress ingress) {
+    if (!ingress
+        .getMetadata()
+        .getAnnotations()
+        .containsKey(NginxAnnotations.PREFIX + "server-alias")) {
+      return Optional.of("{host}");
+    }
+    List<String> hosts =
+        ingress.getSpec().getRules().stream()
+            .map(rule -> requireNonNullElse(rule.getHost(), ""))
+            .distinct()
+            .toList();
+    return hosts.stream()
+        .findFirst()
+        .filter(host -> hosts.size() == 1 && DnsNames.isSubdomain(host));
   }
 
   /** It is known only where every path names the same. */

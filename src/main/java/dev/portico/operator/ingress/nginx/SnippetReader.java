@@ -4,31 +4,29 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.portico.api.AccessFilters;
 import dev.portico.api.AccessFilters.CopiedHeader;
-import dev.portico.api.BackendSettings.Header;
 import dev.portico.api.ForwardingFilters;
 import dev.portico.api.ForwardingFilters.Check;
 import dev.portico.api.ForwardingFilters.Step;
 import dev.portico.api.PathType;
 import dev.portico.api.RouteFilter;
+import dev.portico.api.RouteRule;
 import dev.portico.net.Cidr;
 import dev.portico.operator.ingress.annotations.AnnotationValues;
 import dev.portico.operator.ingress.annotations.FilterLists;
 import dev.portico.operator.ingress.annotations.OwnAnnotation.IfInvalid;
+import dev.portico.operator.ingress.annotations.OwnAnnotations;
 import dev.portico.problem.ObjectField;
 import dev.portico.problem.Parsed;
 import dev.portico.problem.Phrases;
 import dev.portico.problem.Reason;
-import dev.portico.routing.CustomHeader;
 import dev.portico.routing.FilterParser;
 import dev.portico.routing.PathMatch;
 import dev.portico.routing.PatternPaths;
 import dev.portico.routing.ProtectionWaivers;
 import dev.portico.routing.UrlPath;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -52,7 +50,7 @@ final class SnippetReader {
       Pattern.compile(
           "(server_tokens|access_log|error_log|log_not_found|rewrite_log|tcp_nodelay|tcp_nopush|sendfile|chunked_transfer_encoding|keepalive_(timeout|requests)|send_timeout"
               + "|(proxy|grpc)_(buffering|request_buffering|buffer_size|buffers|busy_buffers_size|max_temp_file_size|http_version|connect_timeout|send_timeout|next_upstream\\w*|socket_keepalive)|client_(body_buffer_size|header_buffer_size|body_timeout|header_timeout)|large_client_header_buffers|proxy_(cache_bypass|no_cache|pass_header))"
-              + " .*|(proxy_redirect|proxy_cache|gzip|brotli|expires|proxy_intercept_errors|proxy_ssl_verify)"
+              + " .*|(proxy_redirect|proxy_cache|gzip|brotli|expires|proxy_ssl_verify)"
               + " off|proxy_pass_request_(headers|body) on|(?i)(proxy|grpc)_set_header (upgrade"
               + " \\$http_upgrade|connection"
               + " (upgrade|keep-alive|\\$connection_upgrade|\\$http_connection|)|x-forwarded-for"
@@ -64,35 +62,15 @@ final class SnippetReader {
           "(auth_basic|auth_request|modsecurity|enable_modsecurity) off|allow all|satisfy any");
 
   private static final Pattern FROM_AUTH = Pattern.compile("\\$upstream_http_(\\w+)");
-  private static final Pattern EXPIRES = Pattern.compile("(\\d{1,8})([smhdwMy]?)");
-  private static final Map<String, Integer> SECONDS =
-      Map.of(
-          "",
-          1,
-          "s",
-          1,
-          "m",
-          60,
-          "h",
-          3600,
-          "d",
-          86_400,
-          "w",
-          604_800,
-          "M",
-          2_592_000,
-          "y",
-          31_536_000);
+
   private static final int MAX_LOCATIONS = 500;
-  private static final int TEN_YEARS = 315_360_000;
+  private static final List<String> EVERYBODY = List.of("0.0.0.0/0", "::/0");
 
   private final NginxSource source;
   private final ObjectField field;
   private final Scope scope;
   private final SnippetSteps steps;
-
-  /** From a variable to the header of the auth service's answer that it holds. */
-  private final Map<String, String> authVariables = new HashMap<>();
+  private final SnippetHeaders headers;
 
   /** The first that was not understood, if it is within a block. */
   private Optional<Directive> culprit = Optional.empty();
@@ -102,6 +80,7 @@ final class SnippetReader {
     this.field = field;
     this.scope = scope;
     steps = new SnippetSteps(source, scope == Scope.LOCATION);
+    headers = new SnippetHeaders(source);
   }
 
   /** Empty once it has closed the routes. */
@@ -120,7 +99,12 @@ final class SnippetReader {
                                     .map(each -> ObjectField.quote(each.toString()))
                                     .distinct()
                                     .toList(),
-                                5),
+                                5)
+                            + (snippet.met.stream()
+                                    .anyMatch(
+                                        each -> each.name().equals("large_client_header_buffers"))
+                                ? "; a request may have 24 KiB of headers, whatever the buffers"
+                                : ""),
                         "")));
     return result;
   }
@@ -147,9 +131,9 @@ final class SnippetReader {
 
   private Parsed<Snippet> readAll(List<Directive> directives) {
     Snippet snippet = new Snippet();
-    for (Directive directive : directives) {
+    for (Directive directive : inPhases(directives)) {
       if (!apply(directive, snippet, false)) {
-        return notUnderstood(culprit.orElse(directive));
+        return notUnderstood(culprit.orElse(directive), snippet.fault);
       }
     }
     if (snippet.locations.size() * source.ingress.getSpec().getRules().size() > MAX_LOCATIONS) {
@@ -160,17 +144,22 @@ final class SnippetReader {
       snippet.filters.add(
           RouteFilter.of(
               snippet.allowed.isEmpty()
-                  ? refusal()
+                  ? new AccessFilters.DeniedRanges(EVERYBODY)
                   : new RouteFilter.SourceRanges(snippet.allowed)));
     }
     return new Parsed.Valid<>(snippet);
   }
 
-  private static Parsed<Snippet> notUnderstood(Directive directive) {
+  private static List<Directive> inPhases(List<Directive> block) {
+    return block.stream().sorted(Comparator.comparingInt(SnippetHeaders::phase)).toList();
+  }
+
+  private static Parsed<Snippet> notUnderstood(Directive directive, Optional<String> fault) {
     return new Parsed.Invalid<>(
         "has the directive "
             + ObjectField.quote(directive.toString())
-            + ", which Portico does not understand");
+            + ", which Portico does not understand"
+            + fault.map(text -> " (it " + text + ")").orElse(""));
   }
 
   private static ForwardingFilters.Steps refusal() {
@@ -188,7 +177,8 @@ final class SnippetReader {
     if (scope == Scope.AUTH) {
       return directive.name().equals("proxy_set_header")
           && directive.takes(2, 2)
-          && header(directive.arguments().get(0), directive.arguments().get(1))
+          && headers
+              .header(directive.arguments().get(0), directive.arguments().get(1))
               .map(into.authHeaders::add)
               .isPresent();
     }
@@ -201,20 +191,18 @@ final class SnippetReader {
               && step(new Directive("return", List.of("404"), Optional.empty()), List.of(), into);
       case "allow", "deny" -> directive.takes(1, 1) && range(directive, into);
       default ->
-          directive.block().isEmpty()
-              && !directive.arguments().isEmpty()
-              && (responseHeaders(directive, into) || (!inLocation && forwarding(directive, into)));
+          headers.read(directive, into)
+              || (!inLocation
+                  && directive.block().isEmpty()
+                  && !directive.arguments().isEmpty()
+                  && forwarding(directive, into));
     };
-  }
-
-  private boolean add(Snippet into, RouteFilter filter) {
-    return FilterParser.parse(filter).ifValid().isPresent() && into.filters.add(filter);
   }
 
   private boolean step(Directive directive, List<Check> when, Snippet into) {
     return steps
         .read(directive, when, into.contentType)
-        .filter(step -> add(into, RouteFilter.of(new ForwardingFilters.Steps(List.of(step)))))
+        .filter(step -> into.add(RouteFilter.of(new ForwardingFilters.Steps(List.of(step)))))
         .isPresent();
   }
 
@@ -224,18 +212,14 @@ final class SnippetReader {
       return false;
     }
     List<Check> when = List.of(check.get());
-    Snippet inner = new Snippet();
+    Snippet inner = into.block();
     // Its headers hold for its own answer too, wherever they stand.
     List<Directive> rest =
-        directive.block().get().stream()
-            .filter(
-                each ->
-                    !(each.block().isEmpty()
-                        && !each.arguments().isEmpty()
-                        && responseHeaders(each, inner)))
+        inPhases(directive.block().get()).stream()
+            .filter(each -> !headers.read(each, inner))
             .toList();
     inner.filters.forEach(
-        headers ->
+        changes ->
             into.filters.add(
                 RouteFilter.of(
                     new ForwardingFilters.Steps(
@@ -245,8 +229,8 @@ final class SnippetReader {
                                 null,
                                 null,
                                 null,
-                                headers.responseHeaders(),
-                                headers.successHeaders()))))));
+                                changes.responseHeaders(),
+                                changes.successHeaders()))))));
     into.met.addAll(inner.met);
     return all(
         rest,
@@ -268,30 +252,27 @@ final class SnippetReader {
     }
     if (directive.name().equals("allow")) {
       return range.equals("all")
-          ? into.allowed.addAll(List.of("0.0.0.0/0", "::/0"))
+          ? into.allowed.addAll(EVERYBODY)
           : Cidr.parse(range).ifValid().isPresent() && into.allowed.add(range);
     }
     into.deniesAll = range.equals("all");
     // Beside the Ingress's own ranges, or with satisfy, it would depend on the order of the two.
     return into.deniesAll
-        ? scope == Scope.SERVER
-            || into.allowed.isEmpty()
-            || source.requested.forRoutes().stream()
-                .allMatch(filter -> filter.sourceRanges() == null)
+        ? scope == Scope.SERVER || into.allowed.isEmpty() || !hasOwnRanges()
         : into.allowed.isEmpty()
-            && add(into, RouteFilter.of(new AccessFilters.DeniedRanges(List.of(range))));
+            && into.add(RouteFilter.of(new AccessFilters.DeniedRanges(List.of(range))));
+  }
+
+  private boolean hasOwnRanges() {
+    return source.ingress.getMetadata().getAnnotations().containsKey(OwnAnnotations.SOURCE_RANGES)
+        || source.requested.forRoutes().stream().anyMatch(filter -> filter.sourceRanges() != null);
   }
 
   /** Only one that answers every request itself. Any other would need a backend. */
   private boolean location(Directive directive, Snippet into) {
-    Snippet inner = new Snippet();
+    Snippet inner = into.block();
     List<Directive> block = directive.block().orElse(List.of());
-    // The type holds for the whole block, wherever it stands.
-    if (!all(
-        block.stream()
-            .sorted(Comparator.comparing(each -> !each.name().equals("default_type")))
-            .toList(),
-        each -> apply(each, inner, true))) {
+    if (!all(inPhases(block), each -> apply(each, inner, true))) {
       return false;
     }
     boolean returns =
@@ -324,6 +305,9 @@ final class SnippetReader {
                           case PATTERN -> rank;
                           default -> null;
                         },
+                        directive.arguments().get(0).startsWith("^~")
+                            ? RouteRule.Role.AHEAD_OF_PATTERNS
+                            : RouteRule.Role.STANDALONE,
                         joined)))
         .isPresent();
   }
@@ -346,86 +330,6 @@ final class SnippetReader {
                         modifier.equals("=") ? PathType.EXACT : PathType.STRING_PREFIX, path));
   }
 
-  private boolean responseHeaders(Directive directive, Snippet into) {
-    List<String> words = directive.arguments();
-    return switch (directive.name()) {
-      case "more_set_headers" ->
-          words.stream()
-              .allMatch(
-                  word ->
-                      line(word)
-                          .filter(
-                              header ->
-                                  add(
-                                      into,
-                                      RouteFilter.responseHeaders(
-                                          NginxHeaders.setting(List.of(header)))))
-                          .isPresent());
-      case "more_clear_headers", "proxy_hide_header" ->
-          words.stream()
-              .allMatch(
-                  word ->
-                      add(
-                          into,
-                          RouteFilter.responseHeaders(
-                              NginxHeaders.setting(word.replaceFirst(":\\s*$", ""), ""))));
-      case "add_header" -> directive.takes(2, 3) && addHeader(directive, into);
-      case "expires" -> directive.takes(1, 1) && expires(words.get(0), into);
-      case "default_type" -> {
-        into.contentType = words.get(0);
-        yield directive.takes(1, 1);
-      }
-      default -> false;
-    };
-  }
-
-  private boolean addHeader(Directive directive, Snippet into) {
-    List<String> words = directive.arguments();
-    if (words.get(1).isEmpty()
-        || words.get(0).equalsIgnoreCase("content-length")
-        || "set-cookie".equals(authVariables.get(words.get(1)))) {
-      return into.met.add(directive);
-    }
-    boolean always = words.size() == 3;
-    return (!always || words.get(2).equals("always"))
-        && header(words.get(0), words.get(1))
-            .map(
-                header ->
-                    header.name().equalsIgnoreCase("content-type")
-                        ? NginxHeaders.setting(List.of(header))
-                        : NginxHeaders.adding(header.name(), header.value()))
-            .filter(
-                changes ->
-                    add(
-                        into,
-                        always
-                            ? RouteFilter.responseHeaders(changes)
-                            : RouteFilter.successHeaders(changes)))
-            .isPresent();
-  }
-
-  private boolean expires(String time, Snippet into) {
-    Matcher parts =
-        EXPIRES.matcher(time.equals("max") ? Integer.toString(TEN_YEARS / 60) + "m" : time);
-    boolean never = time.equals("epoch") || time.matches("-\\d+\\w?");
-    if (!never && !parts.matches()) {
-      return false;
-    }
-    long seconds =
-        never
-            ? 0
-            : Math.min(
-                TEN_YEARS,
-                Long.parseLong(parts.group(1)) * SECONDS.getOrDefault(parts.group(2), 1));
-    return add(
-        into,
-        RouteFilter.successHeaders(
-            NginxHeaders.setting(
-                List.of(
-                    new Header("Cache-Control", never ? "no-cache" : "max-age=" + seconds),
-                    new Header("Expires", "{date_in_" + seconds + "}")))));
-  }
-
   private boolean forwarding(Directive directive, Snippet into) {
     List<String> words = directive.arguments();
     String first = words.get(0);
@@ -437,24 +341,18 @@ final class SnippetReader {
                   ? into.met.add(directive)
                   : requestHeader(first, words.get(1), into));
       case "more_set_input_headers" ->
-          scope == Scope.LOCATION
-              && words.stream()
-                  .allMatch(
-                      word ->
-                          line(word)
-                              .filter(
-                                  header ->
-                                      add(
-                                          into,
-                                          RouteFilter.requestHeaders(
-                                              NginxHeaders.setting(List.of(header)))))
-                              .isPresent());
+          scope == Scope.LOCATION && headers.set(words, RouteFilter::requestHeaders, into);
       case "more_clear_input_headers" ->
           scope == Scope.LOCATION && words.stream().allMatch(word -> requestHeader(word, "", into));
-      case "auth_request_set" -> directive.takes(2, 2) && authVariable(first, words.get(1));
+      case "auth_request_set" -> directive.takes(2, 2) && authVariable(first, words.get(1), into);
       case "proxy_ssl_name" -> {
         into.serverName = AnnotationValues.name(first).ifValid();
         yield into.serverName.isPresent() || first.matches("\\$(best_)?(http_)?host");
+      }
+      case "proxy_intercept_errors" -> {
+        // A location turns it on for itself, whatever the server says.
+        into.passesErrorsOn = scope == Scope.LOCATION;
+        yield first.equals("off");
       }
       case "proxy_ssl_server_name" -> {
         into.sendsServerName = first.equals("on");
@@ -467,37 +365,23 @@ final class SnippetReader {
     };
   }
 
-  private boolean authVariable(String variable, String value) {
+  private boolean authVariable(String variable, String value, Snippet into) {
     Matcher header = FROM_AUTH.matcher(value);
     if (header.matches()) {
-      authVariables.put(variable, header.group(1).replace('_', '-').toLowerCase(Locale.ROOT));
+      into.authVariables.put(variable, header.group(1).replace('_', '-').toLowerCase(Locale.ROOT));
     }
     return header.matches() && scope == Scope.LOCATION && source.text("auth-url").isPresent();
   }
 
   private boolean requestHeader(String name, String value, Snippet into) {
-    String copied = authVariables.get(value);
+    String copied = into.authVariables.get(value);
     return copied != null
         ? into.copied.add(new CopiedHeader(copied, name))
-        : header(name, value)
+        : headers
+            .header(name, value)
             .filter(
                 header ->
-                    add(into, RouteFilter.requestHeaders(NginxHeaders.setting(List.of(header)))))
+                    into.add(RouteFilter.requestHeaders(NginxHeaders.setting(List.of(header)))))
             .isPresent();
-  }
-
-  /** As in "Name: value". */
-  private Optional<Header> line(String text) {
-    String[] parts = text.split(":", 2);
-    return header(parts[0].strip(), parts.length == 2 ? parts[1] : "");
-  }
-
-  private Optional<Header> header(String name, String value) {
-    return source
-        .template(value.replaceAll("\\s*\\n\\s*", " ").strip())
-        .flatMap(
-            template ->
-                CustomHeader.parse(name, template).map(unused -> new Header(name, template)))
-        .ifValid();
   }
 }

@@ -145,12 +145,7 @@ public final class IngressTranslator {
     context.problems().addAll(foreign.warnings());
 
     List<Tls> certificates =
-        new TlsTranslator(
-                context,
-                rules.stream().filter(rule -> !rule.isImplied()).toList(),
-                https.treatment(),
-                now)
-            .translate(keyPairs);
+        new TlsTranslator(context, rules, https.treatment(), now).translate(keyPairs);
     if (keyPairs.isEmpty()
         && !frontend.cloud().hasCertificates()
         && !hasDefaultCertificate(ingress, classSpec)) {

@@ -56,7 +56,8 @@ record PlainHttpChoice(PlainHttp treatment, Optional<RouteFilter.RequireHttps> f
           frontend);
     }
     if (asked == Redirect.ALWAYS
-        || (asked == Redirect.WITH_TLS && (hasTls || byClass == HttpsRedirect.ALWAYS))) {
+        || (asked == Redirect.WITH_TLS
+            && ((hasTls && !nginx.sparesCatchAll()) || byClass == HttpsRedirect.ALWAYS))) {
       return new PlainHttpChoice(PlainHttp.REDIRECT, Optional.of(nginx.requireHttps(false)));
     }
     return new PlainHttpChoice(

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Translates spec.tls. */
 public final class TlsTranslator {
@@ -31,6 +32,12 @@ public final class TlsTranslator {
 
   private final TranslationContext context;
   private final Set<Host> routed;
+
+  /**
+   * As in ingress-nginx, these get the first certificate that lists them, if no entry names them.
+   */
+  private final Set<Host> unlisted;
+
   private final PlainHttp plainHttp;
   private final Instant now;
 
@@ -42,11 +49,15 @@ public final class TlsTranslator {
   TlsTranslator(
       TranslationContext context, List<RouteRule> routes, PlainHttp plainHttp, Instant now) {
     this.context = context;
-    this.routed =
-        routes.stream()
-            .flatMap(rule -> rule.matches().stream())
-            .map(match -> new Host(match.host()))
-            .collect(Collectors.toCollection(TreeSet::new));
+    this.routed = hostsOf(routes.stream().filter(rule -> !rule.isImplied()));
+    this.unlisted =
+        hostsOf(
+            routes.stream()
+                .filter(
+                    rule ->
+                        context.classSpec().gcp() == null
+                            && (context.classSpec().ingressNginx() != null
+                                || rule.role() == RouteRule.Role.UNLESS_HOST_SERVED)));
     this.plainHttp = plainHttp;
     this.now = now;
   }
@@ -98,7 +109,42 @@ public final class TlsTranslator {
             new Tls(secret.name(), hosts.stream().map(Host::name).toList(), keyPair.isEmpty()));
       }
     }
-    return result;
+    return result.stream()
+        .map(
+            tls ->
+                withUnlisted(
+                    tls,
+                    Optional.ofNullable(keyPairs.get(context.sibling(tls.secretName()))),
+                    result))
+        .toList();
+  }
+
+  private Tls withUnlisted(Tls tls, Optional<TlsKeyPair> keyPair, List<Tls> all) {
+    List<String> hosts = new ArrayList<>(tls.hosts());
+    for (Host host : unlisted) {
+      if (!host.isAny()
+          && !covered.containsKey(host)
+          && keyPair.filter(pair -> pair.lists(host)).isPresent()
+          && all.stream().noneMatch(each -> each.hosts().contains(host.name()))
+          && room > 0) {
+        room--;
+        covered.put(host, tls.secretName());
+        context
+            .origins()
+            .put(
+                RouteKey.certificate(context.loadBalancer(), host.name()),
+                context.field("spec.tls"));
+        hosts.add(host.name());
+      }
+    }
+    return new Tls(tls.secretName(), hosts, tls.missing());
+  }
+
+  private static Set<Host> hostsOf(Stream<RouteRule> rules) {
+    return rules
+        .flatMap(rule -> rule.matches().stream())
+        .map(match -> new Host(match.host()))
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   /**

@@ -35,6 +35,7 @@ class SnippetsTest {
           rewrite ^/app/(.*)$ /$1 break; | Steps
           allow 192.0.2.0/24; deny all; | SourceRanges
           deny 192.0.2.0/24; | DeniedRanges
+          deny all; | DeniedRanges
           """)
   void anIdiomBecomesAFilterOfItsOwnRoutes(String snippet, String kind) {
     OfflineCluster cluster =
@@ -84,6 +85,7 @@ class SnippetsTest {
           configuration-snippet | allow 192.0.2.0/24; deny 192.0.2.1; | deny 192.0.2.1 | path
           configuration-snippet | rewrite ^/a /b last; | rewrite ^/a /b last | path
           configuration-snippet | deny all | deny all | path
+          portico.dev/source-ranges=192.0.2.0/24 & configuration-snippet | allow 192.0.2.1; deny all; | deny all | path
           server-snippet | location /a { proxy_pass http://b; } | proxy_pass http://b | host
           server-snippet | ssl_verify_client on; | ssl_verify_client on | host
           auth-url=http://next/ & auth-snippet | proxy_method POST; | proxy_method POST | path
@@ -111,5 +113,20 @@ class SnippetsTest {
 
     assertThat(cluster.problems(WEB)).singleElement().asString().contains("ingressNginx: {}");
     assertThat(closed(cluster)).isEqualTo(scope);
+  }
+
+  @Test
+  void aBackendIsVerifiedUnderTheSnippetsName() {
+    OfflineCluster cluster =
+        NginxCluster.of(NGINX)
+            .put(
+                web(
+                    "backend-protocol=HTTPS & proxy-ssl-secret=ca & proxy-ssl-verify=on &"
+                        + " configuration-snippet=proxy_ssl_name backend.test;"));
+
+    assertThat(cluster.table(WEB).getSpec().backends())
+        .singleElement()
+        .extracting(each -> each.connection().serverName())
+        .isEqualTo("backend.test");
   }
 }

@@ -18,6 +18,7 @@ import dev.portico.routing.RouteTarget;
 import dev.portico.testing.OfflineCluster;
 import dev.portico.testing.TestIngress;
 import io.fabric8.kubernetes.api.model.networking.v1.Ingress;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.util.List;
 import java.util.Random;
 import java.util.regex.Matcher;
@@ -142,6 +143,8 @@ class TenantTextTest {
           "backend-protocol=FCGI & rewrite-target=/$1",
           "canary=true & canary-by-header=X-A & affinity=cookie");
 
+  private static final KubernetesSerialization JSON = new KubernetesSerialization();
+
   private final Random random = new Random(21);
 
   @ParameterizedTest
@@ -179,6 +182,7 @@ class TenantTextTest {
   }
 
   private static void assertReadable(RouteTableSpec spec) {
+    assertThat(JSON.clone(spec)).isEqualTo(spec);
     Stream.concat(
             Stream.of(spec.filters(), spec.hostFilters()),
             spec.rules().stream().map(RouteRule::filters))
