@@ -166,8 +166,8 @@ class NginxBackendsIT {
     canary(
         "canary-by-header: X-Canary\n"
             + "canary-by-cookie: beta\n"
-            + "canary-weight: 1\n"
-            + "canary-weight-total: 4");
+            + "canary-weight: 50\n"
+            + "canary-weight-total: 200");
     assertThat(LB.get("/api/x")).isEqualTo("404");
     LB.put(
         ingress("main", "rewrite-target: /$2\ndenylist-source-range: 192.0.2.6")
