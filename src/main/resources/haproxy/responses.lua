@@ -30,7 +30,7 @@ end
 
 -- The request for a page is written now, since the client's is gone when the response comes.
 function portico.prepare_pages(pages, request)
-  if portico.depth(request) > 1 then return end
+  if portico.depth(request) > 1 then error(500) end
   request.changes.pages = pages.statuses
   request.changes.page_request = portico.head_of(pages.subrequest, request, "GET")
 end

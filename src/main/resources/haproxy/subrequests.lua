@@ -148,14 +148,12 @@ function portico.depth(request)
   return request.depth
 end
 
--- Another host may be another tenant's, so a request to that does not come from the client's address.
 local function lines_to_self(subrequest, host, request)
-  local same = portico.host_in(host) == portico.variable("host", request)
   -- With a Host such as "a.example..", {host} would name a host that the request is not for.
-  if not same and #subrequest.host > 1 then error(400) end
+  if #subrequest.host > 1 and portico.host_in(host) ~= portico.variable("host", request) then error(400) end
   local https = subrequest.tls == "true" or (subrequest.tls == "" and portico.is_https(request))
   return ("x-portico-client: %s\r\nx-portico-scheme: %s\r\n")
-    :format(same and portico.variable("client_ip_address", request) or "0.0.0.0", https and "https" or "http")
+    :format(portico.variable("client_ip_address", request), https and "https" or "http")
 end
 
 -- All but the empty line that ends the headers.

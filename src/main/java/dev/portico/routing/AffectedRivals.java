@@ -2,8 +2,10 @@ package dev.portico.routing;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.FirstReleaseForm;
+import dev.portico.api.Listener;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.LoadBalancerClassSpec;
+import dev.portico.api.RouteStream;
 import dev.portico.api.RouteTable;
 import dev.portico.problem.ObjectKey;
 import java.util.HashSet;
@@ -66,6 +68,14 @@ public record AffectedRivals(Set<ObjectKey> routes, Set<ObjectKey> status) {
         addAll(routes, index.all(key));
       }
     } else if (key.isClosing()) {
+      if (HostRoutes.closesStreams(table.getSpec(), key.host())) {
+        addAll(
+            status,
+            index.all(
+                RouteKey.stream(
+                    key.loadBalancer(),
+                    new RouteStream(Listener.HTTPS, key.host(), List.of(), null))));
+      }
       if (closesFirst(table, key, index)) {
         addAll(routes, index.all(hostOf(key)));
       }

@@ -2,6 +2,7 @@ package dev.portico.routing;
 
 import dev.portico.api.Attachment;
 import dev.portico.api.BackendSettings;
+import dev.portico.api.Listener;
 import dev.portico.api.LoadBalancerClassSpec;
 import dev.portico.api.RouteMatch;
 import dev.portico.api.RouteRule;
@@ -114,7 +115,7 @@ public record HostClaims(
       }
       table.getSpec().streams().stream()
           .filter(stream -> granted.contains(stream.host()))
-          .forEach(stream -> shadowed(stream).ifPresent(problems::add));
+          .forEach(stream -> shadowed(stream).or(() -> closed(stream)).ifPresent(problems::add));
       for (RouteTableSpec.Tls tls : table.getSpec().certificates()) {
         tls.hosts().stream()
             .filter(host -> granted.contains(host) && !tls.missing())
@@ -188,6 +189,28 @@ public record HostClaims(
     private Optional<Problem> shadowed(RouteStream stream) {
       RouteKey key = RouteKey.stream(attachment.loadBalancer(), stream);
       return olderRival(key).map(older -> taken(key, "listener " + stream.listener(), older));
+    }
+
+    private Optional<Problem> closed(RouteStream stream) {
+      RouteKey key = RouteKey.closing(attachment.loadBalancer(), stream.host());
+      return rivals
+          .first(
+              key,
+              rival ->
+                  isOther(rival)
+                      && key.isHeldBy(rival)
+                      && HostRoutes.closesStreams(rival.getSpec(), stream.host()))
+          .filter(unused -> stream.listener().equals(Listener.HTTPS))
+          .map(
+              rival ->
+                  Reason.HOST_CLOSED.at(
+                      origins.apply(RouteKey.stream(attachment.loadBalancer(), stream)),
+                      name(rival.sourceKey())
+                          + " protects all of "
+                          + new Host(stream.host()).describe()
+                          + " in a way that cannot see into TLS, so connections that pass through"
+                          + " are closed",
+                      "Give the backend that ends TLS itself a host of its own"));
     }
 
     private Problem taken(RouteKey key, String what, RouteTable older) {

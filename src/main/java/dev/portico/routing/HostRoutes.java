@@ -1,8 +1,10 @@
 package dev.portico.routing;
 
+import dev.portico.api.HostPolicy;
 import dev.portico.api.Listener;
 import dev.portico.api.PathType;
 import dev.portico.api.RouteRule;
+import dev.portico.api.RouteTableSpec;
 import dev.portico.problem.ObjectKey;
 import java.util.Collection;
 import java.util.Comparator;
@@ -62,12 +64,27 @@ final class HostRoutes {
         stream.ranges().within(ranges));
   }
 
+  /** Whether the table makes {@link #protect} close the host's streams. */
+  static boolean closesStreams(RouteTableSpec spec, String host) {
+    HostPolicy policy = spec.hostPolicy();
+    return spec.closedHosts().contains(host)
+        || (policy != null
+            && policy.hosts().contains(host)
+            && policy.filters().stream()
+                .anyMatch(
+                    filter ->
+                        filter.protects()
+                            && filter.sourceRanges() == null
+                            && filter.deniedRanges() == null));
+  }
+
   /** In order of precedence. The canaries come oldest first. */
   List<Route> ranked(List<ParsedRouteTable> canaries) {
     boolean patterns = policies.stream().anyMatch(ParsedHostPolicy::patternPaths);
     boolean tls =
-        (!host.isAny() && policies.stream().anyMatch(ParsedHostPolicy::tls))
-            || holders.stream().anyMatch(holder -> holder.keyPairs().containsKey(host));
+        !host.isAny()
+            && (policies.stream().anyMatch(ParsedHostPolicy::tls)
+                || holders.stream().anyMatch(holder -> holder.keyPairs().containsKey(host)));
     Optional<ObjectKey> closedBy =
         holders.stream()
             .filter(holder -> holder.closed().contains(host))

@@ -104,10 +104,11 @@ public record ParsedRouteTable(
             .map(Attachment::listeners)
             .orElse(List.of());
     RuleParser parser = new RuleParser(key, spec, listeners, allowExternalName);
-    Map<Host, List<Route>> routes = parser.routes();
-    Map<Host, List<StreamRoute>> streams = parser.streams();
     Set<Host> held = hosts(claimed);
     held.retainAll(wantedHosts(spec));
+    Map<Host, List<Route>> routes = parser.routes(held);
+    Map<Host, List<StreamRoute>> streams = parser.streams();
+
     Optional<ParsedHostPolicy> policy =
         Optional.ofNullable(spec.hostPolicy()).flatMap(ParsedHostPolicy::of);
     Set<Host> closed = hosts(spec.closedHosts());

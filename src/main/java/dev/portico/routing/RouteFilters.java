@@ -205,6 +205,19 @@ public record RouteFilters(List<Filter> all) {
         && find(Filter.FixedResponse.class).filter(Filter.FixedResponse::refuses).isPresent();
   }
 
+  /** Whether its denied ranges hold every address. */
+  public boolean deniesAll() {
+    return find(Filter.DeniedRanges.class)
+        .filter(
+            denied ->
+                denied.ranges().allow().stream()
+                        .filter(range -> range.bits() == 0)
+                        .distinct()
+                        .count()
+                    == 2)
+        .isPresent();
+  }
+
   /**
    * A rule for challenges must reach its backend, whatever the rest of its table answers. It is
    * open to every client, and with a rewrite that would open the rest of its backend too.

@@ -48,13 +48,15 @@ final class RuleParser {
     tableFilters = RouteFilters.parse(spec.filters()).ifValid();
   }
 
-  Map<Host, List<Route>> routes() {
+  /** Takes the hosts that the table holds. */
+  Map<Host, List<Route>> routes(Set<Host> held) {
     Map<Host, List<Route>> routes = new TreeMap<>();
     for (RouteRule rule : spec.rules()) {
       Optional<RouteFilters> filters =
           (rule.role() == null ? tableFilters : Optional.of(RouteFilters.NONE))
               .flatMap(
-                  common -> RouteFilters.parse(rule.filters()).ifValid().map(common::overriddenBy));
+                  common -> RouteFilters.parse(rule.filters()).ifValid().map(common::overriddenBy))
+              .flatMap(all -> within(held, all));
       List<WeightedTarget> backends = backends(rule.backends());
       for (RouteMatch match : rule.matches()) {
         Host.parse(match.host())
@@ -95,6 +97,21 @@ final class RuleParser {
                       .add(new StreamRoute(table, stream.listener(), backends, ranges)));
     }
     return streams;
+  }
+
+  /** Without the requests to other tenants' hosts. Empty if that would drop authentication. */
+  private static Optional<RouteFilters> within(Set<Host> held, RouteFilters filters) {
+    RouteFilters kept =
+        filters.without(
+            filter ->
+                RouteFilters.sideRequestOf(filter)
+                    .filter(request -> request.leaves(held))
+                    .isPresent());
+    return Optional.of(kept)
+        .filter(
+            unused ->
+                kept.find(Filter.ExternalAuth.class)
+                    .equals(filters.find(Filter.ExternalAuth.class)));
   }
 
   private Route route(

@@ -6,6 +6,7 @@ import dev.portico.api.Subrequest;
 import dev.portico.problem.Parsed;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,6 +74,16 @@ public record SideRequest(
             each ->
                 each instanceof RouteTarget.Endpoints endpoints
                     && endpoints.service().namespace().equals(namespace));
+  }
+
+  /**
+   * Whether it would go, in the client's name, to a host of this load balancer that is not among
+   * these.
+   */
+  boolean leaves(Set<Host> held) {
+    return target.isEmpty()
+        && host.variables().findAny().isEmpty()
+        && Host.parse(host.toString()).ifValid().filter(held::contains).isEmpty();
   }
 
   @Override

@@ -190,7 +190,7 @@ class MigrateCommandTest {
   }
 
   @Test
-  void anIngressThatOnlyOneOfTheControllersWouldServeDiffers() {
+  void anIngressThatOnlyOneOfTheControllersWouldServeIsReported() {
     String classless = ingress("a", "null").replace("{name: a}", "{name: a, uid: stored}");
     String taking = withFlags("--watch-ingress-without-class");
     UnaryOperator<String> asDefault =
@@ -200,7 +200,7 @@ class MigrateCommandTest {
                 "{name: old-nginx, annotations: {ingressclass.kubernetes.io/is-default-class:"
                     + " 'true'}}");
     assertThat(report(OLD + classless).otherIngresses()).contains("default/a");
-    assertThat(verdicts(report(taking + classless))).contains("default/a DIFFERS");
+    assertThat(verdicts(report(taking + classless))).contains("default/a BLOCKED");
     assertThat(verdicts(report(asDefault.apply(OLD) + classless))).contains("default/a DIFFERS");
     assertThat(verdicts(report(asDefault.apply(taking) + classless))).contains("default/a WORKS");
   }
@@ -209,6 +209,17 @@ class MigrateCommandTest {
   void anIngressThatCannotBeReadIsBlocked() {
     assertThat(verdicts(report(ingress("a", "nginx").replace("k8s.io/v1", "k8s.io/v1beta1"))))
         .containsExactly("default/a BLOCKED");
+  }
+
+  @Test
+  void aCanaryInAnotherNamespaceSharesTheHost() {
+    String canary =
+        ingress(
+            "b, namespace: beta, annotations: {nginx.ingress.kubernetes.io/canary: 'true'}",
+            "nginx");
+
+    assertThat(spec(report(ingress("a", "nginx") + canary)).path("shareHosts").asBoolean())
+        .isTrue();
   }
 
   @Test

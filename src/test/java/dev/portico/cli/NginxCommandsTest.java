@@ -78,6 +78,7 @@ class NginxCommandsTest {
           configuration-snippet=if ($arg_debug) { return 403; } | /app?Debug=1 | 403 | OK | answers 403 with no body, since {parameter_debug}
           configuration-snippet=if ($arg_debug) { return 403; } | /app | | OK | a body over 1 MiB gets 413
           configuration-snippet=if ($uri ~ /a/b) { return 403; } | /app/a%2Fb | 403 | OK | answers 403
+          configuration-snippet=if ($uri ~ /a/b) { return 403; } | /app/a;x/b | 403 | rule AmbiguousPath | answers 403
           configuration-snippet=if ($arg_a) { add_header X-A b always; } return 410; | /app?a=1 | 410 | OK | adds response header X-A: b
           configuration-snippet=if ($remote_port = 1) { return 403; } | /app | | OK | cannot tell
           configuration-snippet=rewrite ^/app/(.*) /v2/$1 break; | /app/a?token | | OK | the backend is asked for /v2/a
@@ -120,6 +121,20 @@ class NginxCommandsTest {
     assertThat(link(explanation, "auth").state()).isEqualTo(ChainLink.State.UNKNOWN);
     assertThat(explanation.toString()).doesNotContain("YW5u");
     assertThat(explain(URL + "/x/..%2Fadmin").status()).isEqualTo(401);
+  }
+
+  @Test
+  void twoLimitsForOnePathAndADenialOfAllNeedNoClient() {
+    add("web", "/", "web", "limit-rps=100");
+    input.add(
+        TestIngress.named("shop", "login")
+            .route("shop.test", "/login", "web")
+            .annotated(NginxAnnotations.PREFIX + "limit-rps", "1")
+            .build());
+    add("gone", "/gone", "missing", "configuration-snippet=deny all;");
+
+    assertThat(Stream.of("/login;a", "/login", "/gone").map(path -> explain(URL + path).status()))
+        .containsExactly(400, null, 403);
   }
 
   @Test

@@ -332,6 +332,7 @@ class NginxClassIT {
 
     LB.secret("ca", "ca.crt", new ClientAuthority("ours").pem());
     LB.put(ingress("sibling", "auth-tls-secret: ca").route(HOST, "/a", "tls"));
+    assertThat(LB.reasons("shop")).containsExactly("HostClosed");
     assertThatThrownBy(() -> LB.https("/").from("192.0.2.5").send())
         .isInstanceOf(UncheckedIOException.class);
   }
@@ -446,5 +447,8 @@ class NginxClassIT {
         .containsOnly(issued.certificate());
     assertThat(Stream.of(HOST, "api.shop.test", "any.test").map(host -> LB.proxy.get(host, "/")))
         .containsExactly("308", "308", "other");
+
+    LB.put(ingress("shop", "").route("", "/", "other").tls("cert"));
+    assertThat(LB.proxy.get("any.test", "/")).isEqualTo("other");
   }
 }

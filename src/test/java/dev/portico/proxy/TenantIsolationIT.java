@@ -22,7 +22,7 @@ class TenantIsolationIT {
   @RegisterExtension static final IngressProxy LB = new IngressProxy("");
 
   @Test
-  void aRequestToItsOwnHostComesFromTheClientAndOneToAnotherHostDoesNot() {
+  void aRequestToItsOwnHostComesFromTheClientAndNoneGoesToAnotherTenantsHost() {
     LB.cluster.services("bank", "app");
     LB.proxy.service("bank/app");
     LB.put(
@@ -40,7 +40,14 @@ class TenantIsolationIT {
         ingress("shop", "auth-url: http://bank.test/admin")
             .route(HOST, "/", "web")
             .route("bank.test", "/lost", "web"));
-    assertThat(LB.http("/").from("192.0.2.5").send().outcome()).isEqualTo("403");
+    assertThat(LB.http("/").from("192.0.2.5").send().outcome()).isEqualTo("503");
+
+    LB.put(
+        ingress("shop", "auth-url: http://shop.test/oauth2/auth")
+            .route(HOST, "/", "web")
+            .route("www.shop.test", "/", "web"));
+    assertThat(LB.proxy.http("www.shop.test", "/").from("192.0.2.5").send().outcome())
+        .isEqualTo("web");
   }
 
   @Test

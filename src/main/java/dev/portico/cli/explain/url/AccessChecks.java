@@ -11,11 +11,16 @@ import dev.portico.problem.ProblemText;
 import dev.portico.routing.Filter;
 import dev.portico.routing.Route;
 import dev.portico.routing.RouteFilters;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Applies the routes' access rules, such as source ranges and HTTPS only, to one request. */
 final class AccessChecks {
+  private static final String PLAIN_PATH =
+      "Write the path without dot segments, parameters or escaped separators.";
+
   private final LoadBalancerView loadBalancer;
   private final VisibleRoutes visible;
   private final ExplainRequest request;
@@ -56,6 +61,8 @@ final class AccessChecks {
     return filters
         .find(Filter.DeniedRanges.class)
         .flatMap(denied -> request.client().filter(client -> contains(denied.ranges(), client)))
+        .map(IpAddress::toString)
+        .or(() -> Optional.of("every client").filter(unused -> filters.deniesAll()))
         .map(
             client ->
                 ChainLink.broken(
@@ -88,18 +95,21 @@ final class AccessChecks {
         || winner.filter(route -> route.filters().refusesAll()).isPresent()) {
       return Optional.empty();
     }
-    return loadBalancer.router().protections(request.http()).stream()
+    List<Route> routes = loadBalancer.router().protections(request.http());
+    return routes.stream()
         .flatMap(
             route ->
                 interception(route)
                     .or(() -> fixedRefusal(route))
+                    .or(() -> refusalByStep(route, winner.equals(Optional.of(route))))
                     .or(
                         () ->
-                            winner.equals(Optional.of(route))
-                                ? Optional.empty()
-                                : scriptedRefusal(route))
+                            denied(route.filters(), route.table())
+                                .filter(unused -> !winner.equals(Optional.of(route)))
+                                .map(link -> answer(route, link, 403)))
                     .stream())
-        .findFirst();
+        .findFirst()
+        .or(() -> secondLimit(routes));
   }
 
   boolean refusesHttp(Route route) {
@@ -157,10 +167,10 @@ final class AccessChecks {
         .map(status -> answer(route, ambiguous(route).with(effects.lines()), status));
   }
 
-  /** By a step or a denied range of a route that is not the request's own. */
-  private Optional<RuleLink.Result> scriptedRefusal(Route route) {
+  /** The request's own route has met its own reading already. */
+  private Optional<RuleLink.Result> refusalByStep(Route route, boolean isOwn) {
     return url.requestPath().readings().stream()
-        .filter(route.path()::matches)
+        .filter(path -> route.path().matches(path) && !(isOwn && path.equals(url.path())))
         .flatMap(
             path ->
                 EarlyEffects.refusal(
@@ -168,8 +178,43 @@ final class AccessChecks {
                     .stream())
         .findFirst()
         .map(
-            step -> answer(route, ambiguous(route).with(step.lines()), step.status().orElseThrow()))
-        .or(() -> denied(route.filters(), route.table()).map(link -> answer(route, link, 403)));
+            step ->
+                answer(route, ambiguous(route).with(step.lines()), step.status().orElseThrow()));
+  }
+
+  /** A request is counted once, so one that could be under two limits is refused. */
+  private Optional<RuleLink.Result> secondLimit(List<Route> routes) {
+    Set<Filter.RateLimit> limits = new HashSet<>();
+    return routes.stream()
+        .filter(
+            route ->
+                route
+                    .filters()
+                    .find(Filter.RateLimit.class)
+                    .filter(
+                        limit ->
+                            limit
+                                .exempt()
+                                .flatMap(
+                                    ranges ->
+                                        request.client().filter(client -> contains(ranges, client)))
+                                .isEmpty())
+                    .filter(limits::add)
+                    .isPresent())
+        .skip(1)
+        .findFirst()
+        .map(
+            route ->
+                answer(
+                    route,
+                    ChainLink.broken(
+                        RuleLink.NAME,
+                        "AmbiguousPath",
+                        "Another reading of the path is under the different limit of Ingress "
+                            + route.table()
+                            + ".",
+                        PLAIN_PATH),
+                    400));
   }
 
   private static ChainLink ambiguous(Route route) {
@@ -177,7 +222,7 @@ final class AccessChecks {
         RuleLink.NAME,
         "AmbiguousPath",
         "A fixed response of Ingress " + route.table() + " refuses another reading of the path.",
-        "Write the path without dot segments, parameters or escaped separators.");
+        PLAIN_PATH);
   }
 
   private static RuleLink.Result answer(Route route, ChainLink link, int status) {

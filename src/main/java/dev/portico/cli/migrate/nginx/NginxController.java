@@ -103,19 +103,22 @@ public record NginxController(
       return Optional.empty();
     }
     return Optional.of(
-        Reason.NOT_CARRIED_OVER.at(
-            field,
-            byOld
-                ? "it is empty, and the class is not the default, so Portico would not serve this"
-                    + " Ingress"
-                : "it is empty, and ingress-nginx passes this Ingress over, while Portico would"
-                    + " serve it",
-            (byOld ? "" : "Delete the Ingress if it should not be served. ")
-                + KubectlCommands.run(
-                    "patch ingress",
-                    ObjectKey.of(ingress),
-                    "--type merge --patch",
-                    "{\"spec\":{\"ingressClassName\":\"" + classes.get(0) + "\"}}")));
+        (byOld ? Reason.NOT_CONVERTIBLE : Reason.NOT_CARRIED_OVER)
+            .at(
+                field,
+                byOld
+                    ? "it is empty, and the class is not the default, so Portico would not serve"
+                        + " this Ingress"
+                    : "it is empty, and ingress-nginx passes this Ingress over, while Portico would"
+                        + " serve it",
+                (byOld
+                        ? "Make IngressClass " + classes.get(0) + " the default, or name it here. "
+                        : "Delete the Ingress if it should not be served. ")
+                    + KubectlCommands.run(
+                        "patch ingress",
+                        ObjectKey.of(ingress),
+                        "--type merge --patch",
+                        "{\"spec\":{\"ingressClassName\":\"" + classes.get(0) + "\"}}")));
   }
 
   @Override

@@ -155,7 +155,11 @@ public final class NginxMigration {
                     key -> operator.problems(key).stream().anyMatch(problem -> problem.has(reason)))
                 .map(key -> "Ingress " + key)
                 .toList();
-    List<String> losers = refused.apply(Reason.HOST_TAKEN);
+    List<String> losers =
+        Stream.of(Reason.HOST_TAKEN, Reason.NO_MAIN_ROUTE)
+            .flatMap(reason -> refused.apply(reason).stream())
+            .distinct()
+            .toList();
     if (!losers.isEmpty() && !draft.spec.has("shareHosts")) {
       List<String> hosts = sharedHosts(ingresses);
       allow(

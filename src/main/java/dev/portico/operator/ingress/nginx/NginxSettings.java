@@ -187,7 +187,7 @@ public final class NginxSettings {
         new NginxResponses(source)
             .read(snippets.stream().anyMatch(snippet -> snippet.passesErrorsOn));
     // Connections that pass through meet no step, and need their backend.
-    answers = !passesThrough && (redirects || hasStepForAll());
+    answers = !passesThrough && (redirects || answersAll());
     backends.read(
         snippets,
         rewriteTarget.isPresent()
@@ -195,10 +195,10 @@ public final class NginxSettings {
                 .anyMatch(source.ingress.getMetadata().getAnnotations()::containsKey));
   }
 
-  private boolean hasStepForAll() {
+  private boolean answersAll() {
     return Stream.of(source.requested.forHosts(), source.requested.forRoutes())
         .flatMap(filters -> RouteFilters.parse(filters).ifValid().stream())
-        .anyMatch(filters -> filters.stepForAll().isPresent());
+        .anyMatch(filters -> filters.stepForAll().isPresent() || filters.deniesAll());
   }
 
   private void readCanary() {
