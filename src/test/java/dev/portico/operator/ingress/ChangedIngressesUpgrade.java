@@ -56,12 +56,15 @@ class ChangedIngressesUpgrade {
 
       assertThat(listed.lines().map(line -> line.replaceFirst("shop/(.*)\t(\\w+):.*", "$1 $2")))
           .containsExactlyInAnyOrder(
-              "canary UnsupportedAnnotation",
+              "canary NowActs",
               "challenge ChallengeNowOpen",
+              "closed NowActs",
+              "forced NowActs",
               "forced NowRedirected",
               "misspelt InvalidAnnotation",
               "off NowServed",
               "pattern InvalidPath",
+              "plain NowActs",
               "redirect NowRedirected",
               "refused NoFallThrough",
               "service ProtectionNotEnforced",
