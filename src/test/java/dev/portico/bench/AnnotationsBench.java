@@ -99,7 +99,7 @@ public final class AnnotationsBench implements Callable<Integer> {
       return new Balancer(name, ingressNginx, rig.startHaproxy(name));
     }
 
-    Entrance serve(Feature feature) {
+    Entrance serve(MeasuredFeature feature) {
       Map<Boolean, List<HasMetadata>> objects =
           feature.objects(name).stream()
               .collect(Collectors.partitioningBy(Ingress.class::isInstance));
@@ -137,7 +137,7 @@ public final class AnnotationsBench implements Callable<Integer> {
       Balancer nginx = Balancer.start(rig, true);
       for (Row row : rows) {
         BenchProgress.say("%s", row.heading);
-        Feature feature = feature(row, authService);
+        MeasuredFeature feature = feature(row, authService);
         sites.deleteIngresses();
         sites.addServicesUpTo(feature.targets().size());
         List<FileTraefik> traefiks = new ArrayList<>();
@@ -174,7 +174,7 @@ public final class AnnotationsBench implements Callable<Integer> {
     return failed.isEmpty() ? 0 : 1;
   }
 
-  private Feature feature(Row row, PlainHaproxy authService) {
+  private MeasuredFeature feature(Row row, PlainHaproxy authService) {
     return switch (row) {
       case ONE_HOST -> new RewriteFeature(routes, true);
       case OWN_HOSTS -> new RewriteFeature(routes, false);
@@ -188,7 +188,7 @@ public final class AnnotationsBench implements Callable<Integer> {
 
   /** The contenders take turns run by run, so that a slow moment does not hit just one. */
   private void measure(
-      Row row, Feature feature, List<Entrance> entrances, Sites sites, Results results)
+      Row row, MeasuredFeature feature, List<Entrance> entrances, Sites sites, Results results)
       throws IOException, InterruptedException {
     Wrk wrk = new Wrk(feature.targets(), feature.headers());
     for (Entrance entrance : entrances) {

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** One route behind a password, which is stored with the given hash. */
-record BasicAuthFeature(String name, String hash) implements Feature {
+record BasicAuthFeature(String name, String hash) implements MeasuredFeature {
   static final BasicAuthFeature APR1 =
       new BasicAuthFeature("apr1", "$apr1$portico1$TWDX.oZrVDlSv7Q.P557T/");
   static final BasicAuthFeature SHA =

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 
 /** One route that asks an auth service, and copies a header from its answer. */
-record ExternalAuthFeature(PlainHaproxy service) implements Feature {
+record ExternalAuthFeature(PlainHaproxy service) implements MeasuredFeature {
   static final String PATH = "/guarded";
   private static final String HOST = "external.example.com";
   private static final String TOKEN = "Bearer right";
@@ -72,7 +72,7 @@ record ExternalAuthFeature(PlainHaproxy service) implements Feature {
   @Override
   public Wrk.Run run(Wrk wrk, Entrance entrance) {
     long before = asked();
-    Wrk.Run run = Feature.super.run(wrk, entrance);
+    Wrk.Run run = MeasuredFeature.super.run(wrk, entrance);
     assertThat(asked() - before)
         .as("questions of %s to the auth service", entrance.title())
         .isGreaterThanOrEqualTo(run.answers());

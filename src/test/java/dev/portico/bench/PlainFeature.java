@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.List;
 
 /** One route without annotations, on which only the class's defaults act. */
-record PlainFeature(boolean overTls) implements Feature {
+record PlainFeature(boolean overTls) implements MeasuredFeature {
   @Override
   public List<HasMetadata> objects(String className) {
     TestIngress ingress =

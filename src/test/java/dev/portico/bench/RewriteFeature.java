@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Many patterns that each strip a prefix, on one host or on a host each. */
-record RewriteFeature(int routes, boolean oneHost) implements Feature {
+record RewriteFeature(int routes, boolean oneHost) implements MeasuredFeature {
   static final String PREFIX = "/app";
   private static final String REST = "/items/7";
 

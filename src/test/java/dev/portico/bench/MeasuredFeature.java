@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Routes that use one feature, in each contender's terms, and the proof that it is at work. */
-interface Feature {
+interface MeasuredFeature {
   String NGINX = "nginx.ingress.kubernetes.io/";
 
   /** The Ingresses of that class, after whatever else they need but the sites' Services. */
