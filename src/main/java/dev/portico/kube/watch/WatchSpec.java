@@ -68,11 +68,11 @@ public record WatchSpec<T extends HasMetadata>(
   }
 
   /**
-   * An answer is held whole until it is pruned, and Helm's Secrets and dashboards run to a megabyte
-   * each.
+   * An answer is held whole until it is pruned, and Helm's Secrets and tenants' dashboards run to a
+   * megabyte each.
    */
   boolean isBulky() {
-    return type == Secret.class || type == ConfigMap.class;
+    return type == Secret.class || (type == ConfigMap.class && namespace.isEmpty());
   }
 
   String pageSize() {

@@ -277,7 +277,7 @@ class IngressLifecycleIT {
   }
 
   @Test
-  void aSiblingFollowsAProtectionOfItsHostAndIgnoresACanary() {
+  void aSiblingFollowsAProtectionOfItsHostAndAnOlderCanaryTakesNothing() {
     RIG.addBackend(namespace, "other");
     Supplier<TestIngress> other = () -> TestIngress.named(namespace, "other").ofClass(CLASS);
     Ingress canary =
@@ -286,7 +286,7 @@ class IngressLifecycleIT {
                 .get()
                 .route(host, "/", "other")
                 .annotated("nginx.ingress.kubernetes.io/canary", "true"));
-    CLUSTER.awaitCondition(canary, "Ready", "UnsupportedAnnotation");
+    CLUSTER.awaitCondition(canary, "Ready", "NothingToServe");
     Ingress ingress = CLUSTER.apply(web());
     CLUSTER.awaitReady(ingress);
     assertThat(haproxy.get(host, "/")).isEqualTo("web");

@@ -3,6 +3,7 @@ package dev.portico.operator.loadbalancer.haproxy;
 import static dev.portico.testing.Cluster.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.portico.api.HaproxyReport;
 import dev.portico.api.LoadBalancer;
 import dev.portico.api.LoadBalancerClass;
 import dev.portico.api.LoadBalancerStatus;
@@ -409,9 +410,15 @@ class HaproxyProviderIT {
     }
   }
 
-  /** Node reports and announcers are different Leases, each watched by its own label. */
+  /**
+   * Node reports and announcers are different Leases, each watched by its own label. The proxies'
+   * reports are one ConfigMap, which is kept whole.
+   */
   private static String watched(Request watch) {
     String plural = watch.uri().replaceAll(".*/|\\?.*", "");
+    if (watch.isFor("configmaps") && watch.uri().contains(HaproxyReport.CONFIG_MAP)) {
+      return "reports";
+    }
     return watch.isFor("leases")
         ? plural + watch.uri().replaceFirst(".*labelSelector=([^&]*).*", " $1")
         : plural;
