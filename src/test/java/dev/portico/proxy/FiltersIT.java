@@ -184,7 +184,7 @@ class FiltersIT {
 
     HttpAnswer answer = proxy.https(HOST, "/").tls("a\r\nx-real-ip: 192.0.2.9").send();
 
-    assertThat(answer.received("x-sni")).containsExactly("");
+    assertThat(answer.received("x-sni")).isEmpty();
     assertThat(answer.received("x-real-ip")).hasSize(1).doesNotContain("192.0.2.9");
   }
 
