@@ -106,6 +106,11 @@ public record RouteFilter(
                 .anyMatch(step -> requireNonNullElse(step.status(), 0) >= 400));
   }
 
+  /** Whether it needs more of a client than its address, which TLS that passes through hides. */
+  public boolean protectsByContent() {
+    return protects() && sourceRanges == null && deniedRanges == null;
+  }
+
   private boolean authenticates() {
     return basicAuth != null || externalAuth != null || clientCertificate != null;
   }

@@ -57,4 +57,9 @@ public record Cidr(IpAddress network, int bits) implements Comparable<Cidr> {
   public String toString() {
     return network + "/" + bits;
   }
+
+  /** Whether the whole of each address family is among them. */
+  public static boolean holdEveryAddress(List<Cidr> ranges) {
+    return ranges.stream().filter(range -> range.bits() == 0).distinct().count() == 2;
+  }
 }

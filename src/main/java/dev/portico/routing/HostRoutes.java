@@ -3,6 +3,7 @@ package dev.portico.routing;
 import dev.portico.api.HostPolicy;
 import dev.portico.api.Listener;
 import dev.portico.api.PathType;
+import dev.portico.api.RouteFilter;
 import dev.portico.api.RouteRule;
 import dev.portico.api.RouteTableSpec;
 import dev.portico.problem.ObjectKey;
@@ -70,12 +71,7 @@ final class HostRoutes {
     return spec.closedHosts().contains(host)
         || (policy != null
             && policy.hosts().contains(host)
-            && policy.filters().stream()
-                .anyMatch(
-                    filter ->
-                        filter.protects()
-                            && filter.sourceRanges() == null
-                            && filter.deniedRanges() == null));
+            && policy.filters().stream().anyMatch(RouteFilter::protectsByContent));
   }
 
   /** In order of precedence. The canaries come oldest first. */

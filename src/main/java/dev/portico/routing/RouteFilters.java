@@ -208,13 +208,7 @@ public record RouteFilters(List<Filter> all) {
   /** Whether its denied ranges hold every address. */
   public boolean deniesAll() {
     return find(Filter.DeniedRanges.class)
-        .filter(
-            denied ->
-                denied.ranges().allow().stream()
-                        .filter(range -> range.bits() == 0)
-                        .distinct()
-                        .count()
-                    == 2)
+        .filter(denied -> Cidr.holdEveryAddress(denied.ranges().allow()))
         .isPresent();
   }
 

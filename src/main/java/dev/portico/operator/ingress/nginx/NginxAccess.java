@@ -67,10 +67,7 @@ final class NginxAccess {
       // cert-manager's solver lists the whole internet, which needs no enforcing.
       source
           .strict(name, AnnotationValues::ranges, IfInvalid.PROTECTS, RANGES)
-          .filter(
-              ranges ->
-                  ranges.stream().filter(range -> range.bits() == 0).count() < 2
-                      || source.has("satisfy"))
+          .filter(ranges -> !Cidr.holdEveryAddress(ranges) || source.has("satisfy"))
           .ifPresent(
               ranges ->
                   source.add(

@@ -111,11 +111,7 @@ public final class NginxRules {
       return List.of();
     }
     if (Stream.concat(filters.stream(), source.requested.forHosts().stream())
-        .anyMatch(
-            filter ->
-                filter.protects()
-                    && filter.sourceRanges() == null
-                    && filter.deniedRanges() == null)) {
+        .anyMatch(RouteFilter::protectsByContent)) {
       source.requested.report(
           Reason.PROTECTION_NOT_ENFORCED.at(
               source.field("ssl-passthrough"),

@@ -55,7 +55,7 @@ record ForeignAnnotation(HasMetadata object, String key, Ingress ingress, RouteS
 
   /** cert-manager's solver Ingress lists the whole internet, which needs no enforcing. */
   boolean allowsEveryone() {
-    return ranges().stream().filter(range -> range.bits() == 0).count() == 2;
+    return Cidr.holdEveryAddress(ranges());
   }
 
   boolean equalsSourceRanges() {
